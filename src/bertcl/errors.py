@@ -1,0 +1,24 @@
+"""The errors that a user can mend. Each message names the cause and the remedy."""
+
+import importlib.util
+
+
+class BertclError(ValueError):
+    """A mistake in what was asked. The command prints it without a traceback and exits with status 2."""
+
+
+class DataError(BertclError):
+    """Rows or a file that cannot be read, written or learned from."""
+
+
+class ModelError(BertclError):
+    """A model folder or an encoder that cannot be opened or changed."""
+
+
+def require(extra: str, *modules: str) -> None:
+    """Stop with the install command if an optional dependency is missing."""
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise BertclError(
+                f'This needs {module}, which is not installed. In the bertcl checkout, run: pip install ".[{extra}]"'
+            )
