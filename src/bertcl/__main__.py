@@ -1,0 +1,3 @@
+from bertcl.cli import main
+
+main()

@@ -1,0 +1,199 @@
+"""`bertcl predict` and `bertcl eval`."""
+
+import heapq
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bertcl.cli import options
+from bertcl.cli.options import tell_reading, with_reading_options
+from bertcl.cli.terminal import progress_bar, say, say_json, shorten, tell
+from bertcl.data import Example, ReadOptions, Row, open_output, read, stream
+from bertcl.data.spans import tidy
+from bertcl.errors import BertclError
+
+if TYPE_CHECKING:
+    from bertcl import Prediction
+
+Answer = tuple[Row, "Prediction | None"]
+
+_ROWS_AT_ONCE = 512  # enough for the model to batch rows of like length
+_COLUMNS = ("text", "aspect", "domain", "label", "confidence")
+_REVIEW_COLUMNS = ("text", "aspect", "label", "suggested", "confidence", "domain")
+_RESERVED = frozenset({*_COLUMNS, *_REVIEW_COLUMNS, "scores", "revision", "flags", "error"})
+
+
+@with_reading_options
+def predict(
+    model_path: options.ModelPath,
+    file: options.OptionalFile = None,
+    text: Annotated[str | None, typer.Option(help="One text, in place of a file.")] = None,
+    aspect: Annotated[str | None, typer.Option(help="The aspect of --text to judge.")] = None,
+    domain: options.Domain = None,
+    out: options.Out = None,
+    as_json: options.Json = False,
+    min_confidence: options.MinConfidence = 0.0,
+    review: Annotated[Path | None, typer.Option(help="Write the least certain rows here, ready to label.")] = None,
+    review_rows: Annotated[int, typer.Option(min=1, help="How many rows --review takes.")] = 100,
+    int8: options.Int8 = False,
+    revision: options.Revision = None,
+    device: options.Device = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Give the sentiment of each row's aspect: one row out for each row in."""
+    if out and review and out.resolve() == review.resolve():
+        raise BertclError("--out and --review name the same file. Give each its own.")
+    with ExitStack() as stack:
+        results = out and stack.enter_context(open_output(out, inputs=[file], columns=_COLUMNS))
+        sheet = review and stack.enter_context(open_output(review, inputs=[file], columns=_REVIEW_COLUMNS))
+        rows, total = _input_rows(file, text, aspect, reading)
+
+        from bertcl import Model
+
+        model = Model.open(model_path, revision=revision, device=device)
+        if domain is not None:
+            model.domain(domain)
+        answers = _answers(rows, lambda batch: model.predict(batch, domain, int8=int8, min_confidence=min_confidence))
+
+        doubts, done, failed = _LeastCertain(review_rows), 0, 0
+        with progress_bar("Predicting") as progress:
+            for done, (row, prediction) in enumerate(answers, 1):
+                failed += prediction is None
+                if out and results:
+                    results.write(_result(row, prediction, flat=out.suffix.lower() not in (".json", ".jsonl")))
+                if as_json:
+                    say_json(_result(row, prediction, flat=False))
+                elif not out:
+                    say(_readable(row, prediction))
+                if sheet and prediction:
+                    doubts.offer(row, prediction)
+                progress("", done, total)
+        if sheet:
+            for cells in doubts.rows():
+                sheet.write(cells)
+
+    if out:
+        tell(f"Wrote {done:,} rows to {out}.")
+    if failed:
+        tell(f"{failed:,} of {done:,} rows have no answer. Each one's error says why.")
+    if sheet:
+        tell(f"Wrote the {sheet.count:,} least certain rows to {review}. Label them for `learn --update`.")
+
+
+@with_reading_options
+def evaluate(
+    model_path: options.ModelPath,
+    file: options.File,
+    domain: options.Domain = None,
+    as_json: options.Json = False,
+    int8: options.Int8 = False,
+    revision: options.Revision = None,
+    device: options.Device = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Score the model on a labelled file."""
+    table = read(file, **reading)
+    table.labelled()  # a file that cannot be scored is refused before the model is loaded
+    tell_reading(table)
+
+    from bertcl import Model
+
+    score = Model.open(model_path, revision=revision, device=device).evaluate(table, domain=domain, int8=int8)
+    if as_json:
+        figures = {name: getattr(score, name) for name in ("rows", "accuracy", "macro_f1", "commonest")}
+        say_json(figures | {"set_aside": len(table.set_aside)})
+    else:
+        say(f"Rows:      {score.rows:,}")
+        say(f"Accuracy:  {score.accuracy:.1%} (always giving the commonest label scores {score.commonest:.1%})")
+        say(f"Macro-F1:  {score.macro_f1:.1%}")
+
+
+def _input_rows(
+    file: str | None, text: str | None, aspect: str | None, reading: ReadOptions
+) -> tuple[Iterator[Row], int | None]:
+    """The rows, and their number if it can be known. A file that cannot be read is refused here, before the work."""
+    if file is None:
+        if text is None or aspect is None:
+            raise BertclError("Give a FILE, or both --text and --aspect.")
+        (row,) = stream([(text, aspect)])
+        if row.error:
+            raise BertclError(f"There is nothing to answer: {row.error}.")
+        return iter([row]), 1
+    if text is not None or aspect is not None:
+        raise BertclError(
+            "Give a FILE or --text, not both. A file's columns are named with --text-column and --aspect-column."
+        )
+    total = sum(1 for _ in stream(file, **reading)) if Path(file).is_file() and file != "-" else None
+    rows = stream(file, **reading)
+    return chain(list(islice(rows, 1)), rows), total
+
+
+def _answers(rows: Iterator[Row], answer: Callable[[list[Example]], list["Prediction"]]) -> Iterator[Answer]:
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        examples = [tidy(row.example) for row in batch if row.example]
+        predictions = iter(answer(examples) if examples else ())
+        yield from ((row, next(predictions) if row.example else None) for row in batch)
+
+
+def _result(row: Row, prediction: "Prediction | None", *, flat: bool) -> dict[str, Any]:
+    """The output row. A flat one, for a table, has a column for each label's score."""
+    cells: dict[str, Any] = {"text": row.text, "aspect": row.aspect, "domain": None, "label": None}
+    if prediction is None:
+        cells |= {"error": row.error} if flat else {"scores": None, "error": row.error}
+        return _with_columns(cells, row.columns)
+    cells |= {"domain": prediction.domain, "label": prediction.label}
+    if flat:
+        cells["confidence"] = max(prediction.scores.values())
+        cells |= {f"score_{label}": score for label, score in prediction.scores.items()}
+        cells |= {"revision": prediction.revision, "flags": "; ".join(prediction.flags), "error": None}
+    else:
+        cells |= {"scores": prediction.scores, "revision": prediction.revision, "flags": list(prediction.flags)}
+    return _with_columns(cells, row.columns)
+
+
+def _with_columns(cells: dict[str, Any], columns: Mapping[str, Any]) -> dict[str, Any]:
+    """Add the input's own columns. One that has an output column's name, such as a gold label, becomes `input_...`."""
+    for name, value in columns.items():
+        if name.casefold() in _RESERVED or name.startswith("score_"):
+            name = f"input_{name}"
+            while name in columns or name in cells:
+                name = f"input_{name}"
+        cells[name] = value
+    return cells
+
+
+def _readable(row: Row, prediction: "Prediction | None") -> str:
+    about = f"{shorten(row.aspect, 40)}  |  {shorten(row.text, 100)}"
+    if prediction is None:
+        return f"error on line {row.line}: {row.error}  |  {about}"
+    remarks = ", ".join((prediction.domain, *prediction.flags))
+    return f"{prediction.label:<8} {max(prediction.scores.values()):4.0%}  {about}  ({remarks})"
+
+
+class _LeastCertain:
+    """The `size` distinct rows whose best label has the lowest probability."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._heap: list[tuple[float, tuple[str, str, int]]] = []  # the most certain on top, to be dropped first
+        self._rows: dict[tuple[str, str, int], dict[str, Any]] = {}
+
+    def offer(self, row: Row, prediction: "Prediction") -> None:
+        key = (row.text, row.aspect, (row.example and row.example.start) or 0)
+        if key in self._rows:
+            return
+        label, confidence = max(prediction.scores.items(), key=lambda item: item[1])
+        values = (row.text, row.aspect, None, label, confidence, prediction.domain)
+        self._rows[key] = _with_columns(dict(zip(_REVIEW_COLUMNS, values, strict=True)), row.columns)
+        heapq.heappush(self._heap, (-confidence, key))
+        if len(self._heap) > self._size:
+            del self._rows[heapq.heappop(self._heap)[1]]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return sorted(self._rows.values(), key=lambda cells: cells["confidence"])

@@ -1,0 +1,88 @@
+"""Results to standard output, everything else to standard error, and nothing from a user's text ever interpreted."""
+
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from bertcl.data.writers import to_json
+
+OnProgress = Callable[[str, int, int | None], None]
+
+# Control characters other than the line break, and the marks that reorder what follows them.
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SECONDS_BETWEEN_LOG_LINES = 15
+
+
+def safe(text: object) -> str:
+    """The text with each control character spelled out, as in `\\x1b`."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def shorten(text: str, width: int = 80) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def say(text: object = "") -> None:
+    print(safe(text), flush=True)
+
+
+def say_json(value: Any) -> None:
+    print(to_json(value), flush=True)
+
+
+def tell(text: object = "") -> None:
+    print(safe(text), file=sys.stderr, flush=True)
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, right: Sequence[str] = ()) -> None:
+    """Print a table. The columns named in `right` are aligned to the right."""
+    table = Table(box=None, pad_edge=False)
+    for name in header:
+        table.add_column(Text(safe(name)), justify="right" if name in right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text("" if cell is None else safe(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[OnProgress]:
+    """Yield a callback `(stage, done, total)`. A terminal gets a bar with the time left, and a log a line at times."""
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    is_live = sys.stderr.isatty()
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+        disable=not is_live,
+    )
+    task, current, logged = bar.add_task(safe(description), total=None), None, time.monotonic()
+
+    def update(stage: str, done: int, total: int | None) -> None:
+        nonlocal task, current, logged
+        title = safe(f"{description}: {stage}" if stage else description)
+        if stage != current:
+            bar.remove_task(task)
+            task, current = bar.add_task(title, total=total, completed=done), stage
+        bar.update(task, completed=done, total=total)
+        if not is_live and time.monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES:
+            left, logged = bar.tasks[0].time_remaining, time.monotonic()
+            tell(f"{title} {done:,}" + (f" of {total:,}" if total else "") + (f", {left:,.0f} s left" if left else ""))
+
+    if is_live:
+        with bar:
+            yield update
+    else:
+        yield update

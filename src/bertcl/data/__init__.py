@@ -1,0 +1,27 @@
+"""Files and frames in, examples out, and result rows back to files. Nothing here imports torch."""
+
+from bertcl.data.domains import DomainFiles, find_domains
+from bertcl.data.example import POLARITIES, Example
+from bertcl.data.options import ReadOptions
+from bertcl.data.output import Writer, open_output
+from bertcl.data.reading import Row, as_examples, read, stream, stream_texts
+from bertcl.data.spans import locate
+from bertcl.data.table import SetAside, Table
+
+__all__ = [
+    "POLARITIES",
+    "DomainFiles",
+    "Example",
+    "ReadOptions",
+    "Row",
+    "SetAside",
+    "Table",
+    "Writer",
+    "as_examples",
+    "find_domains",
+    "locate",
+    "open_output",
+    "read",
+    "stream",
+    "stream_texts",
+]

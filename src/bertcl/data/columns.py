@@ -1,0 +1,139 @@
+"""Which column of a table holds what."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from bertcl.data.labels import is_polarity, spell
+from bertcl.data.options import ReadOptions
+from bertcl.errors import DataError
+
+# Names without case, spaces or punctuation, surest first. Two columns of one rank are for the user to choose between.
+_NAMES = {
+    "text": (
+        "text",
+        "sentence sentencetext reviewtext reviewbody reviewcontent commenttext 文本 句子 评论内容 评价内容 評論內容",
+        "review comment feedback tweet texts sentences reviews comments texto texte 评论 评价 評論 正文",
+        "content body message 内容 內容",
+    ),
+    "aspect": (
+        "aspect",
+        "aspectterm term aspectword 方面 方面词 方面詞 属性词 评价对象",
+        "span target opiniontarget aspects aspectterms opinions aspecto 属性 屬性 目标",
+        "feature entity attribute 特征",
+    ),
+    "label": (
+        "label",
+        "polarity sentiment sentimentlabel sentimentpolarity aspectpolarity aspectsentiment 标签 情感极性 情感倾向",
+        "labels class polaridad 標籤 情感 极性 極性 情绪",
+    ),
+    "start": ("start", "from begin startindex startchar charstart startoffset 开始 起始 开始位置 起始位置"),
+    "end": ("end", "to endindex endchar charend endoffset 结束 结束位置"),
+    "category": ("aspectcategory 方面类别", "category 类别 類別", "topic 主题"),
+    "ordinal": ("ordinal",),
+    "occurrence": ("occurrence",),
+}
+_RANKS = {
+    name: (role, rank) for role, ranks in _NAMES.items() for rank, names in enumerate(ranks) for name in names.split()
+}
+NAMEABLE = ("text", "aspect", "label", "start", "end", "category")
+
+
+@lru_cache(maxsize=1024)
+def _fold(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def _key(name: str) -> str:
+    return _fold(name) if len(name) < 200 else ""
+
+
+def find_roles(names: Sequence[str], options: ReadOptions, wanted: Sequence[str] = tuple(_NAMES)) -> dict[str, str]:
+    """Role -> column name, from the options first and the usual names second."""
+    roles = {role: named_column(names, given, f"--{role}-column") for role, given in _given(options).items()}
+    ranked: dict[str, dict[int, list[str]]] = {}
+    for name in names:
+        role, rank = _RANKS.get(_key(name), ("", 0))
+        if role in wanted and role not in roles and name not in roles.values():
+            ranked.setdefault(role, {}).setdefault(rank, []).append(name)
+    for role, ranks in ranked.items():
+        first, *others = ranks[min(ranks)]
+        if others and role in NAMEABLE:
+            raise DataError(
+                f"the columns {first!r} and {others[0]!r} could both be the {role}. "
+                f"Choose one with --{role}-column, by its name or its number."
+            )
+        roles[role] = first
+    return {role: roles[role] for role in _NAMES if role in roles}
+
+
+def named_column(names: Sequence[str], given: str | int, option: str) -> str:
+    given = str(given)
+    if given in names:
+        return given
+    if _is_number(given) and 1 <= int(given) <= len(names):
+        return names[int(given) - 1]
+    for name in names:
+        if _key(name) == _key(given) != "":
+            return name
+    raise DataError(f"{option} is {given!r}, but the columns are {listed(names)}.")
+
+
+def header_score(cells: Sequence[str], options: ReadOptions) -> int:
+    """How many roles a row would name if it were the header."""
+    keys = set(map(_key, cells))
+    given = {role for role, name in _given(options).items() if _key(str(name)) in keys and not _is_number(str(name))}
+    return len(given | {_RANKS[key][0] for key in keys if key in _RANKS})
+
+
+def numbers_given(options: ReadOptions) -> bool:
+    return _is_number(str(options.get("text")))
+
+
+def looks_like_data(cells: Sequence[str]) -> bool:
+    return any(is_polarity(spell(cell)) or _is_number(cell.strip().lstrip("+-")) for cell in cells)
+
+
+def unique_names(cells: Sequence[str]) -> list[str]:
+    """A header whose every column has a name of its own. Padding keeps a repeated name recognisable as one."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        name = cell.strip() or f"column {number}"
+        if name in names:
+            if _key(name) in _RANKS:
+                name += "_" * number
+            else:
+                name = f"{name} ({number})"
+        names[name] = None
+    return list(names)
+
+
+def suggest_options(rows: Sequence[Sequence[str]]) -> str:
+    """The options that a table with unknown columns probably needs, judging by its cells."""
+    width = len(rows[-1])
+    rows = [row for row in rows if len(row) == width]
+    text = max(range(width), key=lambda index: sum(len(row[index]) for row in rows))
+    tests = {
+        "aspect": lambda cell, row: len(cell) > 1 and not cell.isdigit() and cell.lower() in row[text].lower(),
+        "label": lambda cell, row: is_polarity(spell(cell)),
+        "start": lambda cell, row: re.fullmatch(r"\d+:\d+", cell),
+    }
+    found = {"text": text}
+    for role, test in tests.items():
+        for index in range(width):
+            if index not in found.values() and sum(bool(test(row[index], row)) for row in rows) >= len(rows) / 2:
+                found.setdefault(role, index)
+    return " ".join(f"--{role}-column {index + 1}" for role, index in found.items())
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(repr(name[:40]) for name in names[:12]) + (", ..." if len(names) > 12 else "")
+
+
+def _given(options: ReadOptions) -> dict[str, Any]:
+    return {role: options.get(role) for role in NAMEABLE if options.get(role) is not None}
+
+
+def _is_number(text: str) -> bool:
+    return text.isdecimal() and len(text) < 10

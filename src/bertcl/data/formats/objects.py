@@ -1,0 +1,100 @@
+"""Rows that are already Python objects: lists, data frames, datasets, and the items of a JSON file."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from bertcl.data.example import Example
+from bertcl.data.formats import bio
+from bertcl.data.layout import TableRow, cell_text, table_records
+from bertcl.data.record import Opinion, Reading, Record
+from bertcl.errors import DataError
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Stands in for an item that could not be parsed, so that it keeps its place."""
+
+    reason: str
+
+
+def records(source: Any, reading: Reading) -> Iterator[Record]:
+    return item_records(enumerate(_items(source), 1), reading)
+
+
+def item_records(items: Iterator[tuple[int, Any]], reading: Reading) -> Iterator[Record]:
+    """Numbered items as records. The first one that could be parsed says whether they form a table."""
+    for number, first in items:
+        if isinstance(first, Unreadable):
+            yield Record(number, "", problem=first.reason)
+            continue
+        items = chain([(number, first)], items)
+        if not isinstance(first, Mapping):
+            yield from (_record(number, item, reading) for number, item in items)
+        elif bio.recognises(first):
+            reading.format = "bio"
+            yield from (bio.record(number, item) for number, item in items)
+        else:
+            yield from table_records((_table_row(number, item) for number, item in items), reading)
+        return
+
+
+def _items(source: Any) -> Iterable[Any]:
+    """Frames are known by their methods, so that none of their libraries has to be imported."""
+    if hasattr(source, "itertuples"):  # pandas
+        names, cells = list(map(str, source.columns)), source.astype(object).where(source.notna(), None)
+        return (dict(zip(names, row, strict=True)) for row in cells.itertuples(index=False, name=None))
+    if hasattr(source, "iter_rows"):  # polars
+        return source.iter_rows(named=True)
+    if hasattr(source, "features"):  # datasets, where a ClassLabel column holds indexes into its own list of names
+        classes = {
+            name: dict(enumerate(kind.names))
+            for name, kind in (source.features or {}).items()
+            if hasattr(kind, "names")
+        }
+        return (
+            row | {name: names.get(row[name]) for name, names in classes.items()} for row in source.with_format(None)
+        )
+    if isinstance(source, Mapping):
+        if source and all(isinstance(column, list | tuple) for column in source.values()):
+            return rows_of_columns(source)
+        raise DataError(f"Expected rows, but got one {type(source).__name__}. Put it in a list, or pass one split.")
+    if isinstance(source, str | bytes) or not isinstance(source, Iterable):
+        raise DataError(f"Expected a list of rows, a data frame or a dataset, but got {type(source).__name__}.")
+    return source
+
+
+def rows_of_columns(columns: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    if len({len(column) for column in columns.values()}) > 1:
+        raise DataError("the columns are of different lengths.")
+    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+
+
+def _table_row(number: int, item: Any) -> TableRow:
+    if isinstance(item, Mapping):
+        return number, {str(name): value for name, value in item.items()}, None
+    if isinstance(item, Example):
+        item = (item.text, item.aspect, item.label)
+    if isinstance(item, tuple) and len(item) in (2, 3):
+        return number, dict(zip(("text", "aspect", "label"), item, strict=False)), None
+    return number, {}, item.reason if isinstance(item, Unreadable) else "not an object with a text and an aspect"
+
+
+def _record(number: int, item: Any, reading: Reading) -> Record:
+    if isinstance(item, str) and reading.texts_only:
+        return Record(number, item)
+    if isinstance(item, Mapping):
+        try:
+            return next(table_records([_table_row(number, item)], Reading(reading.options, reading.texts_only)))
+        except DataError:
+            return Record(number, "", problem="not an object with a text and an aspect")
+    if isinstance(item, tuple | list) and len(item) in (2, 3):
+        item = Example(item[0], item[1], item[2] if len(item) == 3 else None)
+    if not isinstance(item, Example):
+        reason = item.reason if isinstance(item, Unreadable) else "not a (text, aspect) or (text, aspect, label) row"
+        return Record(number, "", problem=reason)
+    if not isinstance(item.text, str | None) or not isinstance(item.aspect, str | None):
+        return Record(number, "", problem="the text and the aspect must be strings")
+    opinion = Opinion(item.aspect or "", cell_text(item.label) or None, item.start, item.end, item.category)
+    return Record(number, item.text or "", [opinion] if opinion.aspect or opinion.label else [])

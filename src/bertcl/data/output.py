@@ -1,0 +1,97 @@
+"""Write result rows to a file that appears whole or not at all."""
+
+import json
+import os
+import secrets
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date, datetime
+from pathlib import Path
+from typing import IO, Any
+
+from bertcl.data.writers import WRITERS, Columns, check_fits_sheet, to_json
+from bertcl.errors import DataError, require
+
+
+class Writer:
+    """Takes dict rows, and holds them on disk until the last has shown what columns and types there are."""
+
+    def __init__(self, spool: IO[bytes], columns: Iterable[str], is_sheet: bool) -> None:
+        self.columns: Columns = {name: set() for name in columns}
+        self.count = 0
+        self._spool, self._is_sheet = spool, is_sheet
+
+    def write(self, row: Mapping[str, Any]) -> None:
+        self.count += 1
+        if self._is_sheet:
+            check_fits_sheet(self.count, row)
+        for name, value in row.items():
+            types = self.columns.setdefault(name, set())
+            if value is not None and value != "":
+                types.add(type(value))
+        self._spool.write(to_json(row).encode() + b"\n")
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        dates = {name: types for name, types in self.columns.items() if types and types <= {date, datetime}}
+        self._spool.seek(0)
+        for line in self._spool:
+            row = json.loads(line)
+            for name, types in dates.items():
+                if row.get(name):
+                    row[name] = (datetime if datetime in types else date).fromisoformat(row[name])
+            yield row
+
+
+@contextmanager
+def open_output(
+    path: str | os.PathLike[str], *, inputs: Iterable[str | os.PathLike[str] | None] = (), columns: Iterable[str] = ()
+) -> Iterator[Writer]:
+    """A writer of CSV, TSV, xlsx, JSON, JSON Lines or Parquet, by extension. `columns` come first, rows or no rows.
+
+    A path that cannot be written, or that is one of `inputs`, is refused on entry, before any work is done.
+    """
+    path = Path(path)
+    suffix = path.suffix.lower()
+    if suffix not in WRITERS:
+        raise DataError(f"Cannot tell the format of {path}. End its name with one of {', '.join(WRITERS)}.")
+    if suffix == ".parquet":
+        require("parquet", "pyarrow")
+    with replacing(path, inputs=inputs) as partial, tempfile.TemporaryFile(dir=partial.parent) as spool:
+        writer = Writer(spool, columns, is_sheet=suffix == ".xlsx")
+        yield writer
+        with _writing(path):
+            WRITERS[suffix](partial, writer.columns, writer.rows())
+
+
+@contextmanager
+def replacing(path: Path, *, inputs: Iterable[str | os.PathLike[str] | None] = ()) -> Iterator[Path]:
+    """A new file beside `path`, which takes its place if the block succeeds and is deleted if not."""
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".bertcl-{secrets.token_hex(6)}.partial")
+    with _writing(path):
+        if not target.parent.is_dir():
+            raise DataError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+        if target.exists():
+            if any(source and Path(source).exists() and target.samefile(source) for source in inputs):
+                raise DataError(f"{path} is also the input, and is never written over. Choose another name.")
+            if not target.is_file():
+                raise DataError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+            target.open("ab").close()  # fails if it is read-only, or open in Excel
+        partial.touch(mode=target.stat().st_mode if target.exists() else 0o666)
+    try:
+        yield partial
+        with _writing(path):
+            with partial.open("ab") as file:
+                os.fsync(file.fileno())
+            partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise DataError(f"Cannot write {path}: {error.strerror or error}.") from error

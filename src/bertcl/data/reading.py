@@ -1,0 +1,99 @@
+"""The ways in: a whole table for learning, a stream of rows for predicting, and a strict list for the library."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Unpack
+
+from bertcl.data.example import Example
+from bertcl.data.formats import file_records, objects
+from bertcl.data.labels import Labels, spell
+from bertcl.data.options import ReadOptions
+from bertcl.data.record import Opinion, Reading, Record
+from bertcl.data.spans import squeeze
+from bertcl.data.table import Table, collect
+from bertcl.errors import DataError
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One input row: an example or the reason why there is none, and the cells that pass through to the output.
+
+    `text` and `aspect` are as the file has them, so that a row with an error can still be written out.
+    """
+
+    line: int
+    example: Example | None
+    error: str | None = None
+    columns: dict[str, Any] = field(default_factory=dict)
+    text: str = ""
+    aspect: str = ""
+
+
+def read(source: Any, **options: Unpack[ReadOptions]) -> Table:
+    """Read a file (`"-"` is standard input), a list of dicts, tuples or examples, a data frame or a dataset.
+
+    The format, the encoding and the columns are found from the content. `text=`, `aspect=`, `label=` and the other
+    `ReadOptions` settle what the content leaves open.
+    """
+    if isinstance(source, Table):
+        return source
+    reading = Reading(options)
+    return collect(_records(source, reading), reading)
+
+
+def stream(source: Any, **options: Unpack[ReadOptions]) -> Iterator[Row]:
+    """One `Row` for each row of a table, or each annotation of an annotated file. The text is never altered."""
+    reading, labels = Reading(options), Labels(options)
+    for record in _records(source, reading):
+        is_row = bool(reading.columns) or reading.format == "rows"
+        for opinion in record.opinions or ([Opinion()] if is_row or record.problem else []):
+            label, fault = labels(opinion.label), record.fault(opinion)
+            example = None if fault else _example(record, opinion, label)
+            columns = record.columns if is_row else record.columns | _annotation_cells(opinion, label)
+            yield Row(record.line, example, fault, columns, record.text, opinion.aspect)
+
+
+def stream_texts(source: Any, **options: Unpack[ReadOptions]) -> Iterator[Row]:
+    """One `Row`, with no aspect, for each row of a table, line of plain text or sentence of an annotated file."""
+    reading, previous = Reading(options, texts_only=True), None
+    for record in _records(source, reading):
+        if reading.format == "placeholder":  # it repeats a sentence for each aspect, spaced differently each time
+            if (sentence := squeeze(record.text)) == previous:
+                continue
+            previous = sentence
+        fault = record.fault()
+        yield Row(record.line, None if fault else Example(record.text, ""), fault, record.columns, record.text)
+
+
+def as_examples(items: Any) -> list[Example]:
+    """Exactly one example for each item, in order, or a `DataError` that names the first item that is not one."""
+    examples = []
+    for record in objects.records(items, Reading({})):
+        opinion, *more = record.opinions or [Opinion()]
+        if fault := record.fault(opinion) or ("more than one aspect" if more else None):
+            raise DataError(
+                f"Item {record.line} cannot be used: {fault}. Each item needs a text and an aspect, "
+                'as in [("The lens is sharp.", "lens")].'
+            )
+        examples.append(_example(record, opinion, spell(opinion.label)))
+    return examples
+
+
+def _records(source: Any, reading: Reading) -> Iterator[Record]:
+    if unknown := reading.options.keys() - ReadOptions.__annotations__.keys():
+        raise TypeError(
+            f"Unknown reading option {min(unknown)!r}. Choose from {', '.join(ReadOptions.__annotations__)}."
+        )
+    if isinstance(source, str | os.PathLike):
+        return file_records(os.fsdecode(source), reading)
+    return objects.records(source, reading)
+
+
+def _example(record: Record, opinion: Opinion, label: str | None) -> Example:
+    return Example(record.text, opinion.aspect, label, opinion.start, opinion.end, opinion.category)
+
+
+def _annotation_cells(opinion: Opinion, label: str | None) -> dict[str, Any]:
+    cells = {"label": label, "start": opinion.start, "end": opinion.end, "category": opinion.category}
+    return {name: value for name, value in cells.items() if value is not None}

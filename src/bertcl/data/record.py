@@ -1,0 +1,84 @@
+"""What each format's reader gives: texts with their opinions, before anything is cleaned or set aside."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from bertcl.data import limits
+from bertcl.data.options import ReadOptions
+
+SPREADSHEET_ERRORS = frozenset(
+    {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#N/A", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!", "#¿NOMBRE?", "#NOM?"}
+)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(slots=True)
+class Opinion:
+    aspect: str = ""
+    label: str | None = None
+    start: int | None = None
+    end: int | None = None
+    category: str | None = None
+    problem: str | None = None
+
+    @classmethod
+    def implicit(cls, category: str | None, label: str | None) -> "Opinion":
+        """An opinion whose text names no term. Its category stands in as the aspect."""
+        category = category or "general"
+        return cls(category, label, category=category)
+
+
+@dataclass(slots=True)
+class Record:
+    """A table's row or an annotated sentence. `topics` are categories that are labelled apart from the terms."""
+
+    line: int
+    text: str
+    opinions: list[Opinion] = field(default_factory=list)
+    topics: list[Opinion] = field(default_factory=list)
+    columns: dict[str, Any] = field(default_factory=dict)
+    problem: str | None = None
+
+    def fault(self, opinion: Opinion | None = None) -> str | None:
+        """Why the text, or one opinion of it, cannot be answered."""
+        fault = self.problem or _unusable("text", self.text)
+        if fault or opinion is None:
+            return fault
+        return opinion.problem or _unusable("aspect", opinion.aspect)
+
+
+@dataclass
+class Reading:
+    """One pass over a source: what was asked for, and what the readers find out on the way."""
+
+    options: ReadOptions
+    texts_only: bool = False
+    name: str = "the data"
+    format: str = "rows"
+    encoding: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)  # role -> column name; empty unless it is a table
+    notes: list[str] = field(default_factory=list)
+
+
+def category_words(name: str | None) -> str | None:
+    """`FOOD#STYLE_OPTIONS` as an encoder can read it: `food style options`."""
+    return " ".join(re.sub("[#_]", " ", name or "").lower().split()) or None
+
+
+def is_null(term: str) -> bool:
+    """Whether this is the field's marker for an aspect that the text does not name."""
+    return term.strip() in ("NULL", "null", "")
+
+
+def _unusable(what: str, value: str) -> str | None:
+    if len(value) > limits.TEXT:
+        return f"{what} is longer than the limit of {limits.TEXT:,} characters"
+    value = value.strip()
+    if not value:
+        return f"empty {what}"
+    if value in SPREADSHEET_ERRORS:
+        return f"{what} is the spreadsheet error {value}"
+    if not value.isascii() and _SURROGATE.search(value):
+        return f"{what} holds half of a Unicode character"
+    return None

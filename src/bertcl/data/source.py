@@ -1,0 +1,71 @@
+"""Open a path or standard input as bytes that can be read twice, and as text in bounded lines."""
+
+import io
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO
+
+from bertcl.data import limits
+from bertcl.data.encoding import STRAY_BYTES, detect_encoding, is_encoding
+from bertcl.data.record import Reading
+from bertcl.errors import DataError
+
+
+@contextmanager
+def open_bytes(name: str) -> Iterator[IO[bytes]]:
+    """A seekable file. A pipe is copied to disk first, since its encoding and format have to be found."""
+    if name != "-" and Path(name).is_dir():
+        raise DataError("this is a folder. Name one of the files in it.")
+    with ExitStack() as stack:
+        file: IO[bytes] = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
+        if name == "-" or not file.seekable():
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(file, copy)
+            copy.seek(0)
+            file = copy
+        yield file
+
+
+class Text:
+    """A file's characters. Each call of a method starts again from the top."""
+
+    def __init__(self, file: IO[bytes], reading: Reading) -> None:
+        encoding, errors = reading.options.get("encoding"), "strict"
+        if encoding is None:
+            encoding, certain = detect_encoding(file)
+            if not certain:
+                errors = STRAY_BYTES if encoding in ("utf-8", "cp1252") else errors
+                reading.notes.append(
+                    f"The file is not valid UTF-8, and was read as {encoding}"
+                    f"{' with stray cp1252 characters' if encoding == 'utf-8' else ''}. "
+                    "If its letters look wrong, name the encoding with --encoding."
+                )
+        elif not is_encoding(encoding):
+            raise DataError(f"there is no encoding {encoding!r}. Try --encoding utf-8, utf-16, cp1252 or gb18030.")
+        reading.encoding = encoding
+        self._text = io.TextIOWrapper(file, encoding, errors, newline="")
+        self.head = next(self.chunks(), "")
+
+    def close(self) -> None:
+        self._text.close()
+
+    def chunks(self) -> Iterator[str]:
+        self._text.seek(0)
+        yield self._text.read(1 << 18).lstrip("\ufeff")
+        while chunk := self._text.read(1 << 18):
+            yield chunk
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line with its number and its line break."""
+        self._text.seek(0)
+        for number, line in enumerate(iter(lambda: self._text.readline(limits.LINE + 1), ""), 1):
+            if len(line) > limits.LINE:
+                raise DataError(f"line {number} is longer than the limit of {limits.LINE:,} characters.")
+            yield number, line.lstrip("\ufeff")  # joined files have a byte-order mark at each seam
+
+    def filled_lines(self) -> Iterator[tuple[int, str]]:
+        return ((number, line.rstrip("\r\n")) for number, line in self.lines() if line.strip())

@@ -1,0 +1,78 @@
+"""Where an aspect stands in its text."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from bertcl.data.example import Example
+
+Span = tuple[int, int]
+
+_ODD_SPACES = re.compile("[\u00a0\u2007\u202f]")
+_BLANK = " \t\r\n\v\f\u3000\u200b\ufeff"
+# Chinese and Japanese put no space between words, so their characters never make a match part of a longer word.
+_WORD_CHARACTER = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]")
+
+
+def hits(text: str, aspect: str, start: int | None, end: int | None) -> bool:
+    """Whether the offsets cover the aspect, case and inner spaces aside."""
+    if start is None or end is None or not 0 <= start < end <= len(text):
+        return False
+    covered = text[start:end]
+    return covered == aspect or (covered == covered.strip() and squeeze(covered) == squeeze(aspect))
+
+
+def locate(example: Example) -> Span | None:
+    """The example's own offsets if they are right, or else the aspect's first place, as a whole word if it is one."""
+    text, start, end = example.text, example.start, example.end
+    if start is not None and end is not None and hits(text, example.aspect, start, end):
+        return start, end
+    first = None
+    for start, end in _places(text, example.aspect):
+        if not _inside_word(text, start) and not _inside_word(text, end):
+            return start, end
+        first = first or (start, end)
+    return first
+
+
+def occurrence(text: str, aspect: str, index: int) -> Span | None:
+    """The aspect's place number `index`, from 0, for files that count occurrences and give no offsets."""
+    if not 0 <= index < len(text):
+        return None
+    exact = (match.span() for match in re.finditer(re.escape(aspect.strip()), text))
+    return next(islice(exact, index, None), None) or next(islice(_places(text, aspect), index, None), None)
+
+
+def tidy(example: Example) -> Example:
+    """The example without stray spaces and carriage returns, its offsets moved to match."""
+    text, aspect, start, end = clean(example.text), clean(example.aspect), example.start, example.end
+    if text == example.text and aspect == example.aspect and (start is None or hits(text, aspect, start, end)):
+        return example
+    if start is not None and end is not None:
+        moved_end = len(clean(example.text[:end]))
+        moved_start = moved_end - len(clean(example.text[start:end]))
+        # Offsets may also have been counted before the stray spaces got in, and are then right as they are.
+        if hits(text, aspect, moved_start, moved_end):
+            start, end = moved_start, moved_end
+    return Example(text, aspect, example.label, start, end, example.category)
+
+
+def clean(text: str) -> str:
+    if not text.isascii():
+        text = _ODD_SPACES.sub(" ", text)
+    return text.strip(_BLANK).replace("\r\n", "\n")
+
+
+def squeeze(text: str) -> str:
+    return "".join(text.split()).casefold()
+
+
+def _places(text: str, aspect: str) -> Iterator[Span]:
+    # Spaces are optional because tokenised files write "包 装" and "wi - fi" where the text may not.
+    if words := aspect.split():
+        for match in re.finditer(r"\s*".join(map(re.escape, words)), text, re.IGNORECASE):
+            yield match.span()
+
+
+def _inside_word(text: str, index: int) -> bool:
+    return index > 0 and all(_WORD_CHARACTER.match(text, at) for at in (index - 1, index))
