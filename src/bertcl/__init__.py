@@ -1,0 +1,36 @@
+"""Aspect sentiment that learns one review domain after another, on a CPU, and forgets nothing."""
+
+from typing import TYPE_CHECKING, Any
+
+from bertcl.data import Example, read
+from bertcl.errors import BertclError, BertclWarning, DataError, ModelError
+from bertcl.results import Analysis, Aspect, DomainInfo, Evaluation, Learned, Prediction, RevisionInfo
+
+if TYPE_CHECKING:
+    from bertcl.model import Model
+
+__all__ = [
+    "Analysis",
+    "Aspect",
+    "BertclError",
+    "BertclWarning",
+    "DataError",
+    "DomainInfo",
+    "Evaluation",
+    "Example",
+    "Learned",
+    "Model",
+    "ModelError",
+    "Prediction",
+    "RevisionInfo",
+    "read",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Importing torch takes seconds, and reading a file does not need it.
+    if name == "Model":
+        from bertcl.model import Model
+
+        return Model
+    raise AttributeError(f"module 'bertcl' has no attribute {name!r}")

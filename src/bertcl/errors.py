@@ -15,6 +15,10 @@ class ModelError(BertclError):
     """A model folder or an encoder that cannot be opened or changed."""
 
 
+class BertclWarning(UserWarning):
+    """Something that does not stop the work, but makes its result doubtful."""
+
+
 def require(extra: str, *modules: str) -> None:
     """Stop with the install command if an optional dependency is missing."""
     for module in modules:

@@ -2,20 +2,27 @@
 
 import io
 import sys
+import warnings
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from bertcl.cli import check, predict
+from bertcl.cli import check, learn, manage, predict
 from bertcl.cli.terminal import say, tell
 from bertcl.errors import BertclError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 app.command()(check.check)
+app.command()(learn.learn)
 app.command()(predict.predict)
 app.command("eval")(predict.evaluate)
+app.command()(manage.info)
+app.command()(manage.pin)
+app.command()(manage.unpin)
+app.command()(manage.remove)
+app.command()(manage.rollback)
 
 
 def _print_version(wanted: bool) -> None:
@@ -38,6 +45,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would take the system's code page
             stream.reconfigure(encoding="utf-8", errors="replace")
+    warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
     try:
         app(prog_name="bertcl")
     except (BertclError, OSError) as error:

@@ -1,0 +1,80 @@
+"""`bertcl info`, `pin`, `unpin`, `remove` and `rollback`. None of them loads the encoder."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from bertcl.cli import options
+from bertcl.cli.terminal import say, say_json, say_table
+from bertcl.results import DomainInfo
+
+Name = Annotated[str, typer.Argument(metavar="DOMAIN", help="The domain's name.", show_default=False)]
+
+
+def info(model: options.ModelPath, revision: options.Revision = None, as_json: options.Json = False) -> None:
+    """List a model's domains, scores, sizes and revisions."""
+    from bertcl import Model
+
+    opened = Model.open(model, revision=revision)
+    domains, history, settings = opened.domains.values(), opened.history(), opened.settings
+    if as_json:
+        listed = {"domains": [asdict(each) for each in domains], "revisions": [asdict(each) for each in history]}
+        say_json({"revision": opened.revision, "settings": settings, **listed})
+        return
+    say(f"Revision {opened.revision}, preset {settings['preset']}, encoder {settings['encoder']}\n")
+    figures = ["rows", "held out", "accuracy", "macro-F1", "commonest", "MB", "taught in"]
+    say_table(["domain", "labels", *figures, "notes"], map(_domain_row, domains), right=figures)
+    for domain in domains:
+        if domain.categories:
+            say(f"\nCategories of {domain.name}: {', '.join(domain.categories)}")
+    say()
+    rows = [(each.number, each.time, each.change, "current" if each.current else "") for each in history]
+    say_table(["revision", "time", "change", ""], rows, right=["revision"])
+
+
+def pin(model: options.ModelPath, domain: Name) -> None:
+    """Keep a domain's answers exactly as they are, whatever is learned later."""
+    from bertcl import Model
+
+    Model.open(model).pin(domain)
+    say(f"{domain!r} is pinned. Its answers stay as they are until you unpin it.")
+
+
+def unpin(model: options.ModelPath, domain: Name) -> None:
+    """Let a pinned domain gain from later domains again."""
+    from bertcl import Model
+
+    Model.open(model).unpin(domain)
+    say(f"{domain!r} is not pinned. It gains from later domains, including any learned while it was pinned.")
+
+
+def remove(model: options.ModelPath, domain: Name) -> None:
+    """Delete a domain, and leave the others' answers as they are."""
+    from bertcl import Model
+    from bertcl.store.folder import KEPT_REVISIONS
+
+    Model.open(model).remove(domain)
+    say(
+        f"Removed {domain!r}. What it taught the other domains remains in them, and their answers are unchanged.\n"
+        f"`bertcl rollback` undoes this. Its own weights leave the disk after {KEPT_REVISIONS - 1} more changes."
+    )
+
+
+def rollback(model: options.ModelPath) -> None:
+    """Undo the last change exactly. This also recovers a model whose newest revision is damaged."""
+    from bertcl.store import Folder
+
+    folder = Folder(model)
+    undone = folder.pointer().current
+    with folder.writing():
+        stamp = folder.rollback().stamp
+    say(f"Undid revision {undone}. The model is back at revision {stamp.revision} ({stamp.change}).")
+
+
+def _domain_row(domain: DomainInfo) -> list[object]:
+    held = domain.held_out
+    scores = [held.rows, *(f"{x:.1%}" for x in (held.accuracy, held.macro_f1, held.commonest))] if held else [0, *"---"]
+    notes = ", ".join(["pinned"] * domain.pinned + ["finds aspects"] * domain.extracts)
+    size = f"{domain.size / 1e6:.1f}"
+    return [domain.name, ", ".join(domain.labels), f"{domain.rows:,}", *scores, size, domain.revision, notes]

@@ -1,0 +1,1 @@
+"""Answering with one revision of a model."""

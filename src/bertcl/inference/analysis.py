@@ -1,0 +1,144 @@
+"""From whole reviews to their aspects. Each sentence is searched, and each aspect is judged in its own sentence."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import torch
+
+from bertcl.data import Example
+from bertcl.errors import BertclError
+from bertcl.inference.choice import Choice
+from bertcl.inference.engine import Engine
+from bertcl.inference.polarity import best_label, blend
+from bertcl.nn.memory import Task
+from bertcl.nn.tags import TAGS, category_name, mentions, spans
+from bertcl.nn.tokens import Tokens
+from bertcl.results import NOT_MENTIONED, Analysis, Aspect
+from bertcl.store import Domain
+
+_SENTENCE_END = re.compile(r"(?<=[.!?…])(?<!\b[A-Z]\.)(?<!\b[DM][rs]\.)\s+|(?<=[。！？])(?![。！？])\s*|\n\s*")
+
+
+class _Piece(NamedTuple):
+    """A run of tokens that fits the encoder, and the sentence that it is from."""
+
+    review: int
+    offset: int
+    sentence: str
+    tokens: Tokens
+
+
+class _Found(NamedTuple):
+    review: int
+    name: str
+    offset: int
+    example: Example
+    mentioned: float | None = None
+    """For a category, the probability that the review brings it up."""
+
+
+def analyze(
+    engine: Engine,
+    texts: Sequence[str],
+    choices: Sequence[Choice],
+    categories: Sequence[str] | None,
+    int8: bool,
+    min_confidence: float,
+) -> list[Analysis]:
+    pieces = defaultdict(list)
+    for piece in _pieces(engine, texts):
+        pieces[choices[piece.review].domain].append(piece)
+    found: list[_Found] = []
+    for name, group in pieces.items():
+        finder = engine.snapshot.domains[name].finder
+        assert finder is not None
+        rows = [engine.tokenizer.plain(piece.tokens.ids) for piece in group]
+        logits = engine.logits(finder, rows, int8)
+        lengths = [len(row.ids) for row in rows]
+        if categories is None:
+            found += _terms(group, logits, lengths)
+        else:
+            found += _categories(group, logits, lengths, engine.tasks[finder], categories)
+
+    judges = [Choice({choices[each.review].domain: 1.0}) for each in found]
+    aspects: list[list[Aspect]] = [[] for _ in texts]
+    for each, scores in zip(found, blend(engine, [each.example for each in found], judges, int8), strict=True):
+        aspects[each.review].append(_aspect(each, scores, min_confidence))
+    silence = [Aspect(name, None, None, NOT_MENTIONED, {NOT_MENTIONED: 1.0}) for name in categories or ()]
+    return [
+        Analysis(text, choice.domain, tuple(its or silence), engine.snapshot.stamp.revision, choice.flags)
+        for text, choice, its in zip(texts, choices, aspects, strict=True)
+    ]
+
+
+def _match_category(finder: Task, asked: str) -> list[int]:
+    """The learned categories that a name stands for: itself, or else all that have its words, as "price" does."""
+    known, name = finder.labels[len(TAGS) :], category_name(asked)
+    if name in known:
+        return [known.index(name)]
+    words = {word.removesuffix("s") for word in name.split()}
+    return [i for i, each in enumerate(known) if words and words <= {word.removesuffix("s") for word in each.split()}]
+
+
+def able_domains(engine: Engine, domains: Sequence[Domain], asked: Sequence[str]) -> list[Domain]:
+    """Those of the domains that have a finder which knows the asked categories, or an error if none has."""
+    finders = {domain.name: engine.tasks[domain.finder] for domain in domains if domain.finder is not None}
+    subject = f"The domain {domains[0].name!r}" if len(domains) == 1 else "The model"
+    if domains and not finders:
+        raise BertclError(
+            f"{subject} has not learned to find aspects. Learn it without --no-extract, from a file whose aspects "
+            "occur in their texts or are categories."
+        )
+    for name in asked:
+        known = ", ".join(sorted({label for finder in finders.values() for label in finder.labels[len(TAGS) :]}))
+        finders = {domain: finder for domain, finder in finders.items() if _match_category(finder, name)}
+        if not finders:
+            remedy = f"It knows: {known}." if known else "It was taught none: learn from a file with category labels."
+            raise BertclError(f"{subject} has no category {name!r}. {remedy}")
+    return [domain for domain in domains if domain.name in finders]
+
+
+def _pieces(engine: Engine, texts: Sequence[str]) -> Iterator[_Piece]:
+    sentences = []
+    for review, text in enumerate(texts):
+        gaps = [gap.span() for gap in _SENTENCE_END.finditer(text)]
+        starts, ends = [0, *(end for _, end in gaps)], [*(start for start, _ in gaps), len(text)]
+        sentences += [(review, start, text[start:end]) for start, end in zip(starts, ends, strict=True)]
+    for sentence, tokens in zip(sentences, engine.tokenizer.split([each[2] for each in sentences]), strict=True):
+        for window in engine.tokenizer.windows(tokens):
+            yield _Piece(*sentence, tokens[window])
+
+
+def _terms(pieces: Sequence[_Piece], logits: torch.Tensor, lengths: list[int]) -> Iterator[_Found]:
+    for piece, tags in zip(pieces, logits[:, : len(TAGS)].softmax(1).split(lengths), strict=True):
+        for start, end in spans(piece.sentence, piece.tokens, tags[1:-1].numpy()):
+            term = piece.sentence[start:end]
+            yield _Found(piece.review, term, piece.offset, Example(piece.sentence, term, start=start, end=end))
+
+
+def _categories(
+    pieces: Sequence[_Piece], logits: torch.Tensor, lengths: list[int], finder: Task, asked: Sequence[str]
+) -> Iterator[_Found]:
+    """Each category in each review, at the sentence that most probably brings it up."""
+    chances = mentions(logits[:, len(TAGS) :], torch.tensor(lengths)).sigmoid().tolist()
+    matches = [_match_category(finder, name) for name in asked]
+    by_review = defaultdict(list)
+    for piece, row in zip(pieces, chances, strict=True):
+        by_review[piece.review].append((piece.sentence, row))
+    for review, rows in by_review.items():
+        for name, columns in zip(asked, matches, strict=True):
+            chance, column, text = max((row[column], column, text) for text, row in rows for column in columns)
+            category = finder.labels[len(TAGS) + column]
+            yield _Found(review, name, 0, Example(text, category, category=category), chance)
+
+
+def _aspect(found: _Found, scores: dict[str, float], min_confidence: float) -> Aspect:
+    start, end, mentioned = found.example.start, found.example.end, found.mentioned
+    if mentioned is None:
+        assert start is not None and end is not None
+        return Aspect(found.name, found.offset + start, found.offset + end, best_label(scores, min_confidence), scores)
+    polar, silent = {label: mentioned * chance for label, chance in scores.items()}, {NOT_MENTIONED: 1 - mentioned}
+    label = best_label(polar if mentioned >= 0.5 else silent, min_confidence)
+    return Aspect(found.name, None, None, label, polar | silent)

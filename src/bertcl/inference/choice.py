@@ -1,0 +1,44 @@
+"""Which domains answer for a text when none is named."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+
+from bertcl.inference.engine import Engine
+from bertcl.results import UNFAMILIAR
+from bertcl.store import Domain
+
+# Naive Bayes counts related words as separate evidence, and is too sure of itself by about this factor.
+_OVERCONFIDENCE = 2.0
+_MOST_BLENDED, _LEAST_SHARE = 3, 0.1
+
+
+class Choice(NamedTuple):
+    shares: dict[str, float]
+    """The domains that answer, with their weights, the likeliest first."""
+    flags: tuple[str, ...] = ()
+
+    @property
+    def domain(self) -> str:
+        return next(iter(self.shares))
+
+
+def choose(engine: Engine, texts: Sequence[str], among: Sequence[Domain]) -> list[Choice]:
+    """Each text's choice depends on that text alone."""
+    names = {domain.name for domain in among}
+    barred = torch.tensor([0.0 if domain.name in names else -torch.inf for domain in engine.domains])
+    choices = []
+    for tokens in engine.tokenizer.split(texts):
+        chances = (engine.vocabularies.log_likelihoods(tokens.ids) / _OVERCONFIDENCE + barred).softmax(0)
+        top = chances.topk(min(_MOST_BLENDED, len(among)))
+        ranked = [engine.domains[index] for index in top.indices.tolist()]
+        shares = {
+            domain.name: share
+            for domain, share in zip(ranked, top.values.tolist(), strict=True)
+            if domain is ranked[0] or (share >= _LEAST_SHARE * top.values.sum() and domain.family == ranked[0].family)
+        }
+        total = sum(shares.values())
+        flags = (UNFAMILIAR,) if engine.vocabularies.unfamiliar(tokens.ids) else ()
+        choices.append(Choice({name: share / total for name, share in shares.items()}, flags))
+    return choices

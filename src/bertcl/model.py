@@ -1,0 +1,304 @@
+"""`Model`: learn, predict, evaluate, and the life of a domain."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from bertcl import settings as presets
+from bertcl.backbone import Backbone, choose_device, load_backbone
+from bertcl.data import as_examples, read
+from bertcl.describe import describe, owners
+from bertcl.errors import BertclError, DataError, ModelError, require
+from bertcl.inference import analysis, polarity
+from bertcl.inference.choice import Choice, choose
+from bertcl.inference.engine import Engine
+from bertcl.metrics import score
+from bertcl.results import Analysis, DomainInfo, Evaluation, Learned, OnProgress, Prediction, RevisionInfo
+from bertcl.store import Domain, Folder, Snapshot
+from bertcl.store.manifest import Stamp
+from bertcl.teaching import Request, require_learnable, teach
+
+_LONGEST_NAME = 200
+
+
+class Model:
+    """A folder of learned domains. Make one with `Model.create` or `Model.open`.
+
+    Each change is saved at once as a new revision, or fails and leaves the model as it was. Threads may share a model.
+    """
+
+    def __init__(self, folder: Folder, snapshot: Snapshot, device: str | None, encoder: str | None) -> None:
+        choose_device(device)
+        self._folder, self._snapshot, self._device, self._encoder = folder, snapshot, device, encoder
+        self._fixed = False
+        self._ready: Engine | None = None
+        self._loading, self._switching = threading.Lock(), threading.Lock()
+
+    @classmethod
+    def create(
+        cls,
+        path: str | os.PathLike[str],
+        preset: str = "fast",
+        *,
+        encoder: str | os.PathLike[str] | None = None,
+        device: str | None = None,
+        **settings: Any,
+    ) -> Self:
+        """Make an empty model in a new folder. `encoder` is a hub name or a folder. `settings` change the preset."""
+        folder = Folder(Path(path).absolute())
+        if encoder is not None:
+            settings["encoder"] = str(Path(encoder).resolve()) if Path(encoder).is_dir() else os.fspath(encoder)
+        chosen = presets.preset(preset, **settings)
+        folder.require_vacant()
+        backbone = load_backbone(chosen, device=device)
+        stamp = Stamp(settings=chosen, encoder_revision=backbone.revision, encoder_fingerprint=backbone.fingerprint)
+        with folder.writing():
+            folder.require_vacant()
+            model = cls(folder, folder.commit(Snapshot(stamp), "create"), device, None)
+        model._ready = Engine(model._snapshot, backbone)
+        return model
+
+    @classmethod
+    def open(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        revision: int | None = None,
+        device: str | None = None,
+        encoder: str | os.PathLike[str] | None = None,
+    ) -> Self:
+        """Open a model, or for reading only, an earlier `revision` of it. The encoder is loaded at first use.
+
+        If the encoder is no longer where it was, `encoder` or the variable BERTCL_ENCODER gives its new place.
+        """
+        folder = Folder(Path(path).absolute())
+        encoder = os.environ.get("BERTCL_ENCODER") if encoder is None else os.fspath(encoder)
+        model = cls(folder, folder.load(revision), device, encoder)
+        model._fixed = revision is not None
+        return model
+
+    def learn(
+        self,
+        domain: str,
+        rows: Any,
+        *,
+        dev: Any = None,
+        update: bool = False,
+        extract: bool = True,
+        compare: bool = True,
+        seed: int = 0,
+        progress: OnProgress | None = None,
+        **settings: Any,
+    ) -> Learned:
+        """Learn a new domain from `rows`, which is anything that `read` takes, or with `update` teach a known one more.
+
+        Without `dev`, a tenth of the rows is held out to score and calibrate it. `extract` also learns to find its
+        aspects. `compare` measures how the earlier domains' answers changed. `settings`, such as `epochs`, hold for
+        this call only.
+        """
+        if not 0 <= seed < 2**63:
+            raise BertclError(f"The seed cannot be {seed}. Give a whole number from 0 to 2**63 - 1.")
+        with self._changing() as snapshot:
+            table = read(rows)
+            if update:
+                _require_unpinned(snapshot, _find(snapshot, domain), "updated")
+            else:
+                _require_new(snapshot, domain)
+                require_learnable(table)
+            chosen = snapshot.stamp.settings.for_one_lesson(**settings)
+            request = Request(
+                domain, table, None if dev is None else read(dev), chosen, seed, extract, compare, progress
+            )
+            taught, learned = teach(self._engine(), request, self._folder.next_revision())
+            self._commit(taught, f"{'update' if update else 'learn'} {domain}")
+        return learned
+
+    def predict(
+        self, items: Any, domain: str | None = None, *, int8: bool = False, min_confidence: float = 0.0
+    ) -> list[Prediction]:
+        """One answer for each (text, aspect) pair, dict, `Example` or row of a frame, in order.
+
+        Without `domain`, each text's is chosen from its words. Below `min_confidence` the label is "unsure".
+        """
+        examples, engine = as_examples(items), self._engine()
+        texts = [example.text for example in examples]
+        choices = _choices(engine, texts, engine.domains if domain is None else _find(engine.snapshot, domain))
+        return polarity.predict(engine, examples, choices, int8, min_confidence)
+
+    def evaluate(self, rows: Any, domain: str | None = None, *, int8: bool = False) -> Evaluation:
+        """Score the answers on labelled `rows`, which is anything that `read` takes."""
+        examples = read(rows).labelled()
+        predictions = self.predict(examples, domain, int8=int8)
+        known = {label for prediction in predictions for label in prediction.scores}
+        if known.isdisjoint(gold := [str(example.label) for example in examples]):
+            raise DataError(
+                f"The rows have the labels {', '.join(sorted(set(gold))[:8])}, but the model answers "
+                f"{', '.join(sorted(known)[:8])}. Rename them with --labels OLD=NEW, or name another domain."
+            )
+        return score(gold, [prediction.label for prediction in predictions])
+
+    def analyze(
+        self,
+        reviews: str | Iterable[str],
+        domain: str | None = None,
+        *,
+        aspects: Sequence[str] | None = None,
+        int8: bool = False,
+        min_confidence: float = 0.0,
+    ) -> list[Analysis]:
+        """Find and judge the aspects of whole reviews. With `aspects`, answer for those categories and not for terms."""
+        texts, engine = [reviews] if isinstance(reviews, str) else list(reviews), self._engine()
+        for number, text in enumerate(texts, 1):
+            if not isinstance(text, str):
+                raise DataError(f"Review {number} is a {type(text).__name__}, not text. Give a list of strings.")
+        aspects = [aspects] if isinstance(aspects, str) else aspects
+        named = None if domain is None else _find(engine.snapshot, domain)
+        able = analysis.able_domains(engine, [named] if named else engine.domains, aspects or ())
+        choices = _choices(engine, texts, named or able)
+        return analysis.analyze(engine, texts, choices, aspects, int8, min_confidence)
+
+    def export(self, domain: str, out: str | os.PathLike[str]) -> None:
+        """Write one domain to a new folder as ONNX, with its tokenizer, its labels and an example that needs no torch."""
+        require("onnx", "onnx", "onnxruntime")
+        from bertcl.onnx.export import export
+
+        engine = self._engine()
+        export(engine, _find(engine.snapshot, domain), Path(out))
+
+    def pin(self, domain: str) -> None:
+        """Keep the domain's answers bit-identical, whatever is learned, updated or removed later."""
+        self._set_pin(domain, pinned=True)
+
+    def unpin(self, domain: str) -> None:
+        """Let the domain gain from later domains again, including those learned while it was pinned."""
+        self._set_pin(domain, pinned=False)
+
+    def remove(self, domain: str) -> None:
+        """Delete what only this domain uses. What it taught the others remains, and their answers do not change."""
+        with self._changing() as snapshot:
+            found = _find(snapshot, domain)
+            _require_unpinned(snapshot, found, "removed")
+            others = {name: other for name, other in snapshot.domains.items() if name != domain}
+            self._commit(
+                replace(snapshot, domains=others, memory=snapshot.memory.without(found.tasks)), f"remove {domain}"
+            )
+
+    def rollback(self) -> None:
+        """Undo the last change exactly."""
+        self._require_current()
+        with self._folder.writing(), self._switching:
+            self._snapshot = self._folder.rollback()
+
+    def refresh(self) -> bool:
+        """Take up a revision that another process has saved, and say whether there was one."""
+        with self._switching:
+            if self._fixed or self._folder.is_current(self._snapshot):
+                return False
+            self._snapshot = self._folder.load(reuse=self._snapshot.memory)
+            return True
+
+    @property
+    def revision(self) -> int:
+        return self._snapshot.stamp.revision
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        """The preset's name, the encoder, and every other setting that the model was made with."""
+        return self._snapshot.stamp.settings.model_dump()
+
+    @property
+    def domains(self) -> dict[str, DomainInfo]:
+        """The domains by name, in the order in which they were learned."""
+        snapshot = self._snapshot
+        owner_of = owners(snapshot)
+        return {name: describe(snapshot, domain, owner_of) for name, domain in snapshot.domains.items()}
+
+    def domain(self, name: str) -> DomainInfo:
+        """One domain, or an error that lists the known ones."""
+        snapshot = self._snapshot
+        return describe(snapshot, _find(snapshot, name), owners(snapshot))
+
+    def history(self) -> list[RevisionInfo]:
+        """The revisions that are kept, the oldest first."""
+        return self._folder.history()
+
+    def __repr__(self) -> str:
+        return f"<Model {str(self._folder.path)!r}, revision {self.revision}, {len(self._snapshot.domains)} domains>"
+
+    def _engine(self) -> Engine:
+        with self._loading:
+            snapshot = self._snapshot
+            if self._ready is None or not self._ready.snapshot.stamp.same_basis(snapshot.stamp):
+                self._ready = Engine(snapshot, _same_backbone(snapshot.stamp, self._encoder, self._device))
+            elif self._ready.snapshot is not snapshot:
+                self._ready = Engine(snapshot, self._ready.backbone)
+            return self._ready
+
+    def _set_pin(self, domain: str, *, pinned: bool) -> None:
+        with self._changing() as snapshot:
+            memory = snapshot.memory
+            tasks = [memory.tasks[number] for number in _find(snapshot, domain).tasks]
+            if tasks[0].pinned != pinned:
+                for task in tasks:
+                    memory = memory.pin(task) if pinned else memory.unpin(task)
+                self._commit(replace(snapshot, memory=memory), f"{'pin' if pinned else 'unpin'} {domain}")
+
+    @contextmanager
+    def _changing(self) -> Iterator[Snapshot]:
+        """Lock the folder, and start from its current revision, whoever saved that."""
+        self._require_current()
+        with self._folder.writing():
+            self.refresh()
+            yield self._snapshot
+
+    def _commit(self, snapshot: Snapshot, change: str) -> None:
+        with self._switching:
+            self._snapshot = self._folder.commit(snapshot, change)
+
+    def _require_current(self) -> None:
+        if self._fixed:
+            raise ModelError(f"Revision {self.revision} is open for reading only. Open the model without `revision`.")
+
+
+def _same_backbone(stamp: Stamp, elsewhere: str | None, device: str | None) -> Backbone:
+    settings = stamp.settings.change(encoder=elsewhere) if elsewhere else stamp.settings
+    backbone = load_backbone(settings, None if elsewhere else stamp.encoder_revision, device)
+    if backbone.fingerprint != stamp.encoder_fingerprint:
+        raise ModelError(
+            f"The encoder {settings.encoder!r} has other weights or another vocabulary than the one that this model "
+            "learned with, so its answers would be wrong. Set BERTCL_ENCODER to a folder with the original."
+        )
+    return backbone
+
+
+def _choices(engine: Engine, texts: Sequence[str], among: Domain | Sequence[Domain]) -> list[Choice]:
+    if not engine.domains:
+        raise ModelError("The model has no domain yet. Teach it one with `learn`.")
+    engine.warn_if_unreadable(texts)
+    return [Choice({among.name: 1.0})] * len(texts) if isinstance(among, Domain) else choose(engine, texts, among)
+
+
+def _find(snapshot: Snapshot, name: str) -> Domain:
+    if name not in snapshot.domains:
+        known = ", ".join(map(repr, snapshot.domains))
+        remedy = f"It knows: {known}." if known else "It has none yet: teach it one with `learn`."
+        raise BertclError(f"The model has no domain {name!r}. {remedy}")
+    return snapshot.domains[name]
+
+
+def _require_new(snapshot: Snapshot, name: str) -> None:
+    if not (isinstance(name, str) and name.strip() and name.isprintable() and len(name) <= _LONGEST_NAME):
+        raise BertclError(f"{name!r:.60} cannot name a domain. Use 1 to {_LONGEST_NAME} printable characters.")
+    if name in snapshot.domains:
+        raise BertclError(
+            f"The model already has a domain {name!r}. Choose another name, or teach it more with --update."
+        )
+
+
+def _require_unpinned(snapshot: Snapshot, domain: Domain, verb: str) -> None:
+    if snapshot.memory.tasks[domain.task].pinned:
+        raise BertclError(f"The domain {domain.name!r} is pinned, so it cannot be {verb}. Run `unpin` on it first.")

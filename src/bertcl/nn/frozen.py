@@ -1,0 +1,53 @@
+"""Linear layers whose weights never change, so they can be laid out once for the fastest product."""
+
+from functools import cache
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+
+@cache
+def _has_onednn() -> bool:
+    # These are the operators that torch.compile emits for frozen weights. They are not public, so try before use.
+    try:
+        packed = torch.ops.mkldnn._reorder_linear_weight(torch.ones(8, 8), 8)
+        return bool(torch.ops.mkldnn._linear_pointwise(torch.ones(8, 8), packed, None, "none", [], "").eq(8).all())
+    except (AttributeError, RuntimeError):
+        return False
+
+
+class FrozenLinear:
+    """y = x W^T + b in the precision of x, with a gradient for x only."""
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        self.weight, self.bias = weight.detach(), bias.detach()
+        self._onednn = weight.device.type == "cpu" and _has_onednn()
+        self._prepared: dict[tuple[torch.dtype, bool], tuple[Tensor, Tensor | None]] = {}
+
+    def __call__(self, x: Tensor) -> Tensor:
+        """x: [tokens, inputs] -> [tokens, outputs]"""
+        return _InputGradient.apply(x, self) if x.requires_grad else self.product(x)
+
+    def product(self, x: Tensor, *, backward: bool = False) -> Tensor:
+        key = (x.dtype, backward)
+        if key not in self._prepared:
+            weight = (self.weight.T if backward else self.weight).to(x.dtype).contiguous()
+            if self._onednn:
+                weight = torch.ops.mkldnn._reorder_linear_weight(weight, 512)
+            self._prepared[key] = weight, None if backward else self.bias.to(x.dtype)
+        if self._onednn:
+            return torch.ops.mkldnn._linear_pointwise(x, *self._prepared[key], "none", [], "")
+        return F.linear(x, *self._prepared[key])
+
+
+class _InputGradient(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, layer: FrozenLinear) -> Tensor:
+        ctx.layer = layer
+        return layer.product(x)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return ctx.layer.product(gradients[0].contiguous(), backward=True), None

@@ -1,0 +1,104 @@
+"""What the library returns. Each is a frozen dataclass, so `dataclasses.asdict` makes it JSON."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+UNSURE = "unsure"
+NOT_MENTIONED = "not mentioned"
+
+# Flags on an answer.
+ASPECT_NOT_IN_TEXT = "aspect not in text"
+UNFAMILIAR = "unlike every known domain"
+
+OnProgress = Callable[[str, int, int | None], None]
+"""Called with the stage of the work, the steps done, and the steps in all."""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    text: str
+    aspect: str
+    domain: str
+    label: str
+    scores: dict[str, float]
+    revision: int
+    flags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Aspect:
+    """A term with its place in the review, or a category, which has no place."""
+
+    aspect: str
+    start: int | None
+    end: int | None
+    label: str
+    scores: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    text: str
+    domain: str
+    aspects: tuple[Aspect, ...]
+    revision: int
+    flags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Scores from 0 to 1. `commonest` is the accuracy of always giving the commonest label of these rows."""
+
+    rows: int
+    accuracy: float
+    macro_f1: float
+    commonest: float
+
+
+@dataclass(frozen=True)
+class Learned:
+    domain: str
+    revision: int
+    rows: int
+    """The rows that it trained on."""
+    held_out: Evaluation | None
+    """Its score on rows that it did not train on, if there were any."""
+    like: dict[str, float]
+    """The earlier domains that it shared knowledge with, each with its kinship from 0 to 1."""
+    unlike: tuple[str, ...]
+    """The earlier domains that it was compared with and kept apart from."""
+    changed: dict[str, float]
+    """For each earlier domain whose weights moved, the share of its answers that changed on a sample of the rows."""
+    seconds: float
+    extraction_seconds: float | None
+    """The time spent learning to find aspects, apart from `seconds`. None if that was not learned."""
+
+
+@dataclass(frozen=True)
+class DomainInfo:
+    name: str
+    labels: tuple[str, ...]
+    rows: int
+    held_out: Evaluation | None
+    """Its score when it was last taught."""
+    pinned: bool
+    extracts: bool
+    """Whether `analyze` can find its aspect terms."""
+    categories: tuple[str, ...]
+    """What `analyze` can be asked about with `aspects`."""
+    revision: int
+    """The revision in which it was last taught."""
+    size: int
+    """Bytes of the weights that it brought."""
+    draws_on: dict[str, float]
+    """Its mean coupling to each domain's capsule, its own included."""
+    units: dict[str, int]
+    """How many masked units it uses, by the domain that owns them."""
+
+
+@dataclass(frozen=True)
+class RevisionInfo:
+    number: int
+    change: str
+    time: str
+    current: bool

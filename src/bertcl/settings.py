@@ -1,0 +1,159 @@
+"""Every choice that shapes a model or its training, and the presets that name good sets of them."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import ValidationError as Invalid
+
+from bertcl.errors import BertclError
+
+_SHAPE = (
+    "preset",
+    "encoder",
+    "layout",
+    "max_tokens",
+    "adapted_layers",
+    "capsule_width",
+    "capsule_dim",
+    "knowledge_capsules",
+    "knowledge_dim",
+    "routing_iterations",
+    "bypass",
+    "units",
+)
+
+
+class Settings(BaseModel):
+    """A model keeps all of these in its folder, so a later change to a preset never alters it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    preset: str = "fast"
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    layout: Literal["cls", "pair", "prompt"] = "pair"
+    """How a row is shown to the encoder and read out. See `bertcl.nn.tokens`."""
+    max_tokens: int = Field(128, ge=32)
+    adapted_layers: PositiveInt | None = None
+    """How many of the upper layers get adapters. None is all of them."""
+
+    # Knowledge sharing module
+    capsule_width: NonNegativeInt = 32
+    """Hidden units of a task capsule. Zero leaves the module out."""
+    capsule_dim: PositiveInt = 32
+    knowledge_capsules: PositiveInt = 3
+    knowledge_dim: PositiveInt = 16
+    routing_iterations: NonNegativeInt = 3
+    """Zero gives uniform coupling."""
+    neighbours: NonNegativeInt | None = 2
+    """How many earlier capsules a task routes among. None is all of them."""
+    bypass: bool = True
+    """Whether shared knowledge joins the skip connection, or passes through the masked layers only."""
+
+    # Task specific module
+    units: NonNegativeInt = 8
+    """The size of the pool at the start. Zero leaves the module out."""
+    free_units: NonNegativeInt = 8
+    """The pool is topped up before each task, so that this many units are free."""
+    lenders: NonNegativeInt | None = 3
+    """How many earlier tasks' units a task may read. None is all of them."""
+    s_max: float = Field(400, ge=1)
+    anneal_from: PositiveFloat | None = 20
+    """The scale of the masks at the start of each epoch. None is 1 / s_max."""
+    sparsity: NonNegativeFloat = 0.02
+
+    # Transfer
+    warm_start: bool = True
+    """Start from the latest like task, and keep unlike tasks apart. Without it, start at random and share with all."""
+    candidates: PositiveInt = 20
+    """How many of the nearest earlier domains a new one is compared with, and so can improve."""
+    coupled_rate: NonNegativeFloat = 1.0
+    """An old capsule's update is scaled by its coupling times this."""
+    consolidation: NonNegativeFloat = 1.0
+    """How far like tasks' capsules move towards a new one. One keeps each at a running mean; zero is off."""
+
+    # Training
+    epochs: PositiveInt = 3
+    """Passes over a domain of `large_domain` rows or more."""
+    small_epochs: PositiveInt = 4
+    large_domain: PositiveInt = 1000
+    min_steps: NonNegativeInt = 40
+    """A very small domain gets more epochs, until it has had this many steps."""
+    batch_size: PositiveInt = 16
+    learning_rate: PositiveFloat = 2e-3
+    unit_rate: PositiveFloat = 0.5
+    """The learning rate of what a task does not share, as a multiple of `learning_rate`."""
+    mask_rate: PositiveFloat = 0.02
+    warmup: float = Field(0.1, ge=0, le=1)
+    label_smoothing: float = Field(0.05, ge=0, lt=1)
+    best_epoch: bool = False
+    """Keep the epoch with the lowest loss on the held-out rows, and not the last one."""
+    extract_epochs: PositiveInt = 5
+    mixed_precision: bool = True
+    """Train in bfloat16 where the device has instructions for it."""
+
+    def change(self, **changes: Any) -> Self:
+        """A checked copy. `epochs` alone means exactly that many, whatever the size of the domain."""
+        if "epochs" in changes and "small_epochs" not in changes:
+            changes = {"small_epochs": changes["epochs"], "min_steps": 0} | changes
+        try:
+            return self.model_validate(self.model_dump() | changes)
+        except Invalid as error:
+            problem = error.errors()[0]
+            name = problem["loc"][0]
+            if problem["type"] == "extra_forbidden":
+                known = ", ".join(type(self).model_fields)
+                raise BertclError(f"There is no setting {name!r}. The settings are: {known}.") from None
+            raise BertclError(f"The setting {name} cannot be {problem['input']!r}. {problem['msg']}.") from None
+
+    def for_one_lesson(self, **changes: Any) -> Self:
+        """Like `change`, but the shape of the network is the same for all the domains of a model."""
+        changed = self.change(**changes)
+        for name in _SHAPE:
+            if getattr(changed, name) != getattr(self, name):
+                raise BertclError(
+                    f"This model was made with {name} {getattr(self, name)!r}, which cannot change. "
+                    f"Leave that out, or use a new folder for a model with {name} {getattr(changed, name)!r}."
+                )
+        return changed
+
+
+_BERT = "google-bert/bert-base-uncased"
+
+PRESETS = {
+    "fast": Settings(),
+    "base": Settings(preset="base", encoder=_BERT, layout="prompt", adapted_layers=6),
+    "accurate": Settings(preset="accurate", encoder="FacebookAI/roberta-base", layout="prompt", adapted_layers=6),
+    "multilingual": Settings(
+        preset="multilingual", encoder="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", adapted_layers=6
+    ),
+    "paper": Settings(
+        preset="paper",
+        encoder=_BERT,
+        layout="cls",
+        neighbours=None,
+        bypass=False,
+        units=2000,
+        free_units=64,
+        lenders=None,
+        anneal_from=None,
+        sparsity=0.75,
+        warm_start=False,
+        consolidation=0,
+        epochs=10,
+        small_epochs=30,
+        min_steps=0,
+        batch_size=32,
+        learning_rate=5e-5,
+        unit_rate=1,
+        mask_rate=5e-5,
+        label_smoothing=0,
+        best_epoch=True,
+    ),
+}
+
+
+def preset(name: str, **changes: Any) -> Settings:
+    """The settings of a preset, with any of them changed."""
+    if name not in PRESETS:
+        raise BertclError(f"There is no preset {name!r}. Choose one of: {', '.join(PRESETS)}.")
+    return PRESETS[name].change(**changes)

@@ -1,0 +1,252 @@
+"""Reading and writing revisions.
+
+    bertcl.json               the pointer: the format, the current revision, and each manifest's checksum
+    revisions/7.json          a manifest: settings, domains, tasks, and each part's checksum
+    parts/<sha256>.safetensors
+    README.md                 the model card
+
+A change only adds files, and then replaces the pointer. So a reader needs no lock, and a crash at any moment leaves
+the old model or the new one.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+
+import safetensors.torch
+from filelock import FileLock, Timeout
+
+from bertcl.errors import ModelError
+from bertcl.nn.memory import Memory, Part
+from bertcl.results import RevisionInfo
+from bertcl.store.card import CARD_MARK, model_card
+from bertcl.store.files import TEMPORARY, sync_folder, write_atomically
+from bertcl.store.manifest import FORMAT, Manifest, Pointer, Snapshot
+
+KEPT_REVISIONS = 10
+
+_POINTER, _LOCK, _CARD = "bertcl.json", ".lock", "README.md"
+_OWN_FILE = re.compile(rf"(\d+\.json|[0-9a-f]{{64}}\.safetensors)({re.escape(TEMPORARY)})?")
+_LEFT_BY_CREATE = {_LOCK, _POINTER + TEMPORARY, "parts", "revisions", "0.json", "0.json" + TEMPORARY}
+
+T = TypeVar("T")
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def is_vacant(self) -> bool:
+        """Whether a new model can go here: there is nothing, or only what an interrupted creation left."""
+        return not self.path.exists() or (
+            self.path.is_dir() and all(entry.name in _LEFT_BY_CREATE for entry in self.path.rglob("*"))
+        )
+
+    def require_vacant(self) -> None:
+        if (self.path / _POINTER).exists():
+            raise ModelError(f"There is already a model in {self.path}. Open it, or choose another folder.")
+        if not self.is_vacant():
+            raise ModelError(f"{self.path} is not a model and is not an empty folder. Choose another path.")
+
+    def is_current(self, snapshot: Snapshot) -> bool:
+        pointer = self.pointer()
+        return pointer.revisions[pointer.current] == snapshot.digest
+
+    def pointer(self) -> Pointer:
+        try:
+            content = (self.path / _POINTER).read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            if (self.path / "revisions").is_dir() and not self.is_vacant():
+                raise self._damaged(_POINTER, "is missing") from None
+            raise ModelError(f"There is no model in {self.path}. Check the path, or make one with `learn`.") from None
+        try:
+            if (version := json.loads(content)["format"]) == FORMAT:
+                pointer = Pointer.model_validate_json(content)
+                if pointer.current in pointer.revisions:
+                    return pointer
+            newer = version > FORMAT
+        except (ValueError, KeyError, TypeError):
+            newer = False
+        if newer:
+            raise ModelError(
+                f"The model in {self.path} has format {version}, and this bertcl reads format {FORMAT}. "
+                "Upgrade bertcl to open it."
+            )
+        raise self._damaged(_POINTER, "is not valid")
+
+    def load(self, revision: int | None = None, reuse: Memory | None = None) -> Snapshot:
+        """The current revision or a named one, checked in full. Parts that `reuse` holds are not read again."""
+        held = {part.digest: part for part in reuse.parts.values()} if reuse else {}
+
+        def read(pointer: Pointer) -> Snapshot:
+            manifest = self._manifest(pointer, pointer.current if revision is None else revision)
+            for digest in manifest.parts.values():
+                if digest not in held:
+                    held[digest] = Part(safetensors.torch.load(self._checked(self._part(digest), digest)), digest)
+            parts = {key: held[digest] for key, digest in manifest.parts.items()}
+            memory = Memory({task.id: task for task in manifest.tasks}, parts, manifest.next_task)
+            domains = {domain.name: domain for domain in manifest.domains}
+            return Snapshot(manifest.stamp, domains, memory, pointer.revisions[manifest.stamp.revision])
+
+        return self._consistently(read)
+
+    def history(self) -> list[RevisionInfo]:
+        def read(pointer: Pointer) -> list[RevisionInfo]:
+            stamps = [self._manifest(pointer, number).stamp for number in sorted(pointer.revisions)]
+            return [RevisionInfo(s.revision, s.change, s.time, s.revision == pointer.current) for s in stamps]
+
+        return self._consistently(read)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Hold the folder against other writers. The system lets go of the lock if the process dies."""
+        lock = FileLock(self.path / _LOCK, blocking=False)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise ModelError(
+                f"Another process is changing the model in {self.path}. Wait for it to finish, then try again."
+            ) from None
+        except OSError as error:
+            raise self._unwritable(error) from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def next_revision(self) -> int:
+        """A number is never used twice, even after a rollback."""
+        return max(self.pointer().revisions) + 1
+
+    def commit(self, snapshot: Snapshot, change: str) -> Snapshot:
+        """Save a changed snapshot as the new current revision. Call it within `writing`."""
+        first = self.is_vacant()
+        kept = {} if first else self.pointer().lineage(KEPT_REVISIONS - 1)
+        number = 0 if first else self.next_revision()
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        stamp = {"revision": number, "change": change, "time": now}
+        snapshot = replace(snapshot, stamp=snapshot.stamp.model_copy(update=stamp))
+        with self._changing():
+            digest = self._write(snapshot)
+            self._switch(Pointer(current=number, revisions=kept | {number: digest}), snapshot)
+        return replace(snapshot, digest=digest)
+
+    def rollback(self) -> Snapshot:
+        """Point back at the revision before the current one, which need not be readable. Call it within `writing`."""
+        pointer = self.pointer()
+        parent = max((number for number in pointer.revisions if number < pointer.current), default=None)
+        if parent is None:
+            raise ModelError(f"There is nothing to roll back: no revision before {pointer.current} is kept.")
+        snapshot = self.load(parent)
+        with self._changing():
+            self._switch(pointer.model_copy(update={"current": parent}), snapshot)
+        return snapshot
+
+    def _write(self, snapshot: Snapshot) -> str:
+        memory, digests = snapshot.memory, {}
+        for folder in ("parts", "revisions"):
+            (self.path / folder).mkdir(exist_ok=True)
+        for key, part in memory.parts.items():
+            if part.digest is None or not self._part(part.digest).exists():
+                content = safetensors.torch.save(part.tensors)
+                part.digest = _digest(content)
+                write_atomically(self._part(part.digest), content)
+            digests[key] = part.digest
+        manifest = Manifest(
+            stamp=snapshot.stamp,
+            domains=tuple(snapshot.domains.values()),
+            tasks=tuple(memory.tasks.values()),
+            next_task=memory.next_id,
+            parts=digests,
+        )
+        content = manifest.model_dump_json().encode()
+        write_atomically(self._revision(snapshot.stamp.revision), content)
+        sync_folder(self.path / "parts")
+        sync_folder(self.path / "revisions")
+        return _digest(content)
+
+    def _switch(self, pointer: Pointer, snapshot: Snapshot) -> None:
+        write_atomically(self.path / _POINTER, pointer.model_dump_json(indent=2).encode())
+        with suppress(OSError):  # The change has happened, and the card is only a description of it.
+            card = self.path / _CARD
+            if not card.exists() or CARD_MARK.encode() in card.read_bytes():
+                write_atomically(card, model_card(snapshot).encode())
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise self._unwritable(error) from error
+        finally:
+            with suppress(OSError, ModelError):  # What is not swept now will be after the next change.
+                self._sweep()
+
+    def _sweep(self) -> None:
+        """Delete the files that no kept revision needs, once the pointer that drops them is safely on the disk."""
+        sync_folder(self.path)
+        pointer = self.pointer()
+        needed = {self._revision(number) for number in pointer.revisions}
+        for number in pointer.revisions:
+            needed.update(map(self._part, self._manifest(pointer, number).parts.values()))
+        for path in [*(self.path / "parts").iterdir(), *(self.path / "revisions").iterdir()]:
+            if path not in needed and _OWN_FILE.fullmatch(path.name):
+                path.unlink()
+
+    def _consistently(self, read: Callable[[Pointer], T]) -> T:
+        """A writer may delete an old file while it is being read. The pointer has then changed, so start again."""
+        while True:
+            pointer = self.pointer()
+            try:
+                return read(pointer)
+            except ModelError:
+                if self.pointer() == pointer:
+                    raise
+
+    def _manifest(self, pointer: Pointer, number: int) -> Manifest:
+        if number not in pointer.revisions:
+            kept = ", ".join(map(str, sorted(pointer.revisions)))
+            raise ModelError(f"The model in {self.path} has no revision {number}. It keeps these: {kept}.")
+        content = self._checked(self._revision(number), pointer.revisions[number])
+        try:
+            return Manifest.model_validate_json(content)
+        except ValueError:
+            raise ModelError(f"A newer bertcl wrote the model in {self.path}. Upgrade bertcl to open it.") from None
+
+    def _checked(self, path: Path, digest: str) -> bytes:
+        try:
+            content = path.read_bytes()
+        except OSError as error:
+            raise self._damaged(path.relative_to(self.path), f"cannot be read ({error.strerror})") from error
+        if _digest(content) != digest:
+            raise self._damaged(path.relative_to(self.path), "does not match its checksum")
+        return content
+
+    def _part(self, digest: str) -> Path:
+        return self.path / "parts" / f"{digest}.safetensors"
+
+    def _revision(self, number: int) -> Path:
+        return self.path / "revisions" / f"{number}.json"
+
+    def _damaged(self, file: object, fault: str) -> ModelError:
+        return ModelError(
+            f"The model in {self.path} is damaged: {file} {fault}. Restore that file from a copy, "
+            "or go back to an earlier revision with `bertcl rollback`."
+        )
+
+    def _unwritable(self, error: OSError) -> ModelError:
+        return ModelError(
+            f"The model in {self.path} could not be changed, and is as it was: {error.strerror or error}. "
+            "Check that the folder is writable and that its disk has room."
+        )
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,53 @@
+"""Weights that have not been trained yet. With them an adapter changes nothing, so training starts at the encoder."""
+
+import torch
+from torch import Tensor
+
+from bertcl.nn.adapter import Weights
+from bertcl.settings import Settings
+
+
+class Initial:
+    def __init__(self, sites: int, hidden: int, generator: torch.Generator) -> None:
+        self.sites, self.hidden, self.generator = sites, hidden, generator
+
+    def capsule(self, settings: Settings) -> Weights:
+        width, pose = settings.capsule_width, settings.capsule_dim
+        knowledge = settings.knowledge_capsules * settings.knowledge_dim
+        return {
+            "capsule_weight": self._linear(width, self.hidden),
+            "capsule_bias": self._zeros(width),
+            "pose_weight": self._linear(pose, width),
+            "pose_bias": self._zeros(pose),
+            "vote_weight": self._linear(knowledge, pose),
+            "project": self._zeros(knowledge, self.hidden),
+        }
+
+    def units(self, count: int) -> Weights:
+        down = self._linear(count, self.hidden)
+        return {"down": down, "down_bias": self._zeros(count), "up": torch.zeros_like(down)}
+
+    def vectors(self) -> Weights:
+        return {name: self._zeros(self.hidden) for name in ("norm_weight", "norm_bias", "up_bias")}
+
+    def normal(self, *shape: int) -> Tensor:
+        return torch.randn(self.sites, *shape, generator=self.generator)
+
+    def _linear(self, outputs: int, inputs: int) -> Tensor:
+        return self.normal(outputs, inputs) * inputs**-0.5
+
+    def _zeros(self, *shape: int) -> Tensor:
+        return torch.zeros(self.sites, *shape)
+
+
+def nearest_mean_head(features: Tensor, gold: Tensor, labels: int) -> Weights:
+    """A head that answers with the label whose mean is nearest, so that the first gradients already point somewhere.
+
+    features: [rows, features]; gold: [rows]
+    """
+    centre = features.mean(0)
+    means = torch.stack([features[gold == label].mean(0) for label in range(labels)])
+    means = torch.where(means.isnan(), centre, means)
+    weight = means - means.mean(0)
+    weight = weight / ((features - centre) @ weight.T).std().clamp(min=1e-2) * 0.5
+    return {"head_weight": weight, "head_bias": -weight @ means.mean(0)}

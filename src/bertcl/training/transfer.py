@@ -1,0 +1,64 @@
+"""Forward transfer: what a new task starts from. Backward transfer: what earlier tasks take from it afterwards."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+
+from bertcl.nn.adapter import Weights
+from bertcl.nn.memory import Memory, Part, Task
+from bertcl.settings import Settings
+from bertcl.training.student import Plan
+
+# A task that never saw one of an old task's labels would wear that label away, so it counts for this much less.
+_LACKS_A_LABEL = 0.25
+
+
+def plan_for(memory: Memory, earlier: Sequence[Task], kin: Mapping[int, float], settings: Settings) -> Plan:
+    """`earlier` is every task of the same sort. `kin` gives the kinship of the like ones, the nearest first."""
+    if not settings.warm_start:
+        everyone = [task.id for task in reversed(earlier)]
+        neighbours = everyone[: settings.neighbours] if settings.capsule_width else []
+        return Plan(None, neighbours, None, everyone[: settings.lenders] if settings.units else [])
+    if not earlier:
+        return Plan()
+    # With no kin, the latest task still has better features to offer than chance has, and a copy does it no harm.
+    closest = max(kin.values(), default=0.0)
+    latest = max((task for task in kin if kin[task] >= closest / 2), default=max(task.id for task in earlier))
+    parent = memory.tasks[latest].live()
+    neighbours = sorted(kin, key=lambda task: task != parent.id)[: settings.neighbours if settings.capsule_width else 0]
+    prior = torch.tensor([1.0, *(kin[task] / len(neighbours) for task in neighbours)]).log()
+    return Plan(parent, neighbours, prior, parent.lenders[: settings.lenders])
+
+
+def inherited_head(memory: Memory, sources: Sequence[Task], labels: Sequence[str]) -> Weights:
+    """Each label's row from the first of `sources` that has one. A new label starts midway between the others."""
+    heads = [(task.labels, memory.tensors(task.key("own"))) for task in sources]
+    return {
+        name: match_rows([(known, own[name]) for known, own in heads], labels) for name in ("head_weight", "head_bias")
+    }
+
+
+def match_rows(heads: Sequence[tuple[Sequence[str], torch.Tensor]], labels: Sequence[str]) -> torch.Tensor:
+    rows: dict[str, torch.Tensor] = {}
+    for known, head in heads:
+        rows = dict(zip(known, head, strict=True)) | rows
+    return torch.stack([rows.get(label, heads[0][1].mean(0)) for label in labels])
+
+
+def consolidate(memory: Memory, new: Task, kin: Mapping[int, float], settings: Settings) -> Memory:
+    """Move each like task's capsule towards the new one.
+
+    A capsule is thus the mean of itself and of the like capsules since, each weighted by its rows. All descend from
+    one start, so their mean is a better capsule than any of them.
+    """
+    if not (settings.consolidation and new.route):
+        return memory
+    learned = memory.tensors(new.key("capsule"))
+    for number, likeness in kin.items():
+        old = memory.tasks[number]
+        rows = new.evidence * likeness * settings.consolidation
+        rows *= 1 if set(old.labels) <= set(new.labels) else _LACKS_A_LABEL
+        key, share = old.live().key("capsule"), rows / (old.evidence + rows)
+        moved = Part.of({name: value.lerp(learned[name], share) for name, value in memory.tensors(key).items()})
+        memory = memory.with_parts({key: moved}).with_task(old.model_copy(update={"evidence": old.evidence + rows}))
+    return memory

@@ -1,0 +1,113 @@
+"""Teaching a known domain more, without its old rows.
+
+The updated task starts as the old one and claims fresh units. A few corrections are all cases that it got wrong, and
+alone they would turn it against everything that it knows. So it also rehearses its own old answers on probe texts.
+"""
+
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from bertcl.data import Example, locate
+from bertcl.nn.adapter import Weights
+from bertcl.nn.memory import Memory, Task
+from bertcl.nn.tags import OUTSIDE, TAGS, mentions
+from bertcl.training.extraction import Marked, Tagged, categories_of, copy_rows, finder_teacher, tagged
+from bertcl.training.lessons import Labelled, log_frequencies
+from bertcl.training.loop import Course, Lesson, fit
+from bertcl.training.polarity import labels_of
+from bertcl.training.student import Plan
+from bertcl.training.teacher import Teacher
+from bertcl.training.transfer import inherited_head
+
+# Few rows are repeated until they fill this many places of an epoch, and at most this many times.
+_PLACES, _REPEATS = 120, 4
+_EPOCHS = 5
+_RATE = 0.5
+# Each update adds a lender. Past this many, a domain stops reading the oldest one's units.
+_MOST_LENDERS = 16
+
+
+def update_polarity(
+    teacher: Teacher, memory: Memory, old: Task, examples: Sequence[Example], probes: Sequence[Example]
+) -> tuple[Memory, Task]:
+    labels = sorted({*old.labels, *labels_of(examples)})
+    rows, gold = teacher.encode(examples, labels)
+    places = [labels.index(label) for label in old.labels]
+    counts = log_frequencies(gold, len(labels)).exp() * len(rows)
+    counts[places] += torch.tensor(old.offsets).exp() * old.evidence
+    offsets = counts.log().log_softmax(0)
+
+    seed = int(torch.randint(2**31, (), generator=teacher.generator))
+    rehearsed = teacher.backbone.tokenizer.rows([*probes, *_variations(examples, probes, random.Random(seed))])
+    answers = torch.zeros(len(rehearsed), len(labels))
+    answers[:, places] = (teacher.quick(memory.weights(old)).logits(rehearsed) + torch.tensor(old.offsets)).softmax(1)
+    taught = Labelled.of(rows, gold, offsets, 0.1).targets
+    repeats = _repeats(len(rows))
+    targets = torch.cat([*[taught] * repeats, answers])
+    lesson = Labelled(rows * repeats + rehearsed, targets, offsets.expand_as(targets))
+    memory, task = _reteach(teacher, memory, old, inherited_head(memory, [old], labels), lesson, labels, offsets)
+    task = task.model_copy(update={"evidence": old.evidence + len(rows), "temperature": old.temperature})
+    return memory.with_task(task), task
+
+
+def update_finder(
+    teacher: Teacher, memory: Memory, old: Task, texts: Sequence[Marked], probes: Sequence[str]
+) -> tuple[Memory, Task]:
+    """Corrections seldom list every aspect of their texts, so what the old finder saw besides them is kept."""
+    teacher = finder_teacher(teacher)
+    labels = [*old.labels, *(name for name in categories_of(texts) if name not in old.labels)]
+    repeated = [*texts] * _repeats(len(texts))
+    given = tagged(teacher.backbone.tokenizer, repeated, labels[len(TAGS) :])
+    unmarked = [Marked(text, categories=None) for text in probes]
+    lesson = tagged(teacher.backbone.tokenizer, repeated + unmarked, labels[len(TAGS) :])
+
+    lengths = torch.tensor([len(row.ids) for row in lesson.rows])
+    logits = teacher.quick(memory.weights(old)).logits(lesson.rows) + torch.tensor(old.offsets)
+    tags = []
+    for row, (marks, seen) in enumerate(zip(lesson.tags, logits.split(lengths.tolist()), strict=True)):
+        said_bare = row < len(given.rows) and not marks.any()
+        keep = (marks == OUTSIDE).unsqueeze(1) & (not said_bare)
+        tags.append(torch.where(keep, seen[:, : len(TAGS)].softmax(1), F.one_hot(marks, len(TAGS))))
+    mentioned, known = lesson.mentioned.clone(), len(old.labels) - len(TAGS)
+    before = mentions(logits[:, len(TAGS) :], lengths).sigmoid()
+    mentioned[:, :known] = torch.maximum(mentioned[:, :known], before)
+    mentioned[len(given.rows) :, known:] = 0
+    offsets = torch.cat([torch.tensor(old.offsets), given.offsets[len(old.labels) :]])
+
+    head = teacher.blank_head(lesson.rows, len(labels))
+    copy_rows(memory, old, head, labels)
+    return _reteach(teacher, memory, old, head, Tagged(lesson.rows, tags, mentioned, offsets), labels, offsets)
+
+
+def _reteach(
+    teacher: Teacher, memory: Memory, old: Task, head: Weights, lesson: Lesson, labels: list[str], offsets: Tensor
+) -> tuple[Memory, Task]:
+    settings = teacher.settings
+    rate = settings.learning_rate * _RATE
+    teacher = replace(teacher, settings=settings.change(warm_start=True, coupled_rate=0, learning_rate=rate))
+    prior = memory.tensors(old.key("own")).get("prior")
+    plan = Plan(old, old.route[1:], prior, old.lenders[: _MOST_LENDERS if settings.lenders is not None else None])
+    student = teacher.student(memory, plan, head)
+    fit(student, teacher.backbone.encoder, lesson, Course(_EPOCHS, teacher.generator, teacher.progress))
+    return student.graduate(labels, offsets, len(lesson.rows))
+
+
+def _repeats(rows: int) -> int:
+    return min(_REPEATS, math.ceil(_PLACES / rows))
+
+
+def _variations(examples: Sequence[Example], probes: Sequence[Example], chance: random.Random) -> list[Example]:
+    """Probes with the domain's aspects in place of their own, so that no aspect gets tied to its corrected label."""
+    variations = []
+    for probe in chance.sample(probes, min(len(probes), 150)):
+        if place := locate(probe):
+            aspect = chance.choice(examples).aspect
+            text = probe.text[: place[0]] + aspect + probe.text[place[1] :]
+            variations.append(Example(text, aspect, start=place[0], end=place[0] + len(aspect)))
+    return variations

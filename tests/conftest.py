@@ -1,0 +1,30 @@
+import shutil
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def encoder_dir(tmp_path_factory):
+    import torch
+    from tiny import save_encoder
+
+    torch.set_num_threads(1)  # Threads only slow down tensors this small.
+    return save_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def model_dir(tmp_path_factory, encoder_dir):
+    """A model that tests only read: cameras with two labels, then hotels with three."""
+    from tiny import OPINIONS, tiny_model, toy_rows
+
+    folder = tmp_path_factory.mktemp("model")
+    model = tiny_model(folder, encoder_dir)
+    model.learn("cameras", toy_rows("cameras"), epochs=12)
+    model.learn("hotels", toy_rows("hotels", labels=tuple(OPINIONS)), epochs=12)
+    return folder
+
+
+@pytest.fixture
+def model_copy(tmp_path, model_dir):
+    """A folder with that model, for a test to change."""
+    return shutil.copytree(model_dir, tmp_path / "model")

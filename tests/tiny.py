@@ -1,0 +1,63 @@
+"""Tiny random encoders and toy domains, so that tests run offline and in moments."""
+
+import random
+import string
+
+import torch
+import transformers
+
+from bertcl import Example, Model
+
+ASPECTS = {
+    "cameras": ["lens", "zoom", "flash", "battery", "screen"],
+    "hotels": ["room", "staff", "breakfast", "pool", "bed"],
+    "phones": ["signal", "speaker", "battery", "screen", "charger"],
+}
+OPINIONS = {
+    "positive": ["great", "lovely", "superb"],
+    "negative": ["awful", "poor", "broken"],
+    "neutral": ["average", "ordinary"],
+}
+FRAMES = ["the {} is {}", "i think the {} was {} .", "our {} seemed very {} today", "{} : {} !"]
+QUICK = {"capsule_width": 8, "capsule_dim": 4, "knowledge_dim": 4, "adapted_layers": 2, "mixed_precision": False}
+
+
+def toy_rows(domain="cameras", count=96, labels=("negative", "positive"), seed=0):
+    chance, rows = random.Random(f"{domain}{seed}"), []
+    for number in range(count):
+        label, aspect = labels[number % len(labels)], chance.choice(ASPECTS[domain])
+        rows.append(Example(chance.choice(FRAMES).format(aspect, chance.choice(OPINIONS[label])), aspect, label))
+    return rows
+
+
+def save_encoder(folder, family="bert", seed=0):
+    """Three layers, 32 wide, with a vocabulary of the toy words and single characters."""
+    words = [word for group in (*ASPECTS.values(), *OPINIONS.values()) for word in group]
+    words += " ".join(FRAMES).replace("{}", "").split() + ["but", "other", "and"]
+    characters = list(string.ascii_lowercase + string.digits + string.punctuation + "包装很丑效果好，")
+    special = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", "[MASK]"]
+    vocabulary = dict.fromkeys([*special, *words, *characters, *(f"##{c}" for c in string.ascii_lowercase)])
+    transformers.BertTokenizer(vocab={word: index for index, word in enumerate(vocabulary)}).save_pretrained(folder)
+    width = {"hidden_dim": 64} if family == "distilbert" else {"intermediate_size": 64}
+    config = transformers.AutoConfig.for_model(
+        family,
+        vocab_size=len(vocabulary),
+        hidden_size=32,
+        num_hidden_layers=3,
+        num_attention_heads=2,
+        max_position_embeddings=130,
+        pad_token_id=1,
+        initializer_range=0.15,
+        **width,
+    )
+    torch.manual_seed(seed)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    return folder
+
+
+def tiny_model(folder, encoder, **settings):
+    return Model.create(folder, encoder=encoder, **QUICK | {"learning_rate": 0.01} | settings)
+
+
+def scores(model, domain, rows=None):
+    return [answer.scores for answer in model.predict(rows or toy_rows(count=12, seed=9), domain)]
