@@ -56,18 +56,19 @@ def predict(
         from bertcl import Model
 
         model = Model.open(model_path, revision=revision, device=device)
-        if domain is not None:
-            model.domain(domain)
+        domains = model.domains.values() if domain is None else [model.domain(domain)]
+        labels = list(dict.fromkeys(label for info in domains for label in info.labels))
+        is_flat = out is not None and out.suffix.lower() not in (".json", ".jsonl")
         answers = _answers(rows, lambda batch: model.predict(batch, domain, int8=int8, min_confidence=min_confidence))
 
         doubts, done, failed = _LeastCertain(review_rows), 0, 0
         with progress_bar("Predicting") as progress:
             for done, (row, prediction) in enumerate(answers, 1):
                 failed += prediction is None
-                if out and results:
-                    results.write(_result(row, prediction, flat=out.suffix.lower() not in (".json", ".jsonl")))
+                if results:
+                    results.write(_table_row(row, prediction, labels) if is_flat else _json_row(row, prediction))
                 if as_json:
-                    say_json(_result(row, prediction, flat=False))
+                    say_json(_json_row(row, prediction))
                 elif not out:
                     say(_readable(row, prediction))
                 if sheet and prediction:
@@ -130,8 +131,12 @@ def _input_rows(
             "Give a FILE or --text, not both. A file's columns are named with --text-column and --aspect-column."
         )
     total = sum(1 for _ in stream(file, **reading)) if Path(file).is_file() and file != "-" else None
-    rows = stream(file, **reading)
-    return chain(list(islice(rows, 1)), rows), total
+    notes: list[str] = []
+    rows = stream(file, notes=notes, **reading)
+    first = list(islice(rows, 1))
+    for note in notes:
+        tell(f"Note: {note}")
+    return chain(first, rows), total
 
 
 def _answers(rows: Iterator[Row], answer: Callable[[list[Example]], list["Prediction"]]) -> Iterator[Answer]:
@@ -141,19 +146,26 @@ def _answers(rows: Iterator[Row], answer: Callable[[list[Example]], list["Predic
         yield from ((row, next(predictions) if row.example else None) for row in batch)
 
 
-def _result(row: Row, prediction: "Prediction | None", *, flat: bool) -> dict[str, Any]:
-    """The output row. A flat one, for a table, has a column for each label's score."""
-    cells: dict[str, Any] = {"text": row.text, "aspect": row.aspect, "domain": None, "label": None}
-    if prediction is None:
-        cells |= {"error": row.error} if flat else {"scores": None, "error": row.error}
-        return _with_columns(cells, row.columns)
-    cells |= {"domain": prediction.domain, "label": prediction.label}
-    if flat:
-        cells["confidence"] = max(prediction.scores.values())
-        cells |= {f"score_{label}": score for label, score in prediction.scores.items()}
-        cells |= {"revision": prediction.revision, "flags": "; ".join(prediction.flags), "error": None}
-    else:
-        cells |= {"scores": prediction.scores, "revision": prediction.revision, "flags": list(prediction.flags)}
+def _json_row(row: Row, prediction: "Prediction | None") -> dict[str, Any]:
+    names = ("domain", "label", "scores", "revision", "flags")
+    cells = {"text": row.text, "aspect": row.aspect} | {name: getattr(prediction, name, None) for name in names}
+    return _with_columns(cells if prediction else cells | {"error": row.error}, row.columns)
+
+
+def _table_row(row: Row, prediction: "Prediction | None", labels: list[str]) -> dict[str, Any]:
+    """The same as `_json_row`, with a column for each label's score."""
+    scores = prediction.scores if prediction else {}
+    cells = {
+        "text": row.text,
+        "aspect": row.aspect,
+        "domain": prediction and prediction.domain,
+        "label": prediction and prediction.label,
+        "confidence": max(scores.values(), default=None),
+        **{f"score_{label}": scores.get(label) for label in labels},
+        "revision": prediction and prediction.revision,
+        "flags": prediction and "; ".join(prediction.flags),
+        "error": row.error,
+    }
     return _with_columns(cells, row.columns)
 
 

@@ -1,6 +1,7 @@
 """The many spellings of three polarities, and what to say about labels that are none of them."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
@@ -27,10 +28,10 @@ def spell(label: str | None) -> str | None:
     if label is None or label in POLARITIES:
         return label
     label = " ".join(label.split())
-    folded = label.casefold().replace("−", "-").replace("–", "-")
+    folded = unicodedata.normalize("NFKC", label).casefold().replace("−", "-").replace("–", "-")
     if number := _INTEGER.fullmatch(folded):
         return number[1]
-    return _WORDS.get(folded, label) or None
+    return _WORDS.get(folded.rstrip(".。"), label) or None
 
 
 class Labels:

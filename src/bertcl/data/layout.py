@@ -16,8 +16,8 @@ Cells = Mapping[str, Any]
 TableRow = tuple[int, Cells, str | None]  # line, cells, and what is wrong with the row as a whole
 
 _SAMPLE = 500
-_OFFSET = re.compile(r"([0-9]{1,9})(?:[.,]0+)?")
-_RANGE = re.compile(r"([0-9]{1,9}):([0-9]{1,9})")
+_OFFSET = re.compile(r"\+?(\d{1,9})(?:[.,]0+)?")
+_RANGE = re.compile(r"(\d{1,9}):(\d{1,9})")
 _NOT_MENTIONED = frozenset({"", "not mentioned", "none", "n/a", "na", "未提及"})
 
 
@@ -43,13 +43,15 @@ class Layout:
         self.roles = (
             find_roles(names, reading.options, ["text"]) if self.texts_only else find_roles(names, reading.options)
         )
+        if reading.is_strict:
+            self.roles = {"text": "text"} | self.roles
         if "text" not in self.roles:
             raise DataError(f"no column is known to hold the text: found {listed(names)}. Name it with --text-column.")
 
         self.categories = [
             named_column(names, name, "--category-columns") for name in reading.options.get("categories") or ()
         ]
-        if not (self.texts_only or self.categories or self.roles.keys() & {"aspect", "category"}):
+        if not (self.texts_only or reading.is_strict or self.categories or self.roles.keys() & {"aspect", "category"}):
             self.categories = self._category_columns(names, sample)
             if not self.categories:
                 raise DataError(

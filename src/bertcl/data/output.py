@@ -29,7 +29,7 @@ class Writer:
         for name, value in row.items():
             types = self.columns.setdefault(name, set())
             if value is not None and value != "":
-                types.add(type(value))
+                types.add(_kind(value))
         self._spool.write(to_json(row).encode() + b"\n")
 
     def rows(self) -> Iterator[dict[str, Any]]:
@@ -41,6 +41,15 @@ class Writer:
                 if row.get(name):
                     row[name] = (datetime if datetime in types else date).fromisoformat(row[name])
             yield row
+
+
+def _kind(value: Any) -> type:
+    """The type that a cell can be stored as. A time zone or a huge number survives only as text."""
+    if isinstance(value, datetime):
+        return str if value.tzinfo else datetime
+    if isinstance(value, int) and abs(value) >= 2**63:
+        return str
+    return float if isinstance(value, float) else type(value)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Unpack
 
 from bertcl.data.example import Example
-from bertcl.data.formats import file_records, objects
+from bertcl.data.formats import ANNOTATED, file_records, objects
 from bertcl.data.labels import Labels, spell
 from bertcl.data.options import ReadOptions
 from bertcl.data.record import Opinion, Reading, Record
@@ -42,11 +42,14 @@ def read(source: Any, **options: Unpack[ReadOptions]) -> Table:
     return collect(_records(source, reading), reading)
 
 
-def stream(source: Any, **options: Unpack[ReadOptions]) -> Iterator[Row]:
-    """One `Row` for each row of a table, or each annotation of an annotated file. The text is never altered."""
-    reading, labels = Reading(options), Labels(options)
+def stream(source: Any, *, notes: list[str] | None = None, **options: Unpack[ReadOptions]) -> Iterator[Row]:
+    """One `Row` for each row of a table, or each annotation of an annotated file. The text is never altered.
+
+    What the user should be told, such as a guessed encoding, is appended to `notes` by the time of the first row.
+    """
+    reading, labels = Reading(options, notes=[] if notes is None else notes), Labels(options)
     for record in _records(source, reading):
-        is_row = bool(reading.columns) or reading.format == "rows"
+        is_row = reading.format not in ANNOTATED
         for opinion in record.opinions or ([Opinion()] if is_row or record.problem else []):
             label, fault = labels(opinion.label), record.fault(opinion)
             example = None if fault else _example(record, opinion, label)
@@ -54,9 +57,9 @@ def stream(source: Any, **options: Unpack[ReadOptions]) -> Iterator[Row]:
             yield Row(record.line, example, fault, columns, record.text, opinion.aspect)
 
 
-def stream_texts(source: Any, **options: Unpack[ReadOptions]) -> Iterator[Row]:
+def stream_texts(source: Any, *, notes: list[str] | None = None, **options: Unpack[ReadOptions]) -> Iterator[Row]:
     """One `Row`, with no aspect, for each row of a table, line of plain text or sentence of an annotated file."""
-    reading, previous = Reading(options, texts_only=True), None
+    reading, previous = Reading(options, texts_only=True, notes=[] if notes is None else notes), None
     for record in _records(source, reading):
         if reading.format == "placeholder":  # it repeats a sentence for each aspect, spaced differently each time
             if (sentence := squeeze(record.text)) == previous:
@@ -69,7 +72,7 @@ def stream_texts(source: Any, **options: Unpack[ReadOptions]) -> Iterator[Row]:
 def as_examples(items: Any) -> list[Example]:
     """Exactly one example for each item, in order, or a `DataError` that names the first item that is not one."""
     examples = []
-    for record in objects.records(items, Reading({})):
+    for record in objects.records(items, Reading({}, is_strict=True)):
         opinion, *more = record.opinions or [Opinion()]
         if fault := record.fault(opinion) or ("more than one aspect" if more else None):
             raise DataError(

@@ -6,6 +6,7 @@ from typing import Any
 
 from bertcl.data import limits
 from bertcl.data.options import ReadOptions
+from bertcl.data.spans import clean
 
 SPREADSHEET_ERRORS = frozenset(
     {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#N/A", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!", "#¿NOMBRE?", "#NOM?"}
@@ -54,6 +55,7 @@ class Reading:
 
     options: ReadOptions
     texts_only: bool = False
+    is_strict: bool = False  # the caller has no options to offer, and reports a missing column item by item
     name: str = "the data"
     format: str = "rows"
     encoding: str | None = None
@@ -74,7 +76,7 @@ def is_null(term: str) -> bool:
 def _unusable(what: str, value: str) -> str | None:
     if len(value) > limits.TEXT:
         return f"{what} is longer than the limit of {limits.TEXT:,} characters"
-    value = value.strip()
+    value = clean(value)
     if not value:
         return f"empty {what}"
     if value in SPREADSHEET_ERRORS:

@@ -9,7 +9,7 @@ from bertcl.data.example import Example
 Span = tuple[int, int]
 
 _ODD_SPACES = re.compile("[\u00a0\u2007\u202f]")
-_BLANK = " \t\r\n\v\f\u3000\u200b\ufeff"
+_BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
 # Chinese and Japanese put no space between words, so their characters never make a match part of a longer word.
 _WORD_CHARACTER = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]")
 
@@ -60,7 +60,7 @@ def tidy(example: Example) -> Example:
 def clean(text: str) -> str:
     if not text.isascii():
         text = _ODD_SPACES.sub(" ", text)
-    return text.strip(_BLANK).replace("\r\n", "\n")
+    return text.strip(_BLANK).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def squeeze(text: str) -> str:

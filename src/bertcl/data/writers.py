@@ -108,7 +108,7 @@ def _workbook(path: Path, columns: Columns, rows: Rows) -> None:
                     sheet.write_boolean(number, index, value)
                 elif isinstance(value, int | float) and math.log10(abs(value) + 1) < _SHEET_DIGITS:
                     sheet.write_number(number, index, value)
-                elif isinstance(value, date) and value.year >= 1900 and not getattr(value, "tzinfo", None):
+                elif isinstance(value, date) and value.year >= 1900:
                     sheet.write_datetime(number, index, value, formats[type(value)])
                 elif text := _text(value):
                     write_text(number, index, text)

@@ -24,6 +24,7 @@ _TEXT: dict[str, Callable[[Text, Reading], Iterator[Record]]] = {
     "lines": delimited.plain_lines,
 }
 FORMATS = (*_TEXT, *_BINARY)
+ANNOTATED = ("semeval", "hu-liu", "placeholder", "tuples", "bio")  # sentences with their annotations, not rows
 
 _SIGNATURES = {b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx", b"PAR1": "parquet"}
 _COMPRESSED = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
@@ -62,11 +63,11 @@ def _records(file: IO[bytes], reading: Reading) -> Iterator[Record]:
     with closing(Text(file, reading)) as text:
         if not any(chunk.strip() for chunk in text.chunks()):
             raise DataError("the file is empty.")
-        reading.format = name or _text_format(text.head.lstrip())
+        reading.format = name or _text_format(text.head.lstrip(), reading.name)
         yield from _TEXT[reading.format](text, reading)
 
 
-def _text_format(head: str) -> str:
+def _text_format(head: str, name: str) -> str:
     lines = [line for line in re.split("[\r\n]+", head, maxsplit=200)[:200] if line.strip()]
     if _XML.match(head):
         return "semeval"
@@ -76,4 +77,7 @@ def _text_format(head: str) -> str:
         return "json"
     if placeholder.recognises(lines):
         return "placeholder"
-    return "hu-liu" if huliu.recognises(lines) else "csv"
+    if huliu.recognises(lines):
+        return "hu-liu"
+    # JSON under a comment or a code fence: its own reader says best what is wrong with it.
+    return "json" if name.lower().endswith((".json", ".jsonl")) and "{" in head else "csv"

@@ -15,6 +15,7 @@ from bertcl.data.writers import restore
 from bertcl.errors import DataError
 
 _DELIMITERS = ("\t", ";", ",", "|")
+_MOST_READS = 5  # of each line, on average: recovering from stray quotes must not take quadratic time
 
 
 def records(text: Text, reading: Reading) -> Iterator[Record]:
@@ -71,24 +72,34 @@ def _rows(lines: Iterator[tuple[int, str]], delimiter: str, width: int, padded: 
             taken.append(line)
             yield line[1]
 
+    read_again = 0
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=padded):
-                if width and len(cells) != width:
-                    if len(taken) > 1 and len(cells) > width:
-                        raise csv.Error
-                    if len(taken) == 1:
-                        cells = _mended(taken[0][1], delimiter, width) or cells
+                if len(taken) > 1 and _swallowed_rows(taken, cells, delimiter, width):
+                    raise csv.Error
+                if len(cells) > width > 0:
+                    cells = _mended(taken[0][1], delimiter, width) or cells
                 yield taken[0][0], [restore(cell) if cell[:1] == "'" else cell for cell in cells], None
                 taken.clear()
             return
         except csv.Error:
             (number, line), *rest = taken
+            read_again += len(rest)
+            if read_again > _MOST_READS * (taken[-1][0] + 1000):
+                raise DataError(f"the quotes do not pair up, around line {number}. Export the file again.") from None
             returned.extendleft(reversed(rest))
             taken.clear()
             mended = _mended(line, delimiter, width)
             problem = None if mended else "a quote is not closed, or is not doubled inside a quoted cell"
             yield number, mended or line.rstrip("\r\n").split(delimiter), problem
+
+
+def _swallowed_rows(lines: list[tuple[int, str]], cells: list[str], delimiter: str, width: int) -> bool:
+    """Whether a cell that spans lines is really several rows. Most TSV files use quotes as plain characters."""
+    if len(cells) > width > 0:
+        return True
+    return delimiter == "\t" and width > 1 and lines[0][1].count("\t") == lines[-1][1].count("\t") == width - 1
 
 
 def _mended(line: str, delimiter: str, width: int) -> list[str] | None:

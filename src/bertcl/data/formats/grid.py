@@ -40,7 +40,8 @@ def best_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> tuple[in
     for index, row in enumerate(rows):
         # One known word is a header only at the top of the table: it could be a title, or a review of one word.
         is_top = not index or (width > 1 and all(_filled(above) < _filled(row) for above in rows[:index]))
-        if scores[index] == 1 and not is_top:
+        is_prose = any(cell.rstrip().endswith((".", "!", "。")) and cell.count(" ") > 2 for cell in row)
+        if scores[index] == 1 and (is_prose or not is_top):
             scores[index] = 0
     ranks = [(score, _filled(row) > 1) for score, row in zip(scores, rows, strict=True)]
     index = ranks.index(max(ranks)) if rows else 0

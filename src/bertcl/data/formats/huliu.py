@@ -28,7 +28,7 @@ def records(text: Text, reading: Reading) -> Iterator[Record]:
 
 def _is_heading(line: str) -> bool:
     """The file's banner, or a review's title, which was not annotated."""
-    return line.lstrip().startswith(("*", "[t]")) and "##" not in line
+    return line.lstrip().startswith(("*", "[t]")) and "##" not in line and not _SCORE.search(line)
 
 
 def _split(line: str) -> tuple[str, str]:

@@ -39,7 +39,8 @@ def _is_json_lines(head: str) -> bool:
     if lines and isinstance(_parse(lines[0]), dict | list):
         return len(lines) > 1
     # The first row may be the broken one. The rows of a document that spans lines are indented or end in a comma.
-    return head.startswith('{"') and any(line.startswith('{"') and line.rstrip().endswith("}") for line in lines[1:])
+    rows = [line for line in lines[1:] if line.startswith('{"') and line.rstrip().endswith("}")]
+    return bool(rows) and not head.startswith("[") and not lines[0].rstrip().endswith("[")
 
 
 def _array_items(chunks: Iterator[str]) -> Iterator[Any]:
@@ -76,7 +77,7 @@ def _whole(text: Text) -> Iterator[Any]:
         try:
             value, position = _DECODER.raw_decode(document, gap.end())
         except (ValueError, RecursionError) as error:
-            raise DataError(f"this is not valid JSON: {error}.") from error
+            raise DataError(f"this is not valid JSON ({error}). Mend it there, or save it as JSON Lines.") from error
         yield value
 
 
@@ -84,9 +85,9 @@ def _object_items(values: Iterable[Any], reading: Reading) -> Iterator[Any]:
     for value in values:
         if not isinstance(value, dict) or bio.recognises(value):
             yield value
-        elif header_score(list(value), reading.options) > 1:
+        elif (score := header_score(list(value), reading.options)) > 1:
             yield from _columns_or_row(value)
-        elif all(isinstance(item, dict) for item in value.values()):  # the benchmark's: id -> row
+        elif not score and all(isinstance(item, dict) for item in value.values()):  # the benchmark's: id -> row
             yield from value.values()
         else:
             yield from _wrapped_rows(value) or _columns_or_row(value)

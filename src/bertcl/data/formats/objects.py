@@ -1,13 +1,13 @@
 """Rows that are already Python objects: lists, data frames, datasets, and the items of a JSON file."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import Any
 
 from bertcl.data.example import Example
 from bertcl.data.formats import bio
-from bertcl.data.layout import TableRow, cell_text, table_records
+from bertcl.data.layout import Layout, TableRow, cell_text, table_records
 from bertcl.data.record import Opinion, Reading, Record
 from bertcl.errors import DataError
 
@@ -20,7 +20,13 @@ class Unreadable:
 
 
 def records(source: Any, reading: Reading) -> Iterator[Record]:
-    return item_records(enumerate(_items(source), 1), reading)
+    items = enumerate(_items(source), 1)
+    try:
+        yield from item_records(items, reading)
+    except DataError as error:
+        raise DataError(
+            f"In these rows, {error} (In Python, --text-column is read(rows, text=...), and so on.)"
+        ) from error
 
 
 def item_records(items: Iterator[tuple[int, Any]], reading: Reading) -> Iterator[Record]:
@@ -75,8 +81,8 @@ def _table_row(number: int, item: Any) -> TableRow:
     if isinstance(item, Mapping):
         return number, {str(name): value for name, value in item.items()}, None
     if isinstance(item, Example):
-        item = (item.text, item.aspect, item.label)
-    if isinstance(item, tuple) and len(item) in (2, 3):
+        return number, asdict(item), None
+    if isinstance(item, tuple) and len(item) in (2, 3) and all(isinstance(cell, str) for cell in item[:2]):
         return number, dict(zip(("text", "aspect", "label"), item, strict=False)), None
     return number, {}, item.reason if isinstance(item, Unreadable) else "not an object with a text and an aspect"
 
@@ -85,10 +91,8 @@ def _record(number: int, item: Any, reading: Reading) -> Record:
     if isinstance(item, str) and reading.texts_only:
         return Record(number, item)
     if isinstance(item, Mapping):
-        try:
-            return next(table_records([_table_row(number, item)], Reading(reading.options, reading.texts_only)))
-        except DataError:
-            return Record(number, "", problem="not an object with a text and an aspect")
+        alone = Reading(reading.options, reading.texts_only, is_strict=True)
+        return Layout(list(map(str, item)), [], alone).record(*_table_row(number, item))
     if isinstance(item, tuple | list) and len(item) in (2, 3):
         item = Example(item[0], item[1], item[2] if len(item) == 3 else None)
     if not isinstance(item, Example):

@@ -11,7 +11,7 @@ from bertcl.data import limits
 from bertcl.data.labels import is_polarity, spell
 from bertcl.data.record import Opinion, Reading, Record, category_words, is_null
 from bertcl.data.source import Text
-from bertcl.data.spans import Span
+from bertcl.data.spans import Span, clean
 
 _SEPARATOR = re.compile(r"####\s{0,9}(?=\[)")
 
@@ -33,7 +33,7 @@ def _parse(line: str) -> tuple[str, list[Any], str | None]:
     separator = _SEPARATOR.search(line)
     if not separator:
         return line, [], "no #### with a list after it"
-    sentence, literal = line[: separator.start()], line[separator.end() :].strip()
+    sentence, literal = line[: separator.start()], clean(line[separator.end() :])
     if len(literal) > limits.TUPLES:
         return sentence, [], f"the list is longer than the limit of {limits.TUPLES:,} characters"
     try:

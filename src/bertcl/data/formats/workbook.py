@@ -16,7 +16,7 @@ from bertcl.data.layout import cell_text
 from bertcl.data.record import Reading, Record
 from bertcl.errors import DataError
 
-_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})([0-9]{1,12})["'][^<>/]{0,200}>""")
+_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})([0-9]{1,12})["'](?![^<>]{0,200}/>)""")
 
 
 def records(file: IO[bytes], reading: Reading) -> Iterator[Record]:

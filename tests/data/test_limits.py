@@ -1,0 +1,71 @@
+"""Past a stated limit a file is refused, and nothing in a file is ever run."""
+
+import zipfile
+
+import pytest
+import xlsxwriter
+
+from bertcl.data import limits, read
+from bertcl.errors import DataError
+
+
+def test_a_long_text_is_read_up_to_the_limit(save):
+    table = read(save(f"text,aspect\n{'a' * limits.TEXT},a\n{'a' * (limits.TEXT + 1)},a\n"))
+    assert len(table) == 1
+    assert "limit" in table.set_aside[0].reason
+
+
+@pytest.mark.parametrize(
+    "template", ["text,aspect\n%s,a", '[{"text": "%s"}]', '<sentences><sentence id="%s"/></sentences>', "##a\n##%s"]
+)
+def test_an_endless_line_is_refused(save, monkeypatch, template):
+    monkeypatch.setattr(limits, "LINE", 300_000)
+    with pytest.raises(DataError, match="limit of 300,000"):
+        read(save(template % ("a" * 900_000)))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("<sentences>" + "<a>" * 100, "nested deeper"),
+        ('<!DOCTYPE s [<!ENTITY a "aaaa">]><sentences><sentence><text>&a;</text></sentence></sentences>', "entities"),
+        ('<!DOCTYPE s [<!ENTITY a SYSTEM "other.txt">]><sentences>&a;</sentences>', "entities"),
+        ("[" * 100_000, "too deep"),
+        ('{"a":' * 100_000, "not valid JSON"),
+        ("text,aspect\n" + 'a","b\n' * 20_000, "quotes do not pair up"),
+    ],
+    ids=["xml-depth", "entity", "external-entity", "json-array-depth", "json-object-depth", "quotes"],
+)
+def test_pathological_files_are_refused(save, content, message):
+    with pytest.raises(DataError, match=message):
+        read(save(content))
+
+
+def test_tuple_lines_are_not_code(save, tmp_path):
+    trace = tmp_path / "ran"
+    lists = [
+        f"[open({str(trace)!r}, 'w')]",
+        "[" * 5000 + "]" * 5000,
+        "[" + "-" * 50_000 + "1]",
+        "[" + "1," * 60_000 + "]",
+    ]
+    table = read(save("".join(f"a####{items}\n" for items in lists)))
+    assert len(table.set_aside) == 4
+    assert not trace.exists()
+
+
+def test_a_workbook_that_unpacks_too_far(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "WORKBOOK", 1_000_000)
+    with zipfile.ZipFile(tmp_path / "book.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/workbook.xml", bytes(1_000_001))
+    with pytest.raises(DataError, match="unpacks to more"):
+        read(tmp_path / "book.xlsx")
+
+
+def test_a_workbook_with_one_cell_in_the_far_corner(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["text", "aspect"])
+        sheet.write("XFD1048576", "stray")
+    with pytest.raises(DataError, match="1,048,576 rows and 16,384 columns"):
+        read(tmp_path / "book.xlsx")
