@@ -50,9 +50,7 @@ class Model:
     ) -> Self:
         """Make an empty model in a new folder. `encoder` is a hub name or a folder. `settings` change the preset."""
         folder = Folder(Path(path).absolute())
-        if encoder is not None:
-            settings["encoder"] = str(Path(encoder).resolve()) if Path(encoder).is_dir() else os.fspath(encoder)
-        chosen = presets.preset(preset, **settings)
+        chosen = presets.preset(preset, encoder, **settings)
         folder.require_vacant()
         backbone = load_backbone(chosen, device=device)
         stamp = Stamp(settings=chosen, encoder_revision=backbone.revision, encoder_fingerprint=backbone.fingerprint)

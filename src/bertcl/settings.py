@@ -1,5 +1,7 @@
 """Every choice that shapes a model or its training, and the presets that name good sets of them."""
 
+import os
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -85,11 +87,15 @@ class Settings(BaseModel):
     mask_rate: PositiveFloat = 0.02
     warmup: float = Field(0.1, ge=0, le=1)
     label_smoothing: float = Field(0.05, ge=0, lt=1)
+    prior_weight: float = Field(0.5, gt=0, le=1)
+    """How much of the training rows' balance of labels is kept in the answers. Less favours the rare labels."""
     best_epoch: bool = False
     """Keep the epoch with the lowest loss on the held-out rows, and not the last one."""
     extract_epochs: PositiveInt = 5
     mixed_precision: bool = True
     """Train in bfloat16 where the device has instructions for it."""
+    ewc_strength: NonNegativeFloat = 1.0
+    """For the benchmark's EWC baseline only."""
 
     def change(self, **changes: Any) -> Self:
         """A checked copy. `epochs` alone means exactly that many, whatever the size of the domain."""
@@ -147,13 +153,16 @@ PRESETS = {
         unit_rate=1,
         mask_rate=5e-5,
         label_smoothing=0,
+        prior_weight=1,
         best_epoch=True,
     ),
 }
 
 
-def preset(name: str, **changes: Any) -> Settings:
-    """The settings of a preset, with any of them changed."""
+def preset(name: str, encoder: str | os.PathLike[str] | None = None, **changes: Any) -> Settings:
+    """The settings of a preset, with any of them changed. `encoder` is a name on the hub, or a folder."""
+    if encoder is not None:
+        changes["encoder"] = str(Path(encoder).resolve()) if Path(encoder).is_dir() else os.fspath(encoder)
     if name not in PRESETS:
         raise BertclError(f"There is no preset {name!r}. Choose one of: {', '.join(PRESETS)}.")
     return PRESETS[name].change(**changes)

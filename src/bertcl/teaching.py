@@ -197,7 +197,7 @@ def _changed_answers(
     before, step = engine.snapshot.memory, max(1, len(examples) // _COMPARED_ROWS)
     rows = engine.tokenizer.rows(examples[::step][:_COMPARED_ROWS])
     others = {domain.name: before.tasks[domain.task] for domain in engine.domains if domain.name != request.name}
-    moved = [name for name, task in others.items() if any(before.parts[k] is not after.parts[k] for k in task.keys())]
+    moved = [name for name, task in others.items() if any(before.parts[k] is not after.parts[k] for k in task.reads())]
     changed = {}
     for done, name in enumerate(moved, 1):
         task = others[name]

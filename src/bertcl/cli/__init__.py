@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from bertcl.cli import check, learn, manage, predict
+from bertcl.cli import bench, check, learn, manage, predict
 from bertcl.cli.terminal import say, tell
 from bertcl.errors import BertclError
 
@@ -23,6 +23,7 @@ app.command()(manage.pin)
 app.command()(manage.unpin)
 app.command()(manage.remove)
 app.command()(manage.rollback)
+app.command()(bench.bench)
 
 
 def _print_version(wanted: bool) -> None:

@@ -10,11 +10,11 @@ import torch
 from bertcl.data import Example
 from bertcl.errors import BertclError
 from bertcl.inference.choice import Choice
-from bertcl.inference.engine import Engine
+from bertcl.inference.engine import Engine, Runner
 from bertcl.inference.polarity import best_label, blend
 from bertcl.nn.memory import Task
 from bertcl.nn.tags import TAGS, category_name, mentions, spans
-from bertcl.nn.tokens import Tokens
+from bertcl.nn.tokens import Tokenizer, Tokens
 from bertcl.results import NOT_MENTIONED, Analysis, Aspect
 from bertcl.store import Domain
 
@@ -33,9 +33,9 @@ class _Piece(NamedTuple):
 class _Found(NamedTuple):
     review: int
     name: str
-    offset: int
+    place: tuple[int, int] | None
     example: Example
-    mentioned: float | None = None
+    mentioned: float = 1.0
     """For a category, the probability that the review brings it up."""
 
 
@@ -48,7 +48,7 @@ def analyze(
     min_confidence: float,
 ) -> list[Analysis]:
     pieces = defaultdict(list)
-    for piece in _pieces(engine, texts):
+    for piece in _pieces(engine.tokenizer, texts):
         pieces[choices[piece.review].domain].append(piece)
     found: list[_Found] = []
     for name, group in pieces.items():
@@ -71,6 +71,17 @@ def analyze(
         Analysis(text, choice.domain, tuple(its or silence), engine.snapshot.stamp.revision, choice.flags)
         for text, choice, its in zip(texts, choices, aspects, strict=True)
     ]
+
+
+def find_terms(tokenizer: Tokenizer, runner: Runner, finder: Task, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
+    """The places of each text's terms, by a finder that need not belong to a domain."""
+    pieces = list(_pieces(tokenizer, texts))
+    rows = [tokenizer.plain(piece.tokens.ids) for piece in pieces]
+    places: list[list[tuple[int, int]]] = [[] for _ in texts]
+    for found in _terms(pieces, runner.logits(rows) + torch.tensor(finder.offsets), [len(row.ids) for row in rows]):
+        assert found.place is not None
+        places[found.review].append(found.place)
+    return places
 
 
 def _match_category(finder: Task, asked: str) -> list[int]:
@@ -100,14 +111,14 @@ def able_domains(engine: Engine, domains: Sequence[Domain], asked: Sequence[str]
     return [domain for domain in domains if domain.name in finders]
 
 
-def _pieces(engine: Engine, texts: Sequence[str]) -> Iterator[_Piece]:
+def _pieces(tokenizer: Tokenizer, texts: Sequence[str]) -> Iterator[_Piece]:
     sentences = []
     for review, text in enumerate(texts):
         gaps = [gap.span() for gap in _SENTENCE_END.finditer(text)]
         starts, ends = [0, *(end for _, end in gaps)], [*(start for start, _ in gaps), len(text)]
         sentences += [(review, start, text[start:end]) for start, end in zip(starts, ends, strict=True)]
-    for sentence, tokens in zip(sentences, engine.tokenizer.split([each[2] for each in sentences]), strict=True):
-        for window in engine.tokenizer.windows(tokens):
+    for sentence, tokens in zip(sentences, tokenizer.split([each[2] for each in sentences]), strict=True):
+        for window in tokenizer.windows(tokens):
             yield _Piece(*sentence, tokens[window])
 
 
@@ -115,7 +126,8 @@ def _terms(pieces: Sequence[_Piece], logits: torch.Tensor, lengths: list[int]) -
     for piece, tags in zip(pieces, logits[:, : len(TAGS)].softmax(1).split(lengths), strict=True):
         for start, end in spans(piece.sentence, piece.tokens, tags[1:-1].numpy()):
             term = piece.sentence[start:end]
-            yield _Found(piece.review, term, piece.offset, Example(piece.sentence, term, start=start, end=end))
+            place = piece.offset + start, piece.offset + end
+            yield _Found(piece.review, term, place, Example(piece.sentence, term, start=start, end=end))
 
 
 def _categories(
@@ -131,14 +143,13 @@ def _categories(
         for name, columns in zip(asked, matches, strict=True):
             chance, column, text = max((row[column], column, text) for text, row in rows for column in columns)
             category = finder.labels[len(TAGS) + column]
-            yield _Found(review, name, 0, Example(text, category, category=category), chance)
+            yield _Found(review, name, None, Example(text, category, category=category), chance)
 
 
 def _aspect(found: _Found, scores: dict[str, float], min_confidence: float) -> Aspect:
-    start, end, mentioned = found.example.start, found.example.end, found.mentioned
-    if mentioned is None:
-        assert start is not None and end is not None
-        return Aspect(found.name, found.offset + start, found.offset + end, best_label(scores, min_confidence), scores)
+    if found.place:
+        return Aspect(found.name, *found.place, best_label(scores, min_confidence), scores)
+    mentioned = found.mentioned
     polar, silent = {label: mentioned * chance for label, chance in scores.items()}, {NOT_MENTIONED: 1 - mentioned}
     label = best_label(polar if mentioned >= 0.5 else silent, min_confidence)
     return Aspect(found.name, None, None, label, polar | silent)

@@ -42,7 +42,7 @@ class Task(BaseModel):
         name = f"{kind}/{self.id if owner is None else owner}"
         return f"{name}@{self.id}" if self.pinned and kind in ("capsule", "units") else name
 
-    def keys(self) -> list[str]:
+    def reads(self) -> list[str]:
         shared = [self.key("capsule", owner) for owner in self.route]
         return [*shared, *(self.key("units", owner) for owner in self.lenders), self.key("own")]
 
@@ -107,7 +107,7 @@ class Memory:
     def pin(self, task: Task) -> Self:
         """Give the task its own names for today's version of everything that it reads."""
         pinned = task.model_copy(update={"pinned": True})
-        held = {new: self.parts[old] for new, old in zip(pinned.keys(), task.keys(), strict=True)}
+        held = {new: self.parts[old] for new, old in zip(pinned.reads(), task.reads(), strict=True)}
         return self.with_task(pinned).with_parts(held)
 
     def unpin(self, task: Task) -> Self:
@@ -117,7 +117,7 @@ class Memory:
         """Forget these tasks, and every part that no other task reads."""
         gone = set(ids)
         tasks = {number: task for number, task in self.tasks.items() if number not in gone}
-        read = {key for task in tasks.values() for key in (*task.keys(), *task.live().keys(), task.key("words"))}
+        read = {key for task in tasks.values() for key in (*task.reads(), *task.live().reads(), task.key("words"))}
         return replace(self, tasks=tasks, parts={key: part for key, part in self.parts.items() if key in read})
 
 

@@ -51,7 +51,7 @@ def learn_polarity(
         course = replace(course, check=Labelled.of(*teacher.encode(known, labels), offsets, 0.0))
     student = teacher.student(memory, plan, head)
     fit(student, teacher.backbone.encoder, Labelled.of(rows, gold, offsets, settings.label_smoothing), course)
-    memory, task = student.graduate(labels, offsets, len(rows))
+    memory, task = student.graduate(labels, offsets * settings.prior_weight, len(rows))
     return consolidate(memory, task, kin, settings), task, kin
 
 

@@ -14,7 +14,7 @@ from bertcl.training.initial import Initial
 from bertcl.training.loop import Student
 
 # Where a warm start puts a mask's embedding: decided, but near enough to zero for one domain to change its mind.
-_INHERITED, _FRESH = 0.5, 0.2
+_INHERITED, _FRESH, _OUTPUT = 0.5, 0.2, 1.0
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class CapsuleStudent(Student):
             writes = self.memory.tensors(parent.key("own"))["output_mask"] if parent else torch.ones_like(free_outputs)
             lent = [torch.where(reads[task], _INHERITED, -_INHERITED) for task in self.plan.lenders]
             units = torch.cat([fresh * _FRESH, *lent], 1)
-            outputs = torch.where(writes, _INHERITED, -_INHERITED)
+            outputs = torch.where(writes, _OUTPUT, -_OUTPUT)
         return parameters | {"unit_embedding": units, "output_embedding": outputs}
 
     def rate(self, name: str) -> float:
@@ -109,7 +109,9 @@ class CapsuleStudent(Student):
         if not self.settings.units:
             return 0.0
         masks, free = (weights["unit_mask"], weights["output_mask"]), (weights["free_units"], weights["free_outputs"])
-        return self.settings.sparsity * claimed_share(masks, free)
+        # A warm start inherits its parent's outputs, so leaving some of them free would save nothing.
+        layers = 1 if self.settings.warm_start else 2
+        return self.settings.sparsity * claimed_share(masks[:layers], free[:layers])
 
     @torch.no_grad()
     def step(self, optimiser: torch.optim.Optimizer, couplings: list[Tensor]) -> None:

@@ -9,9 +9,6 @@ from bertcl.nn.memory import Memory, Part, Task
 from bertcl.settings import Settings
 from bertcl.training.student import Plan
 
-# A task that never saw one of an old task's labels would wear that label away, so it counts for this much less.
-_LACKS_A_LABEL = 0.25
-
 
 def plan_for(memory: Memory, earlier: Sequence[Task], kin: Mapping[int, float], settings: Settings) -> Plan:
     """`earlier` is every task of the same sort. `kin` gives the kinship of the like ones, the nearest first."""
@@ -45,6 +42,11 @@ def match_rows(heads: Sequence[tuple[Sequence[str], torch.Tensor]], labels: Sequ
     return torch.stack([rows.get(label, heads[0][1].mean(0)) for label in labels])
 
 
+def coverage(old_labels: Sequence[str], new_labels: Sequence[str]) -> float:
+    """A task that never saw one of an old task's labels would wear that label away, so its rows count for less."""
+    return 1.0 if set(old_labels) <= set(new_labels) else 0.25
+
+
 def consolidate(memory: Memory, new: Task, kin: Mapping[int, float], settings: Settings) -> Memory:
     """Move each like task's capsule towards the new one.
 
@@ -56,8 +58,7 @@ def consolidate(memory: Memory, new: Task, kin: Mapping[int, float], settings: S
     learned = memory.tensors(new.key("capsule"))
     for number, likeness in kin.items():
         old = memory.tasks[number]
-        rows = new.evidence * likeness * settings.consolidation
-        rows *= 1 if set(old.labels) <= set(new.labels) else _LACKS_A_LABEL
+        rows = new.evidence * likeness * coverage(old.labels, new.labels) * settings.consolidation
         key, share = old.live().key("capsule"), rows / (old.evidence + rows)
         moved = Part.of({name: value.lerp(learned[name], share) for name, value in memory.tensors(key).items()})
         memory = memory.with_parts({key: moved}).with_task(old.model_copy(update={"evidence": old.evidence + rows}))

@@ -18,7 +18,7 @@ from bertcl.nn.adapter import Weights
 from bertcl.nn.memory import Memory, Task
 from bertcl.nn.tags import OUTSIDE, TAGS, mentions
 from bertcl.training.extraction import Marked, Tagged, categories_of, copy_rows, finder_teacher, tagged
-from bertcl.training.lessons import Labelled, log_frequencies
+from bertcl.training.lessons import Labelled
 from bertcl.training.loop import Course, Lesson, fit
 from bertcl.training.polarity import labels_of
 from bertcl.training.student import Plan
@@ -39,9 +39,8 @@ def update_polarity(
     labels = sorted({*old.labels, *labels_of(examples)})
     rows, gold = teacher.encode(examples, labels)
     places = [labels.index(label) for label in old.labels]
-    counts = log_frequencies(gold, len(labels)).exp() * len(rows)
-    counts[places] += torch.tensor(old.offsets).exp() * old.evidence
-    offsets = counts.log().log_softmax(0)
+    offsets = torch.full((len(labels),), min(old.offsets))  # A new label starts as rare as the rarest old one.
+    offsets[places] = torch.tensor(old.offsets)
 
     seed = int(torch.randint(2**31, (), generator=teacher.generator))
     rehearsed = teacher.backbone.tokenizer.rows([*probes, *_variations(examples, probes, random.Random(seed))])

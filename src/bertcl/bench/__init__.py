@@ -1,0 +1,1 @@
+"""Benchmarks: methods learn a suite of domains in turn, and every metric comes from the scores along the way."""
