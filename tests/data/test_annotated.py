@@ -1,12 +1,15 @@
 """The field's own formats, with the slips that published files have."""
 
 import json
+import re
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from shared_data import DATA, needs_data
 
 from bertcl.data import Example, find_domains, read, stream, stream_texts
+from bertcl.data.formats import ANNOTATED
 from bertcl.errors import DataError
 
 SEMEVAL_2014 = """
@@ -184,3 +187,10 @@ def test_every_real_file_gives_its_known_counts():
         table = read(DATA / "formats" / name, **options)
         found[name] = Counter(row.label or "unlabelled" for row in (*table, *table.set_aside))
     assert found == expected
+
+
+def test_every_example_in_the_docs_is_read_whole(save):
+    page = (Path(__file__).parents[2] / "docs" / "formats.md").read_text(encoding="utf-8")
+    tables = [read(save(block)) for block in re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)]
+    assert {table.format for table in tables} == {"csv", "json", "jsonl", *ANNOTATED}
+    assert all(table and not table.set_aside and not table.notes for table in tables)

@@ -54,6 +54,7 @@ def test_chinese_names_labels_and_encodings(save, encoding):
         ("A instalação é fácil e a ligação também", "cp1252"),
         ("Boa ligação", "cp1252"),
         ("Die Größe paßt", "cp1252"),
+        ("배터리가 정말 오래가고 화면도 아주 선명해서 마음에 들어요", "euc-kr"),
         ("Экран очень хороший, но батарея быстро садится и это плохо для такого дорогого телефона", "cp1251"),
     ],
 )
@@ -328,3 +329,15 @@ def test_as_examples_leaves_the_text_alone_and_wants_a_list():
     assert as_examples([]) == []
     with pytest.raises(DataError, match="Put it in a list"):
         as_examples(DICTS[0])
+
+
+def test_a_second_column_of_labels_is_mentioned(save):
+    table = read(save("text,aspect,sentiment,label\nGood lens.,lens,positive,good\n"))
+    assert table[0].label == "good"
+    assert "not 'sentiment'" in table.notes[0]
+
+
+def test_lines_that_might_be_a_table_are_mentioned(save):
+    notes = []
+    assert len(list(stream_texts(save("id,said\n1,Good.\n"), notes=notes))) == 2
+    assert "--text-column" in notes[0]

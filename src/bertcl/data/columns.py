@@ -68,6 +68,10 @@ def find_roles(names: Sequence[str], options: ReadOptions, wanted: Sequence[str]
     return {role: roles[role] for role in _NAMES if role in roles}
 
 
+def label_column(names: Sequence[str]) -> str | None:
+    return next((name for name in names if _RANKS.get(_key(name), ("", 0))[0] == "label"), None)
+
+
 def named_column(names: Sequence[str], given: str | int, option: str) -> str:
     given = str(given)
     if given in names:

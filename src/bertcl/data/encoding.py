@@ -94,4 +94,8 @@ def _is_gb18030(sample: bytes) -> bool:
     characters = re.findall("[^\x00-\x7f]", text)
     rare = sum(not c.encode("gb2312", "ignore") and len(c.encode("gb18030")) == 2 for c in characters)
     inside_words = len(re.findall("[A-Za-z][\u4e00-\u9fff](?![\u4e00-\u9fff])", text))
+    # Korean's EUC-KR decodes into common characters as well, but only into those of the first half of the table.
+    leads = [character.encode("gb18030")[0] for character in set(characters) if character >= "\u4e00"]
+    if len(leads) >= 12 and max(leads) <= 0xC8:
+        return False
     return bool(characters) and rare + inside_words <= len(characters) / 4

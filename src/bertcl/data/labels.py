@@ -57,8 +57,7 @@ def are_signed(labels: Collection[str]) -> bool:
 
 def label_notes(counts: Counter[str]) -> Iterator[str]:
     if numbers := sorted(label for label in counts if _INTEGER.fullmatch(label)):
-        meanings = POLARITIES if len(numbers) == 3 else ("negative", "positive")
-        mapping = ",".join(f"{number}={meaning}" for number, meaning in zip(numbers, meanings, strict=False))
+        mapping = "0=negative,1=positive" if numbers == ["0", "1"] else "0=negative,1=neutral,2=positive"
         yield (
             f"The labels {', '.join(numbers[:10])} are numbers, and are learned as given, not as polarities. "
             f"If they are polarities, say which is which, for example --labels {mapping}"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from bertcl.data.columns import find_roles, listed, named_column
+from bertcl.data.columns import find_roles, label_column, listed, named_column
 from bertcl.data.labels import SIGNED, Labels, is_polarity
 from bertcl.data.record import Opinion, Reading, Record, category_words, is_null
 from bertcl.data.spans import occurrence
@@ -59,6 +59,11 @@ class Layout:
                     "or a column per category with --category-columns. "
                     "For whole reviews with no aspects marked, use `bertcl analyze`."
                 )
+        others = [name for name in names if name not in self.roles.values()]
+        if "label" in self.roles and reading.options.get("label") is None and (rival := label_column(others)):
+            reading.notes.append(
+                f"The labels are read from {self.roles['label']!r}, not {rival!r}. See --label-column."
+            )
         reading.columns = dict(self.roles)
         if self.categories:
             reading.columns = {"text": self.roles["text"], "categories": ", ".join(self.categories)}

@@ -32,6 +32,8 @@ def records(text: Text, reading: Reading) -> Iterator[Record]:
     rows, (score, index) = heads[delimiter], headers[delimiter]
     if _is_plain_text(reading, score, rows[index] if rows else [], rows):
         reading.format = "lines"
+        if _regularity(rows) == len(rows) > 1:
+            reading.notes.append("Each line was read as one text. If this is a table, pass --text-column.")
         return plain_lines(text, reading)
 
     width = len(rows[index]) if score else usual_width(rows)

@@ -76,7 +76,7 @@ def _header_index(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | 
     raise DataError(
         f"no row names the columns text, aspect and label. The first is {listed(rows[0])}. Give the columns by name "
         "or number with --text-column, --aspect-column and --label-column, and add --no-header if there is none. "
-        "If this is not a table, name its --format."
+        "If this is not a table, name its --format: `lines` is one review a line."
     )
 
 
