@@ -1,6 +1,11 @@
 import shutil
+import sys
+import warnings
+from types import SimpleNamespace
 
 import pytest
+
+from bertcl.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -28,3 +33,18 @@ def model_dir(tmp_path_factory, encoder_dir):
 def model_copy(tmp_path, model_dir):
     """A folder with that model, for a test to change."""
     return shutil.copytree(model_dir, tmp_path / "model")
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Runs the command in this process, through its entry point, and checks its exit status."""
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["bertcl", *map(str, arguments)])
+        with warnings.catch_warnings(), pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        assert ended.value.code == status, err
+        return SimpleNamespace(out=out, err=err)
+
+    return run

@@ -1,5 +1,6 @@
 """Tiny random encoders and toy domains, so that tests run offline and in moments."""
 
+import csv
 import random
 import string
 
@@ -30,10 +31,22 @@ def toy_rows(domain="cameras", count=96, labels=("negative", "positive"), seed=0
     return rows
 
 
+def save_rows(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("text", "aspect", "label"), *((row.text, row.aspect, row.label) for row in rows)])
+    return path
+
+
+def quick_options(encoder):
+    changes = QUICK | {"learning_rate": 0.01}
+    return ["--encoder", encoder, *(word for name, value in changes.items() for word in ("--set", f"{name}={value}"))]
+
+
 def save_encoder(folder, family="bert", seed=0):
     """Three layers, 32 wide, with a vocabulary of the toy words and single characters."""
     words = [word for group in (*ASPECTS.values(), *OPINIONS.values()) for word in group]
-    words += " ".join(FRAMES).replace("{}", "").split() + ["but", "other", "and"]
+    words += " ".join([*FRAMES, "but other and"]).replace("{}", "").split()
     characters = list(string.ascii_lowercase + string.digits + string.punctuation + "包装很丑效果好，")
     special = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", "[MASK]"]
     vocabulary = dict.fromkeys([*special, *words, *characters, *(f"##{c}" for c in string.ascii_lowercase)])

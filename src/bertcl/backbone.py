@@ -61,18 +61,23 @@ def load_backbone(settings: Settings, revision: str | None = None, device: str |
 
 
 def _load(name: str, revision: str | None, *, offline: bool) -> tuple[Any, Any, str | None]:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from transformers import AutoConfig, AutoModel, AutoTokenizer
 
+    place = name
     if not Path(name).is_dir():
+        find: Any = try_to_load_from_cache if offline else hf_hub_download
+        if not isinstance(file := find(name, "config.json", revision=revision), str):
+            raise OSError("it is not in the cache")
         # The cache files a snapshot under its commit, which is the revision to ask for from now on.
-        revision = Path(hf_hub_download(name, "config.json", revision=revision, local_files_only=offline)).parent.name
+        # Given a name and not that folder, transformers asks the hub about optional files even when told to stay local.
+        revision, place = Path(file).parent.name, str(Path(file).parent) if offline else name
     source: dict[str, Any] = {"revision": revision, "local_files_only": offline, "trust_remote_code": False}
     with _quiet(progress=not offline):
-        config = AutoConfig.from_pretrained(name, **source)
-        check_supported(config)
-        model, report = AutoModel.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **source)
-        tokenizer = AutoTokenizer.from_pretrained(name, **source)
+        config = AutoConfig.from_pretrained(place, **source)
+        check_supported(config, name)
+        model, report = AutoModel.from_pretrained(place, dtype=torch.float32, output_loading_info=True, **source)
+        tokenizer = AutoTokenizer.from_pretrained(place, **source)
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise ModelError(f"The encoder {name!r} lacks weights, such as {missing[0]}. Download or save it again.")
     if len(tokenizer) <= len(tokenizer.all_special_ids):  # transformers makes an empty one when the files are missing.

@@ -61,7 +61,7 @@ class Settings(BaseModel):
     s_max: float = Field(400, ge=1)
     anneal_from: PositiveFloat | None = 20
     """The scale of the masks at the start of each epoch. None is 1 / s_max."""
-    sparsity: NonNegativeFloat = 0.02
+    sparsity: NonNegativeFloat = 0.002
 
     # Transfer
     warm_start: bool = True
@@ -89,6 +89,8 @@ class Settings(BaseModel):
     label_smoothing: float = Field(0.05, ge=0, lt=1)
     prior_weight: float = Field(0.5, gt=0, le=1)
     """How much of the training rows' balance of labels is kept in the answers. Less favours the rare labels."""
+    dropout: float = Field(0.0, ge=0, lt=1)
+    """On the input of the first adapted layer."""
     best_epoch: bool = False
     """Keep the epoch with the lowest loss on the held-out rows, and not the last one."""
     extract_epochs: PositiveInt = 5

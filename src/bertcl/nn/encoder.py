@@ -32,12 +32,12 @@ Norm = tuple[Tensor, Tensor]
 Join = Callable[[Tensor, Tensor], Tensor]
 
 
-def check_supported(config: Any) -> None:
+def check_supported(config: Any, name: str) -> None:
     """Refuse an encoder that this module would run wrongly."""
     absolute = getattr(config, "position_embedding_type", "absolute") == "absolute"
     if config.model_type not in FAMILIES or getattr(config, "is_decoder", False) or not absolute:
         raise ModelError(
-            f"The encoder {config.name_or_path!r} (type {config.model_type!r}) is not supported. Choose a "
+            f"The encoder {name!r} (type {config.model_type!r}) is not supported. Choose a "
             f"bidirectional encoder with absolute positions, of one of these types: {', '.join(FAMILIES)}."
         )
 
@@ -70,7 +70,6 @@ class Encoder:
 
     def __init__(self, stock: Any) -> None:
         config = stock.config
-        check_supported(config)
         stock.requires_grad_(False)
         embeddings = stock.embeddings
         self.hidden: int = config.hidden_size

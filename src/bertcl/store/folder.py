@@ -12,12 +12,11 @@ the old model or the new one.
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
 
 import safetensors.torch
 from filelock import FileLock, Timeout
@@ -34,8 +33,6 @@ KEPT_REVISIONS = 10
 _POINTER, _LOCK, _CARD = "bertcl.json", ".lock", "README.md"
 _OWN_FILE = re.compile(rf"(\d+\.json|[0-9a-f]{{64}}\.safetensors)({re.escape(TEMPORARY)})?")
 _LEFT_BY_CREATE = {_LOCK, _POINTER + TEMPORARY, "parts", "revisions", "0.json", "0.json" + TEMPORARY}
-
-T = TypeVar("T")
 
 
 class Folder:
@@ -83,25 +80,24 @@ class Folder:
     def load(self, revision: int | None = None, reuse: Memory | None = None) -> Snapshot:
         """The current revision or a named one, checked in full. Parts that `reuse` holds are not read again."""
         held = {part.digest: part for part in reuse.parts.values()} if reuse else {}
-
-        def read(pointer: Pointer) -> Snapshot:
-            manifest = self._manifest(pointer, pointer.current if revision is None else revision)
-            for digest in manifest.parts.values():
-                if digest not in held:
-                    held[digest] = Part(safetensors.torch.load(self._checked(self._part(digest), digest)), digest)
-            parts = {key: held[digest] for key, digest in manifest.parts.items()}
-            memory = Memory({task.id: task for task in manifest.tasks}, parts, manifest.next_task)
-            domains = {domain.name: domain for domain in manifest.domains}
-            return Snapshot(manifest.stamp, domains, memory, pointer.revisions[manifest.stamp.revision])
-
-        return self._consistently(read)
+        while True:
+            pointer = self.pointer()
+            try:
+                return self._read(pointer, pointer.current if revision is None else revision, held)
+            except ModelError:
+                # A writer may have deleted an old file while it was being read. The pointer has then changed.
+                if self.pointer() == pointer:
+                    raise
 
     def history(self) -> list[RevisionInfo]:
-        def read(pointer: Pointer) -> list[RevisionInfo]:
-            stamps = [self._manifest(pointer, number).stamp for number in sorted(pointer.revisions)]
-            return [RevisionInfo(s.revision, s.change, s.time, s.revision == pointer.current) for s in stamps]
-
-        return self._consistently(read)
+        pointer, revisions = self.pointer(), []
+        for number in sorted(pointer.revisions):
+            try:
+                stamp = self._manifest(pointer, number).stamp
+                revisions.append(RevisionInfo(number, stamp.change, stamp.time, number == pointer.current))
+            except ModelError:
+                revisions.append(RevisionInfo(number, "(cannot be read)", "", number == pointer.current))
+        return revisions
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -200,15 +196,15 @@ class Folder:
             if path not in needed and _OWN_FILE.fullmatch(path.name):
                 path.unlink()
 
-    def _consistently(self, read: Callable[[Pointer], T]) -> T:
-        """A writer may delete an old file while it is being read. The pointer has then changed, so start again."""
-        while True:
-            pointer = self.pointer()
-            try:
-                return read(pointer)
-            except ModelError:
-                if self.pointer() == pointer:
-                    raise
+    def _read(self, pointer: Pointer, number: int, held: dict[str | None, Part]) -> Snapshot:
+        manifest = self._manifest(pointer, number)
+        for digest in manifest.parts.values():
+            if digest not in held:
+                held[digest] = Part(safetensors.torch.load(self._checked(self._part(digest), digest)), digest)
+        parts = {key: held[digest] for key, digest in manifest.parts.items()}
+        memory = Memory({task.id: task for task in manifest.tasks}, parts, manifest.next_task)
+        domains = {domain.name: domain for domain in manifest.domains}
+        return Snapshot(manifest.stamp, domains, memory, pointer.revisions[number])
 
     def _manifest(self, pointer: Pointer, number: int) -> Manifest:
         if number not in pointer.revisions:

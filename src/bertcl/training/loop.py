@@ -17,7 +17,7 @@ from bertcl.settings import Settings
 
 Progress = Callable[[int, int], None]
 
-_CACHE_BYTES = 400_000_000
+_CACHE_BYTES = 256_000_000
 _SHARED = ("capsule", "pose", "vote", "project")
 
 
@@ -90,6 +90,7 @@ def fit(student: Student, encoder: Encoder, lesson: Lesson, course: Course) -> N
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / rise, (steps - step) / max(1.0, steps - rise), 1.0)
     )
+    noise = torch.Generator(encoder.device).manual_seed(course.generator.initial_seed())
     best: tuple[float, Weights] = (math.inf, {})
     for epoch in range(course.epochs):
         total = torch.zeros((), device=encoder.device)
@@ -98,7 +99,8 @@ def fit(student: Student, encoder: Encoder, lesson: Lesson, course: Course) -> N
             picked = indices.tolist()
             batch = pack([rows[index] for index in picked], encoder.device)
             weights = student.weights(number, batches)
-            output = Network(encoder, weights, settings, dtype)(batch, lower(batch, picked))
+            states = _dropout(lower(batch, picked), settings.dropout, noise)
+            output = Network(encoder, weights, settings, dtype)(batch, states)
             loss = lesson.loss(output.logits, picked) + student.penalty(weights)
             optimiser.zero_grad()
             loss.backward()
@@ -141,6 +143,13 @@ class LowerLayers:
                 self.room -= sum(lengths)
         tokens = torch.cat([found[index] for index in picked])
         return tokens.new_zeros(batch.ids.numel(), self.encoder.hidden).index_copy_(0, batch.tokens, tokens)
+
+
+def _dropout(states: Tensor, share: float, generator: torch.Generator) -> Tensor:
+    """torch's own dropout draws from the global generator, which belongs to the caller and to other threads."""
+    if not share:
+        return states
+    return states * (torch.rand(states.shape, generator=generator, device=states.device) >= share) / (1 - share)
 
 
 def _optimiser(student: Student) -> torch.optim.Optimizer:

@@ -1,0 +1,93 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from tiny import quick_options, save_rows, scores, toy_rows
+
+from bertcl import Model
+
+
+@pytest.fixture
+def phones(tmp_path):
+    return save_rows(tmp_path / "phones.csv", toy_rows("phones"))
+
+
+def test_learn_creates_the_model_and_ends_with_a_held_out_score(command, tmp_path, phones, encoder_dir):
+    said = command("learn", tmp_path / "new", phones, "--domain", "phones", "--epochs", 2, *quick_options(encoder_dir))
+    assert "to find its aspects in" in said.out
+    assert "did not train on" in said.out.splitlines()[-1] and "commonest label" in said.out.splitlines()[-1]
+    info = Model.open(tmp_path / "new").domain("phones")
+    assert info.rows + info.held_out.rows == 96
+
+
+def test_a_new_process_adds_a_domain(model_copy, phones):
+    arguments = ["learn", model_copy, phones, "--domain", "phones", "--preset", "fast", "--dev", phones, "--json"]
+    done = subprocess.run([sys.executable, "-m", "bertcl", *arguments, "--no-extract"], capture_output=True, check=True)
+    learned = json.loads(done.stdout)
+    assert (learned["rows"], learned["held_out"]["rows"], learned["extraction_seconds"]) == (96, 96, None)
+    assert list(Model.open(model_copy).domains) == ["cameras", "hotels", "phones"]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", [], "empty"),
+        ("text,label\ngreat,positive\npoor,negative\n", [], "aspect"),
+        ("text,aspect,label\nthe lens,lens,positive\n", [], "another label"),
+        (None, ["--set", "learning_rate=1e30"], "not finite"),
+        (None, ["--set", "colour=red"], "no setting 'colour'"),
+        (None, ["--preset", "quick"], "preset"),
+        (None, ["--device", "tpu"], "cpu"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_leaves_no_trace(
+    command, tmp_path, model_copy, encoder_dir, phones, content, options, message
+):
+    if content is not None:
+        phones.write_text(content)
+    for folder in (model_copy, tmp_path / "new"):
+        said = command("learn", folder, phones, "--domain", "x", *quick_options(encoder_dir), *options, status=2)
+        assert message in said.err
+    assert Model.open(model_copy).revision == 2
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGINT for another process")
+def test_ctrl_c_exits_cleanly(model_copy, phones):
+    script = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "from bertcl.cli import main, terminal; terminal._SECONDS_BETWEEN_LOG_LINES = 0; main()"
+    )
+    arguments = ["learn", model_copy, phones, "--domain", "phones", "--epochs", "2000"]
+    with subprocess.Popen([sys.executable, "-c", script, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        assert "polarity" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+    model = Model.open(model_copy)
+    model.pin("hotels")
+    assert list(model.domains) == ["cameras", "hotels"]
+
+
+def test_the_life_of_a_domain(command, model_copy):
+    command("pin", model_copy, "hotels")
+    assert "pinned" in next(line for line in command("info", model_copy).out.splitlines() if line.startswith("hotels"))
+    assert "unpin" in command("remove", model_copy, "hotels", status=2).err
+    command("unpin", model_copy, "hotels")
+    assert "taught the other domains remains" in command("remove", model_copy, "hotels").out
+    assert "back at revision 4" in command("rollback", model_copy).out
+    info = json.loads(command("info", model_copy, "--json").out)
+    assert [(each["name"], each["pinned"]) for each in info["domains"]] == [("cameras", False), ("hotels", False)]
+    assert [each["change"] for each in info["revisions"] if each["current"]] == ["unpin hotels"]
+
+
+def test_rollback_recovers_from_a_damaged_revision(command, model_copy):
+    first = scores(Model.open(model_copy, revision=1), "cameras")
+    (model_copy / "revisions" / "2.json").write_text("{")
+    assert "rollback" in command("info", model_copy, status=2).err
+    command("rollback", model_copy)
+    assert scores(Model.open(model_copy), "cameras") == first
+    assert "cameras" in command("info", model_copy).out

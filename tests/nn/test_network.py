@@ -1,0 +1,83 @@
+import random
+
+import pytest
+import torch
+import transformers
+from nn import reference
+from tiny import QUICK, save_encoder
+
+from bertcl.nn.batch import Row, chunks, pack
+from bertcl.nn.encoder import Encoder
+from bertcl.nn.network import Network
+from bertcl.settings import preset
+
+CPU = torch.device("cpu")
+SHAPES = {
+    "capsule_weight": (3, 8, 32),
+    "capsule_bias": (3, 8),
+    "pose_weight": (3, 4, 8),
+    "pose_bias": (3, 4),
+    "vote_weight": (3, 12, 4),
+    "prior": (3,),
+    "project": (12, 32),
+    "down": (5, 32),
+    "down_bias": (5,),
+    "up": (5, 32),
+    "unit_mask": (5,),
+} | dict.fromkeys(["up_bias", "output_mask", "norm_weight", "norm_bias"], (32,))
+
+
+def random_weights(features):
+    generator = torch.Generator().manual_seed(0)
+    shapes = {name: (4, *shape) for name, shape in SHAPES.items()} | {"head_weight": (3, features), "head_bias": (3,)}
+    return {name: (0.3 * torch.randn(shape, generator=generator)).requires_grad_() for name, shape in shapes.items()}
+
+
+def random_rows(count, reads=True):
+    chance = random.Random(0)
+    lengths = [chance.randint(6, 70) for _ in range(count)]
+    spans = (range(1), range(3, 6)) if reads else ()
+    return [Row([chance.randint(5, 90) for _ in range(length)], 3, spans) for length in lengths]
+
+
+@pytest.mark.parametrize(
+    ("family", "reads", "bypass"),
+    [
+        ("bert", True, True),
+        ("bert", True, False),
+        ("bert", False, True),
+        ("roberta", True, True),
+        ("xlm-roberta", True, True),
+        ("camembert", True, True),
+        ("distilbert", True, True),
+    ],
+)
+def test_packed_network_matches_a_padded_one_on_the_stock_encoder(tmp_path, family, reads, bypass):
+    stock = transformers.AutoModel.from_pretrained(save_encoder(tmp_path, family)).eval()
+    settings, rows = preset("fast", **QUICK, bypass=bypass), random_rows(9, reads)
+    weights = random_weights(64 if reads else 32)
+    fast = Network(Encoder(stock), weights, settings)(pack(rows, CPU)).logits
+    slow = reference.logits(stock, weights, settings, rows)
+    torch.testing.assert_close(fast, slow, atol=1e-4, rtol=1e-4)
+    gradients = [torch.autograd.grad(each.sin().mean(), list(weights.values())) for each in (fast, slow)]
+    for name, ours, theirs in zip(weights, *gradients, strict=True):
+        assert theirs.abs().max() > 1e-4, name
+        torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-3, msg=name)
+    assert all(parameter.grad is None for parameter in stock.parameters())
+
+
+def test_bfloat16_follows_float32(encoder_dir):
+    encoder, weights = Encoder(transformers.AutoModel.from_pretrained(encoder_dir)), random_weights(64)
+    batch, results = pack(random_rows(9), CPU), []
+    for dtype in (torch.float32, torch.bfloat16):
+        logits = Network(encoder, weights, preset("fast", **QUICK), dtype)(batch).logits
+        results.append((logits.flatten(), torch.autograd.grad(logits.sum(), weights["project"])[0].flatten()))
+    for exact, rough in zip(*results, strict=True):
+        assert torch.cosine_similarity(exact, rough, dim=0) > 0.99
+
+
+def test_packing_wastes_few_tokens_and_chunks_keep_every_row():
+    rows = random_rows(200)
+    parts = [rows[part] for part in chunks(rows)]
+    assert [row for part in parts for row in part] == rows
+    assert sum(pack(part, CPU).ids.numel() for part in parts) < 1.12 * sum(len(row.ids) for row in rows)

@@ -1,0 +1,143 @@
+"""The life of a domain: update, pin, unpin, remove and rollback."""
+
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+from tiny import ASPECTS, scores, toy_rows
+
+from bertcl import BertclError, Model, ModelError, teaching
+
+
+def answers(model):
+    """Everything that each domain says about a few texts, apart from the revision's number."""
+    texts = [row.text for row in toy_rows(count=4)]
+    return {name: (scores(model, name), [a.aspects for a in model.analyze(texts, name)]) for name in model.domains}
+
+
+def test_an_update_learns_a_new_label_and_leaves_the_others_alone(model_copy):
+    model = Model.open(model_copy)
+    before, corrections = answers(model), toy_rows(count=12, labels=["neutral"])
+    learned = model.learn("cameras", corrections, update=True)
+    assert (learned.rows, learned.changed) == (12, {})
+    assert model.evaluate(corrections, "cameras").accuracy > 0.9
+    assert model.evaluate(toy_rows(seed=1), "cameras").accuracy > 0.8
+    assert answers(model)["hotels"] == before["hotels"]
+
+
+def test_a_pinned_domain_refuses_changes_and_catches_up_when_unpinned(tmp_path, model_dir, model_copy):
+    model, control = Model.open(model_copy), Model.open(shutil.copytree(model_dir, tmp_path / "control"))
+    model.pin("cameras")
+    before = scores(model, "cameras")
+    for change in (lambda: model.learn("cameras", toy_rows(), update=True), lambda: model.remove("cameras")):
+        with pytest.raises(BertclError, match=r"pinned.*unpin"):
+            change()
+    for each in (model, control):
+        each.learn("phones", toy_rows("phones"), extract=False, epochs=2)
+    assert scores(model, "cameras") == before != scores(control, "cameras")
+    model.unpin("cameras")
+    assert scores(model, "cameras") == scores(control, "cameras")
+
+
+def test_an_earlier_revision_answers_but_cannot_change(model_copy):
+    model, first = Model.open(model_copy), Model.open(model_copy, revision=1)
+    with pytest.raises(ModelError, match="reading only"):
+        first.pin("cameras")
+    model.rollback()
+    assert model.predict(toy_rows(), "cameras") == first.predict(toy_rows(), "cameras")
+    model.pin("cameras")
+    assert [revision.number for revision in model.history()] == [0, 1, 3]
+    model.rollback()
+    model.rollback()
+    with pytest.raises(ModelError, match="nothing to roll back"):
+        model.rollback()
+
+
+def test_random_lives(tmp_path, model_dir, monkeypatch):
+    monkeypatch.setattr(teaching, "_probes", lambda: toy_rows(count=8))
+    done = set()
+
+    class Life(RuleBasedStateMachine):
+        def __init__(self):
+            super().__init__()
+            self.folder = shutil.copytree(model_dir, Path(tempfile.mkdtemp(dir=tmp_path)) / "model")
+            self.model, self.count = Model.open(self.folder), 0
+            self.now, self.pins, self.past = answers(self.model), {}, []
+
+        def change(self, name, action):
+            self.past = [*self.past, (self.now, dict(self.pins))][-9:]
+            action()
+            before, self.now = self.now, answers(self.model)
+            done.add(name)
+            return before
+
+        def names(self, pinned):
+            return [name for name in self.now if (name in self.pins) == pinned]
+
+        @rule(kind=st.sampled_from(list(ASPECTS)), swapped=st.booleans())
+        def learn(self, kind, swapped):
+            self.count += 1
+            rows = toy_rows(kind, count=48, seed=self.count)
+            if swapped:
+                rows = [replace(row, label=rows[index ^ 1].label) for index, row in enumerate(rows)]
+            self.change("learn", lambda: self.model.learn(str(self.count), rows, epochs=1, extract_epochs=1))
+
+        @precondition(lambda self: self.names(False))
+        @rule(data=st.data())
+        def update(self, data):
+            name = data.draw(st.sampled_from(self.names(False)))
+            before = self.change("update", lambda: self.model.learn(name, toy_rows(count=2), update=True))
+            assert self.now | {name: None} == before | {name: None}
+
+        @precondition(lambda self: self.names(False))
+        @rule(data=st.data())
+        def pin(self, data):
+            name = data.draw(st.sampled_from(self.names(False)))
+            self.pins[name] = self.change("pin", lambda: self.model.pin(name))[name]
+
+        @precondition(lambda self: self.pins)
+        @rule(data=st.data())
+        def unpin(self, data):
+            name = data.draw(st.sampled_from(self.names(True)))
+            self.change("unpin", lambda: self.model.unpin(name))
+            del self.pins[name]
+
+        @precondition(lambda self: self.names(False))
+        @rule(data=st.data())
+        def remove(self, data):
+            name = data.draw(st.sampled_from(self.names(False)))
+            before = self.change("remove", lambda: self.model.remove(name))
+            assert self.now == {other: said for other, said in before.items() if other != name}
+
+        @precondition(lambda self: self.past)
+        @rule()
+        def rollback(self):
+            self.model.rollback()
+            self.now, self.pins = self.past.pop()
+            assert answers(self.model) == self.now
+            done.add("rollback")
+
+        @rule()
+        def reopen(self):
+            self.model = Model.open(self.folder)
+            assert answers(self.model) == self.now
+
+        @invariant()
+        def pinned_answers_never_change(self):
+            assert {name: self.now[name] for name in self.pins} == self.pins
+
+    quick = settings(
+        max_examples=10,
+        stateful_step_count=20,
+        derandomize=True,
+        deadline=None,
+        database=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(Life, settings=quick)
+    assert done == {"learn", "update", "pin", "unpin", "remove", "rollback"}

@@ -1,0 +1,166 @@
+"""What later domains may and may not do to earlier ones."""
+
+import random
+from dataclasses import replace
+
+import pytest
+import torch
+from tiny import OPINIONS, QUICK, scores, tiny_model, toy_rows
+
+from bertcl import Model
+from bertcl.backbone import load_backbone
+from bertcl.nn.adapter import CAPSULE
+from bertcl.nn.batch import pack
+from bertcl.nn.network import Network
+from bertcl.settings import preset
+from bertcl.store import Folder
+from bertcl.training.kinship import kinship
+from bertcl.training.lessons import Labelled
+from bertcl.training.loop import Course, LowerLayers, fit
+from bertcl.training.student import Plan
+from bertcl.training.teacher import Teacher
+from bertcl.training.transfer import consolidate, inherited_head
+
+AUTHORS = {"preset": "paper", "units": 32, "free_units": 8, "mask_rate": 0.05}
+
+
+@pytest.fixture(scope="module", params=[{}, AUTHORS], ids=["fast", "paper"])
+def history(request, tmp_path_factory, encoder_dir):
+    """The backbone and settings, and the memory after one domain and after three."""
+    folder = tmp_path_factory.mktemp("history")
+    model = tiny_model(folder, encoder_dir, **request.param)
+    for name in ("cameras", "hotels", "phones"):
+        model.learn(name, toy_rows(name), extract=False, epochs=12)
+    first, last = Folder(folder).load(1), Folder(folder).load()
+    return load_backbone(last.stamp.settings), last.stamp.settings, first.memory, last.memory
+
+
+def test_protected_weights_are_bit_identical(history):
+    *_, before, after = history
+    assert after.parts["own/0"].digest == before.parts["own/0"].digest
+    old, new = before.tensors("units/0"), after.tensors("units/0")
+    assert all(torch.equal(old[name], new[name]) for name in ("down", "down_bias", "claimed"))
+    both_ends_used = old["claimed"].unsqueeze(2) & before.tensors("own/0")["output_mask"].unsqueeze(1)
+    assert both_ends_used.any()
+    assert torch.equal(old["up"][both_ends_used], new["up"][both_ends_used])
+
+
+def test_only_shared_knowledge_moves_an_old_domain(history):
+    backbone, settings, before, after = history
+    rows = backbone.tokenizer.rows(toy_rows(count=10, seed=5))
+    restored = after.with_parts({"capsule/0": before.parts["capsule/0"]})
+    then, now, undone = (
+        Network(backbone.encoder, memory.weights(memory.tasks[0]), settings).logits(rows)
+        for memory in (before, after, restored)
+    )
+    assert not torch.equal(now, then)
+    assert torch.equal(undone, then)
+
+
+def test_masks_leave_units_free_and_share_others(history):
+    _, settings, _, memory = history
+    masks = [memory.unit_masks(task) for task in memory.tasks.values()]
+    assert 0 < masks[0][0].sum() < 4 * settings.units
+    assert (masks[2][0] & masks[0][0]).any()
+    assert not (masks[2][0] & ~masks[0][0]).any()
+
+
+def train(backbone, settings, memory, plan):
+    teacher = Teacher(backbone, settings, torch.Generator().manual_seed(0))
+    labels = ["negative", "positive"]
+    student = teacher.student(memory, plan, inherited_head(memory, [memory.tasks[2]], labels))
+    start = student.weights()["unit_mask"].detach().round()
+    rows, gold = teacher.encode(toy_rows("hotels", seed=1), labels)
+    fit(student, backbone.encoder, Labelled.of(rows, 1 - gold, torch.zeros(2), 0), Course(6, teacher.generator))
+    return start, student, student.graduate(labels, torch.zeros(2), len(rows))[0]
+
+
+def test_masks_change_in_training(history):
+    backbone, settings, _, memory = history
+    start, student, _ = train(backbone, settings, memory, Plan(memory.tasks[2], lenders=memory.tasks[2].lenders))
+    assert (student.weights()["unit_mask"].round() != start).any()
+
+
+@pytest.mark.parametrize(("weak", "strong"), [(0, 1), (1, 0)])
+def test_a_weakly_coupled_capsule_moves_less(history, weak, strong):
+    backbone, settings, _, memory = history
+    plan = Plan(memory.tasks[2], [weak, strong], torch.tensor([0.0, -4.0, 0.0]))
+    _, student, after = train(backbone, settings.change(mask_rate=1e-6, learning_rate=1e-3), memory, plan)
+
+    def moved(task):
+        old, new = memory.tensors(f"capsule/{task}"), after.tensors(f"capsule/{task}")
+        return sum((old[name] - new[name]).abs().sum() for name in CAPSULE)
+
+    assert student.coupling[1] < student.coupling[2]
+    assert 0 < moved(weak) < moved(strong) / 2
+
+
+def test_consolidation_is_a_mean_weighted_by_rows(history):
+    *_, memory = history
+    old, new = (memory.tasks[n].model_copy(update={"evidence": rows}) for n, rows in ((0, 300), (2, 200)))
+    after = consolidate(memory.with_task(old), new, {0: 0.5}, preset("fast"))
+    expected = 0.75 * memory.tensors("capsule/0")["project"] + 0.25 * memory.tensors("capsule/2")["project"]
+    torch.testing.assert_close(after.tensors("capsule/0")["project"], expected, atol=1e-3, rtol=1e-3)
+    assert after.tasks[0].evidence == 400
+    assert after.parts["capsule/1"] is memory.parts["capsule/1"]
+
+
+def relabel(rows, how):
+    chance = random.Random(0)
+    label = {
+        "swapped": lambda row: "negative" if row.label == "positive" else "positive",
+        "random": lambda row: chance.choice(["negative", "positive"]),
+        "other": lambda row: "long" if len(row.text) > 20 else "short",
+    }[how]
+    return [replace(row, label=label(row)) for row in rows]
+
+
+@pytest.mark.parametrize("how", ["swapped", "random", "other"])
+def test_an_unlike_domain_leaves_the_others_exactly_as_they_were(model_copy, how):
+    model = Model.open(model_copy)
+    before = [scores(model, name) for name in ("cameras", "hotels")]
+    learned = model.learn("odd", relabel(toy_rows("phones"), how), extract=False, epochs=12)
+    assert (learned.like, learned.changed, set(learned.unlike)) == ({}, {}, {"cameras", "hotels"})
+    assert [scores(model, name) for name in ("cameras", "hotels")] == before
+    if how != "random":
+        assert model.evaluate(relabel(toy_rows("phones", seed=1), how), "odd").accuracy > 0.8
+    for chosen in model.predict(toy_rows("phones", count=20)):
+        if chosen.domain == "odd":  # It is never blended with the others.
+            assert chosen.scores == pytest.approx(scores(model, "odd", [(chosen.text, chosen.aspect)])[0], abs=1e-5)
+
+
+def test_a_like_domain_shares_and_says_what_changed(model_copy):
+    learned = Model.open(model_copy).learn("phones", toy_rows("phones", labels=tuple(OPINIONS)), extract=False)
+    assert set(learned.like) == set(learned.changed) == {"cameras", "hotels"}
+
+
+def test_kinship_by_hand():
+    gold, labels = ["a"] * 20 + ["b"] * 20, ["a", "b"]
+    agreeing = torch.tensor([[1.0, 0.0]] * 20 + [[0.0, 1.0]] * 20)
+    assert kinship(agreeing, labels, gold) == 1
+    assert kinship(-agreeing, labels, gold) == 0
+    assert kinship(agreeing, ["x", "y"], gold) == 0
+    agreeing[:12] = agreeing[-1]  # 12 of the 20 now tie with the other label: the area is 0.7.
+    assert kinship(agreeing, labels, gold) == pytest.approx(0.5)
+
+
+def test_cost_does_not_grow_with_the_domains(tmp_path, encoder_dir):
+    model = tiny_model(tmp_path, encoder_dir, candidates=2)
+    for number in range(7):
+        model.learn(str(number), toy_rows(seed=number), extract=False, epochs=2 if number else 12)
+    last, settings = model.domain("6"), model.settings
+    assert len(last.draws_on) == 1 + settings["neighbours"]
+    assert len(last.units) <= 1 + settings["lenders"]
+
+
+def test_a_full_cache_of_the_lower_layers_changes_nothing(encoder_dir):
+    settings = preset("fast", encoder_dir, **QUICK)
+    backbone = load_backbone(settings, device="cpu")
+    rows = backbone.tokenizer.rows(toy_rows(count=8))
+    lower = LowerLayers(backbone.encoder, rows, settings, torch.float32, reused=True)
+    lower.room = sum(len(row.ids) for row in rows[:4])
+    for picked in ([0, 1, 2, 3], [4, 5], [5, 0, 7, 2], [3, 1]):
+        batch = pack([rows[index] for index in picked], backbone.encoder.device)
+        plain = backbone.encoder.lower(batch, 1, torch.float32)
+        torch.testing.assert_close(lower(batch, picked)[batch.tokens], plain[batch.tokens], atol=1e-5, rtol=0)
+    assert set(lower.cached) == {0, 1, 2, 3}
