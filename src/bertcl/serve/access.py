@@ -1,0 +1,50 @@
+"""Who may ask: anyone on this machine, or if there is a token, whoever has it."""
+
+import ipaddress
+import re
+import secrets
+
+from fastapi import HTTPException
+from starlette.datastructures import Headers
+
+from bertcl.errors import BertclError
+
+_TOKEN = re.compile(r"[!-~]{16,}")
+_HOST = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:]+))(?::\d+)?")
+_MAKE_ONE = 'To make one: python -c "import secrets; print(secrets.token_urlsafe())"'
+
+
+def is_loopback(host: str) -> bool:
+    """No name is looked up, since another's name can be made to point at this machine."""
+    try:
+        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def require_safe_address(host: str, token: str | None) -> None:
+    if token is None and not is_loopback(host):
+        raise BertclError(f"Other machines can reach {host!r}, so it needs a token in BERTCL_TOKEN. {_MAKE_ONE}")
+
+
+def require_sound_token(token: str | None) -> None:
+    if token is not None and not _TOKEN.fullmatch(token):
+        raise BertclError(f"A token needs 16 or more ASCII characters and no spaces. {_MAKE_ONE}")
+
+
+def check_local(headers: Headers) -> None:
+    """A page from another site can reach loopback through the user's browser, but cannot choose these headers."""
+    host = headers.get("host", "")
+    match = _HOST.fullmatch(host)
+    if not (match and is_loopback(match["v6"] or match["name"])):
+        raise HTTPException(403, "Without a token, the server answers only as localhost. Set BERTCL_TOKEN.")
+    if "origin" in headers and headers["origin"].partition("://")[2] != host:
+        raise HTTPException(403, "The server does not answer pages from other sites. Use its own page.")
+
+
+def check_token(headers: Headers, token: str) -> None:
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not secrets.compare_digest(given.strip().encode(), token.encode()):
+        raise HTTPException(
+            401, "Send the server's token in the header `Authorization: Bearer TOKEN`.", {"WWW-Authenticate": "Bearer"}
+        )

@@ -1,0 +1,95 @@
+"""The parts of the server, put together."""
+
+import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+
+from bertcl.data.writers import to_json
+from bertcl.errors import BertclError, ModelError
+from bertcl.model import Model
+from bertcl.serve import access, routes
+from bertcl.serve.gate import Gate
+from bertcl.serve.limits import Lane, Limits
+from bertcl.serve.metrics import Metrics
+from bertcl.serve.service import Service
+
+_PAGE = Path(__file__).parent / "page"
+_FILES_AT_ONCE = 2
+
+
+def create_app(
+    model: Model,
+    *,
+    token: str | None = None,
+    limits: Limits | None = None,
+    workers: int = 2,
+    int8: bool = False,
+    poll_seconds: float = 1.0,
+) -> FastAPI:
+    """An ASGI app that serves `model`, and looks for a new revision of it every `poll_seconds`.
+
+    Without a `token`, bind it to loopback only. `workers` is the number of batches that run at once.
+    """
+    access.require_sound_token(token)
+    limits, metrics = limits or Limits(), Metrics()
+    service = Service(model, metrics, workers=workers, int8=int8, poll_seconds=poll_seconds)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        service.start()
+        yield
+        service.stop()
+
+    app = FastAPI(
+        title="bertcl",
+        version=version("bertcl"),
+        lifespan=lifespan,
+        docs_url=None,  # Both viewers load their scripts from another site.
+        redoc_url=None,
+        telemetry={"logs": False},  # It would record the input that failed validation.
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.started = service.started
+    app.add_exception_handler(BertclError, _explain)
+    app.add_exception_handler(RequestValidationError, _explain)
+
+    # The gate checks the token. This only declares it in the OpenAPI description.
+    bearer = [Depends(HTTPBearer(auto_error=False))] if token else []
+    app.include_router(routes.answering(service, limits), dependencies=bearer)
+    app.include_router(routes.describing(service, limits, metrics), dependencies=bearer)
+    app.include_router(routes.converting(limits), dependencies=bearer)
+    app.include_router(routes.probing(service))
+    _add_page(app)
+
+    answers, files = Lane(limits.queue, limits.body_bytes), Lane(_FILES_AT_ONCE, limits.file_bytes)
+    metrics.queue.set_function(lambda: answers.requests)
+    lanes = {"/v1/predict": answers, "/v1/analyze": answers, "/v1/read": files, "/v1/write": files}
+    app.add_middleware(Gate, token=token, lanes=lanes, body_seconds=limits.body_seconds, metrics=metrics)
+    return app
+
+
+def _add_page(app: FastAPI) -> None:
+    mimetypes.add_type("text/javascript", ".js")  # The Windows registry may call it plain text, which browsers refuse.
+    app.mount("/page", StaticFiles(directory=_PAGE))
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(_PAGE / "index.html")
+
+
+async def _explain(_: Request, error: Exception) -> Response:
+    """Every refusal has one shape: a sentence in `detail`."""
+    detail = str(error)
+    if isinstance(error, RequestValidationError):
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors()[:3])
+        detail = f"{' '.join(faults)} Send JSON, with Content-Type: application/json, as /openapi.json describes."
+    status = 503 if isinstance(error, ModelError) else 422
+    return Response(to_json({"detail": detail}), status, media_type="application/json")

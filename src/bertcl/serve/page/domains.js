@@ -1,0 +1,52 @@
+// What the model has learned, in its table and in the forms' lists.
+
+import { json } from "./api.js";
+import { $, bar, chip, count, el, percent, table } from "./view.js";
+
+const LEAST_COUPLING = 0.05;
+const MOST_SOURCES = 3;
+const COLUMNS = ["Domain", "Answers", "Rows", "Held-out accuracy", "Draws on", "Size"];
+
+let shownRevision;
+
+export async function loadDomains() {
+  const { revision, domains } = await json("v1/domains");
+  if (revision !== shownRevision) {
+    shownRevision = revision;
+    $("#summary").textContent = `${count(domains.length, "domain")}, revision ${revision}`;
+    $("#domains").replaceChildren(
+      domains.length ? table(COLUMNS, domains.map(cells)) : el("p.quiet", "Nothing yet. Teach it with bertcl learn."),
+    );
+    for (const select of document.querySelectorAll("select[name=domain]")) {
+      const chosen = select.value;
+      const options = domains.map(({ name }) => new Option(name, name, false, name === chosen));
+      select.replaceChildren(new Option("Let the model choose", ""), ...options);
+    }
+  }
+  return domains;
+}
+
+function cells({ name, labels, rows, held_out, pinned, extracts, categories, revision, size, draws_on }) {
+  const sources = Object.entries(draws_on)
+    .filter(([other, share]) => other !== name && share >= LEAST_COUPLING)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, MOST_SOURCES);
+  const skills = [extracts && "Finds aspects", categories.length && `Categories: ${categories.join(", ")}`];
+  return [
+    [el("strong", el("bdi", name)), el("small", `Taught in revision ${revision}${pinned ? ", pinned" : ""}`)],
+    [el("div.chips", labels.map((label) => chip(label))), el("small", skills.filter(Boolean).join(". "))],
+    rows.toLocaleString("en"),
+    held_out ? accuracy(held_out) : el("span.quiet", "Not measured"),
+    sources.length
+      ? sources.map(([other, share]) => el("div", el("bdi", other), " ", el("span.quiet", percent(share))))
+      : el("span.quiet", "Only itself"),
+    size < 1e6 ? `${Math.ceil(size / 1e3)}\u00a0kB` : `${(size / 1e6).toFixed(1)}\u00a0MB`,
+  ];
+}
+
+function accuracy({ accuracy, rows, commonest }) {
+  return [
+    el("div.gauge", bar(accuracy), el("span", percent(accuracy))),
+    el("small", `On ${count(rows, "row")}. The commonest label: ${percent(commonest)}`),
+  ];
+}

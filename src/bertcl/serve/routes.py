@@ -1,0 +1,120 @@
+"""The HTTP API. Each docstring here is shown in the OpenAPI description."""
+
+from collections.abc import Sized
+from importlib.metadata import version
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from bertcl.data import Example
+from bertcl.data.writers import to_json
+from bertcl.errors import DataError
+from bertcl.serve import files, schemas
+from bertcl.serve.limits import Limits
+from bertcl.serve.metrics import Metrics
+from bertcl.serve.service import Question, Service
+
+_BINARY = "application/octet-stream"
+_BYTES = {"content": {_BINARY: {"schema": {"type": "string", "format": "binary"}}}}
+_REFUSALS = {
+    400: "The body is not text.",
+    401: "The token is missing or wrong.",
+    403: "The server has no token, and the request is not from this machine.",
+    408: "The body took too long to arrive.",
+    413: "The body is too large.",
+    422: "The request cannot be answered as it is.",
+    429: "The queue is full.",
+    503: "The model is not ready.",
+}
+
+
+def _refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": schemas.Problem, "description": _REFUSALS[status]} for status in statuses}
+
+
+def answering(service: Service, limits: Limits) -> APIRouter:
+    router = APIRouter(responses=_refusals(*_REFUSALS))
+
+    def require_few(items: Sized) -> None:
+        if len(items) > limits.items:
+            raise DataError(f"The limit is {limits.items:,} items a request, not {len(items):,}. Send fewer at a time.")
+
+    @router.post("/v1/predict")
+    async def predict(body: schemas.PredictRequest) -> schemas.Predictions:
+        """The sentiment of each item's aspect, in order."""
+        require_few(body.items)
+        examples = [Example(item.text, item.aspect, start=item.start, end=item.end) for item in body.items]
+        question = Question(False, body.domain, body.min_confidence)
+        answers = await service.ask(question, examples, sum(len(item.text) for item in examples))
+        return schemas.Predictions(predictions=list(answers))
+
+    @router.post("/v1/analyze")
+    async def analyze(body: schemas.AnalyzeRequest) -> schemas.Analyses:
+        """The aspects of each whole review, in order. Offsets count Unicode characters, and the end is exclusive."""
+        require_few(body.items)
+        texts = [item.text for item in body.items]
+        question = Question(True, body.domain, body.min_confidence, tuple(body.aspects) if body.aspects else None)
+        return schemas.Analyses(analyses=list(await service.ask(question, texts, sum(map(len, texts)))))
+
+    return router
+
+
+def describing(service: Service, limits: Limits, metrics: Metrics) -> APIRouter:
+    router, model = APIRouter(responses=_refusals(401, 403)), service.model
+
+    @router.get("/v1/domains")
+    def domains() -> schemas.Domains:
+        """What the model has learned, in the order in which it did."""
+        return schemas.Domains(revision=model.revision, domains=list(model.domains.values()))
+
+    @router.get("/v1/about")
+    def about() -> schemas.About:
+        """The server's version and limits, and the model's preset."""
+        return schemas.About(version=version("bertcl"), preset=model.settings["preset"], limits=limits)
+
+    @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+    async def prometheus() -> Response:
+        """Metrics in Prometheus's text format."""
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    return router
+
+
+def probing(service: Service) -> APIRouter:
+    router = APIRouter(responses=_refusals(403))
+
+    @router.get("/health")
+    async def health() -> schemas.Status:
+        """The process is alive."""
+        return schemas.Status()
+
+    @router.get("/ready", responses=_refusals(503))
+    async def ready() -> schemas.Status:
+        """The encoder is loaded, and there is a domain to answer with."""
+        service.require_ready()
+        return schemas.Status()
+
+    return router
+
+
+def converting(limits: Limits) -> APIRouter:
+    router = APIRouter(responses=_refusals(400, 401, 403, 408, 413, 422, 429))
+
+    @router.post("/v1/read", response_model=schemas.FileRows, openapi_extra={"requestBody": _BYTES})
+    async def read(request: Request, options: Annotated[schemas.FileOptions, Query()]) -> Response:
+        """The rows of the file in the body, which may be in any format that bertcl reads."""
+
+        def convert(content: bytes) -> str:  # `to_json` copes with the broken characters that a bad row may hold.
+            return to_json(files.read_file(content, options, limits).model_dump())
+
+        return Response(await run_in_threadpool(convert, await request.body()), media_type="application/json")
+
+    @router.post("/v1/write", response_class=Response, responses={200: _BYTES})
+    def write(sheet: schemas.Sheet) -> Response:
+        """A table as a file, in which no cell can act as a formula."""
+        disposition = f'attachment; filename="answers.{sheet.format}"'
+        return Response(files.write_file(sheet), media_type=_BINARY, headers={"Content-Disposition": disposition})
+
+    return router

@@ -1,0 +1,101 @@
+"""The bodies of requests and responses, from which the OpenAPI description is made."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from bertcl.results import Analysis, DomainInfo, Prediction
+from bertcl.serve.limits import Limits
+
+# A constraint also makes pydantic refuse half of a Unicode character, which JSON can spell but UTF-8 cannot.
+Text = Annotated[str, Field(min_length=0)]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Kind = Literal["aspects", "reviews"]
+
+
+class Review(BaseModel):
+    text: Text = Field(examples=["The lens is sharp, but the battery is poor."])
+
+
+class Item(Review):
+    aspect: Text = Field(examples=["lens"])
+    start: int | None = Field(None, description="The aspect's place in characters, if it occurs more than once.")
+    end: int | None = None
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # A misspelt "domain" would silently let the model choose one.
+
+    domain: Name | None = Field(None, description="Without it, the model chooses one for each text.")
+    min_confidence: float = Field(0.0, ge=0, le=1, description="Below this probability the label is `unsure`.")
+
+
+class PredictRequest(_Request):
+    items: list[Item] = Field(fail_fast=True)
+
+
+class AnalyzeRequest(_Request):
+    items: list[Review] = Field(fail_fast=True)
+    aspects: list[Name] | None = Field(None, max_length=64, description="Answer for these categories, not for terms.")
+
+
+class Predictions(BaseModel):
+    predictions: list[Prediction]
+
+
+class Analyses(BaseModel):
+    analyses: list[Analysis]
+
+
+class Domains(BaseModel):
+    revision: int
+    domains: list[DomainInfo]
+
+
+class About(BaseModel):
+    version: str
+    preset: str
+    limits: Limits
+
+
+class Status(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class Problem(BaseModel):
+    detail: str = Field(description="The cause and the remedy.")
+
+
+class FileOptions(BaseModel):
+    """Apart from the first two, these are the library's `ReadOptions`."""
+
+    name: Name = Field("The file", description="Its name, for messages.")
+    kind: Kind | None = Field(None, description="By default `aspects` if the file marks any, or else `reviews`.")
+    text: Name | None = None
+    aspect: Name | None = None
+    header: bool | None = None
+    delimiter: Name | None = None
+    sheet: Name | None = None
+    encoding: Name | None = None
+    format: Name | None = None
+
+
+class FileRow(BaseModel):
+    text: str
+    aspect: str
+    cells: list[Any] = Field(description="The row's other cells, in the order of `columns`.")
+    item: Item | None = Field(description="What to send for an answer. If there is nothing, `error` says why.")
+    error: str | None
+
+
+class FileRows(BaseModel):
+    kind: Kind
+    columns: list[str]
+    rows: list[FileRow]
+    notes: list[str]
+
+
+class Sheet(BaseModel):
+    format: Literal["csv", "tsv", "xlsx", "json", "jsonl", "parquet"] = "csv"
+    columns: list[Text] = Field(max_length=16_384, fail_fast=True)
+    rows: list[Annotated[list[Text | bool | int | float | None], Field(fail_fast=True)]] = Field(fail_fast=True)

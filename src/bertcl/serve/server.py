@@ -1,0 +1,67 @@
+"""Running the app in uvicorn."""
+
+import logging
+import socket
+from concurrent.futures import Future
+
+import torch
+import uvicorn
+
+from bertcl.errors import BertclError
+from bertcl.model import Model
+from bertcl.serve import access
+from bertcl.serve.app import create_app
+from bertcl.serve.limits import Limits
+
+log = logging.getLogger(__name__)
+
+
+def serve(
+    model: Model,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    *,
+    token: str | None = None,
+    limits: Limits | None = None,
+    workers: int = 2,
+    int8: bool = False,
+) -> None:
+    """Serve `model` until interrupted. Any `host` but loopback needs a `token`. Port 0 takes any free one.
+
+    Torch's threads are divided among the `workers`, since a small batch cannot keep many of them busy.
+    """
+    access.require_safe_address(host, token)
+    app = create_app(model, token=token, limits=limits, workers=workers, int8=int8)
+    server = uvicorn.Server(uvicorn.Config(app, access_log=False, log_config=None, server_header=False, ws="none"))
+    started: Future[None] = app.state.started
+
+    with _listen(host, port) as listener:
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+
+        def announce(_: Future[None]) -> None:
+            if started.exception():
+                server.should_exit = True
+            else:
+                log.info("Serving revision %d at %s (Ctrl-C stops it)", model.revision, url)
+
+        started.add_done_callback(announce)
+        threads = torch.get_num_threads()
+        torch.set_num_threads(max(1, threads // workers))
+        try:
+            server.run([listener])
+        finally:
+            torch.set_num_threads(threads)
+    if started.done():
+        started.result()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise BertclError(
+            f"Cannot listen on {host}, port {port}: {error.strerror or error}. Choose another --port or --host."
+        ) from error
+    # Connections inherit this. Without it, a response's body waits 40 ms for its header to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
