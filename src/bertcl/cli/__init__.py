@@ -8,22 +8,27 @@ from typing import Annotated
 
 import typer
 
-from bertcl.cli import bench, check, learn, manage, predict
+from bertcl.cli import analyze, bench, check, demo, export, learn, manage, predict, report, serve
 from bertcl.cli.terminal import say, tell
 from bertcl.errors import BertclError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
+app.command()(demo.demo)
 app.command()(check.check)
 app.command()(learn.learn)
 app.command()(predict.predict)
 app.command("eval")(predict.evaluate)
+app.command()(analyze.analyze)
 app.command()(manage.info)
 app.command()(manage.pin)
 app.command()(manage.unpin)
 app.command()(manage.remove)
 app.command()(manage.rollback)
+app.command()(export.export)
+app.command()(serve.serve)
 app.command()(bench.bench)
+app.command()(report.report)
 
 
 def _print_version(wanted: bool) -> None:

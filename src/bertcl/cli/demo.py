@@ -1,0 +1,92 @@
+"""`bertcl demo`"""
+
+import os
+import shutil
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bertcl import samples
+from bertcl.cli import lesson, options
+from bertcl.cli.analysis_output import say_findings
+from bertcl.cli.terminal import progress_bar, say, say_table
+from bertcl.data import stream_texts
+from bertcl.errors import BertclError
+from bertcl.report import Findings, findings_file
+
+if TYPE_CHECKING:
+    from bertcl import Model
+
+# For the first domain. None of them is among the samples.
+_FRESH = (
+    ("The sound is wonderful, but the ear pads fell apart in a month.", "sound"),
+    ("The sound is wonderful, but the ear pads fell apart in a month.", "ear pads"),
+    ("Callers keep telling me that the microphone is terrible.", "microphone"),
+    ("The battery easily lasts me a whole week.", "battery"),
+)
+
+
+def demo(
+    out: Annotated[Path, typer.Option(help="The folder for the demo's model and page.")] = Path("bertcl-demo"),
+    encoder: lesson.Encoder = None,
+    device: options.Device = None,
+) -> None:
+    """Learn three small domains in turn, then turn raw reviews into a page of findings."""
+    say(
+        f"This learns {', '.join(samples.DOMAINS)}, one after another.\n"
+        "The sample reviews are model-written and model-labelled. They show the commands, and measure no accuracy.\n"
+    )
+    folder, page = _claim_names(out)
+    *_, last = samples.DOMAINS
+    try:
+        from bertcl import Model
+
+        model = Model.create(folder, encoder=encoder, device=device)
+        _learn_in_turn(model)
+        say(f"\nNow whole reviews of {last}, with no aspect marked and no label.")
+        _analyze(model, last, page)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)  # This run made it.
+        raise
+    say(f'\nFor a file of your own: bertcl analyze "{folder}" FILE --findings PAGE.html')
+    say(f"Open the page of findings, with bars and quotes: {page.absolute()}")
+
+
+def _claim_names(out: Path) -> tuple[Path, Path]:
+    """A new folder for the model and a free name for the page. A user may have taught an earlier run's model more."""
+    for number in count(1):
+        suffix = f"-{number}" * (number > 1)
+        folder, page = out / f"model{suffix}", out / f"findings{suffix}.html"
+        if not (os.path.lexists(folder) or os.path.lexists(page)):
+            break
+    try:
+        folder.mkdir(parents=True)
+    except OSError as error:
+        raise BertclError(f"Cannot write in {out}: {error.strerror}. Name another folder with --out.") from error
+    return folder, page
+
+
+def _learn_in_turn(model: "Model") -> None:
+    first, *_ = samples.DOMAINS
+    answers = []
+    for name, file in samples.DOMAINS.items():
+        with progress_bar(name) as progress:
+            learned = model.learn(name, file, compare=False, progress=progress)
+        seconds = learned.seconds + (learned.extraction_seconds or 0)
+        kin = f", sharing knowledge with {' and '.join(learned.like)}" if learned.like else ""
+        say(f"Learned {name} from {learned.rows} rows in {seconds:.0f} s{kin}.")
+        answers.append([f"{each.label} {max(each.scores.values()):.0%}" for each in model.predict(_FRESH, first)])
+    say(f"\nThe model keeps no rows of {first}. Its answers on new sentences, before and after the other domains:\n")
+    rows = [(*pair, before, after) for pair, before, after in zip(_FRESH, answers[0], answers[-1], strict=True)]
+    say_table(["text", "aspect", "before", "after"], rows)
+
+
+def _analyze(model: "Model", domain: str, page: Path) -> None:
+    rows = list(stream_texts(samples.REVIEWS))
+    with closing(Findings("model-written sample reviews", by="month")) as findings, findings_file(page, findings):
+        for row, analysis in zip(rows, model.analyze([row.text for row in rows], domain), strict=True):
+            findings.add(analysis, row.columns["month"])
+        say_findings(findings)

@@ -1,0 +1,33 @@
+"""Self-contained HTML pages. Every value is escaped, and a page loads nothing and runs nothing."""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+PAGE_SUFFIXES = (".html", ".htm")
+
+
+def write_page(path: Path, template: str, **values: Any) -> None:
+    path.write_text(_environment().get_template(template).render(values), encoding="utf-8", errors="replace")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("bertcl.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"counted": counted, "number": "{:,}".format, "percent": "{:.0%}".format}
+    return environment

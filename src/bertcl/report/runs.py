@@ -1,0 +1,94 @@
+"""The report on benchmark runs."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bertcl.bench.result import Result, load_results
+from bertcl.bench.summary import OURS, summarise
+from bertcl.data.output import replacing
+from bertcl.errors import BertclError
+from bertcl.report import comparison
+from bertcl.report.comparison import Comparison
+from bertcl.report.pages import write_page
+from bertcl.report.target import write_report
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = ["report_runs"]
+
+
+def report_runs(place: Path, out: Path, against: str | None = None) -> None:
+    """Compare the finished runs in a folder or a file. `against` is the method that differences are taken from."""
+    results = load_results(place)
+    methods = sorted({run.method for run in results})
+    if against is not None and against not in methods:
+        raise BertclError(f"{place} has no finished run of {against!r}. --against takes one of: {', '.join(methods)}.")
+    reference = against or OURS
+    groups = groupby(summarise(results, reference), lambda summary: (summary.suite, summary.preset))
+    comparisons = [Comparison(*key, list(summaries)) for key, summaries in groups]
+    comparisons.sort(key=lambda each: (not each.published, -len(each.summaries)))
+    if out.suffix.lower() == ".tex":
+        with replacing(out) as partial:
+            partial.write_text(comparison.latex(comparisons, reference), encoding="utf-8")
+        return
+    write_report(
+        out,
+        page=lambda path: _write_page(path, comparisons, reference),
+        picture=lambda: _curves(comparisons[0]),
+        rows=lambda: comparison.table_rows(comparisons, reference),
+    )
+
+
+def curve(runs: Sequence[Result]) -> list[float]:
+    """After each domain, the mean accuracy on those so far, in points. NaN where some run did not score them all."""
+    steps = zip(*(run.accuracy for run in runs), strict=False)
+    return [100 * fmean(np.array(row, dtype=float).mean() for row in rows) for rows in steps]
+
+
+def _write_page(path: Path, comparisons: Sequence[Comparison], against: str) -> None:
+    from bertcl.report.figures import inline
+
+    sections = []
+    for each in comparisons:
+        # Of each method, the first run among those that were scored most often.
+        shown = [max(summary.runs, key=lambda run: np.isfinite(_matrix(run)).sum()) for summary in each.summaries]
+        low = min(90, 10 * (min(np.nanmin(_matrix(run)) for run in shown) // 10))
+        sections.append((each, inline(_curves(each)), [(run, inline(_heatmap(run, low))) for run in shown]))
+    write_page(
+        path,
+        "runs.html",
+        sections=sections,
+        against=against,
+        headings=comparison.HEADINGS,
+        compared=comparison.COMPARED,
+        parameters=comparison.parameters,
+    )
+
+
+def _curves(each: Comparison) -> "Figure":
+    """Midway, a score depends on which domains came first, so the methods are drawn on the orders that all have."""
+    from bertcl.report.figures import curves
+
+    shared = sorted(set.intersection(*({run.order for run in summary.runs} for summary in each.summaries)))
+    lines = {one.method: curve([run for run in one.runs if run.order in shared] or one.runs) for one in each.summaries}
+    orders = f"order{'s' * (len(shared) > 1)} {', '.join(map(str, shared))}" if shared else "each on its own orders"
+    return curves(lines, f"{each.suite}, preset {each.preset}, {orders}")
+
+
+def _heatmap(run: Result, low: float) -> "Figure":
+    from bertcl.report.figures import heatmap
+
+    return heatmap(
+        _matrix(run), run.domains, run.domains, titles=("after learning", "tested on", "accuracy (%)"), low=low
+    )
+
+
+def _matrix(run: Result) -> np.ndarray:
+    """-> [domains, domains], in points, with NaN where nothing was measured"""
+    return 100 * np.array([row + [None] * (len(run.domains) - len(row)) for row in run.accuracy], dtype=float)
