@@ -148,7 +148,7 @@ class Model:
         int8: bool = False,
         min_confidence: float = 0.0,
     ) -> list[Analysis]:
-        """Find and judge the aspects of whole reviews. With `aspects`, answer for those categories and not for terms."""
+        """Find and judge the aspects of whole reviews. With `aspects`, answer for those categories instead."""
         texts, engine = [reviews] if isinstance(reviews, str) else list(reviews), self._engine()
         for number, text in enumerate(texts, 1):
             if not isinstance(text, str):
@@ -160,7 +160,7 @@ class Model:
         return analysis.analyze(engine, texts, choices, aspects, int8, min_confidence)
 
     def export(self, domain: str, out: str | os.PathLike[str]) -> None:
-        """Write one domain to a new folder as ONNX, with its tokenizer, its labels and an example that needs no torch."""
+        """Write one domain to a new folder as ONNX, with its tokenizer, labels and an example without torch."""
         require("onnx", "onnx", "onnxruntime")
         from bertcl.onnx.export import export
 
@@ -196,7 +196,10 @@ class Model:
         with self._switching:
             if self._fixed or self._folder.is_current(self._snapshot):
                 return False
-            self._snapshot = self._folder.load(reuse=self._snapshot.memory)
+            snapshot = self._folder.load(reuse=self._snapshot.memory)
+            if self._ready:  # If the folder now needs an encoder that will not load, the old revision stays.
+                self._engine(snapshot)
+            self._snapshot = snapshot
             return True
 
     @property
@@ -227,9 +230,9 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {str(self._folder.path)!r}, revision {self.revision}, {len(self._snapshot.domains)} domains>"
 
-    def _engine(self) -> Engine:
+    def _engine(self, snapshot: Snapshot | None = None) -> Engine:
         with self._loading:
-            snapshot = self._snapshot
+            snapshot = snapshot or self._snapshot
             if self._ready is None or not self._ready.snapshot.stamp.same_basis(snapshot.stamp):
                 self._ready = Engine(snapshot, _same_backbone(snapshot.stamp, self._encoder, self._device))
             elif self._ready.snapshot is not snapshot:

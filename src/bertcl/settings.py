@@ -34,8 +34,8 @@ class Settings(BaseModel):
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     layout: Literal["cls", "pair", "prompt"] = "pair"
     """How a row is shown to the encoder and read out. See `bertcl.nn.tokens`."""
-    max_tokens: int = Field(128, ge=32)
-    adapted_layers: PositiveInt | None = None
+    max_tokens: int = Field(default=128, ge=32)
+    adapted_layers: PositiveInt | None = 4
     """How many of the upper layers get adapters. None is all of them."""
 
     # Knowledge sharing module
@@ -58,10 +58,10 @@ class Settings(BaseModel):
     """The pool is topped up before each task, so that this many units are free."""
     lenders: NonNegativeInt | None = 3
     """How many earlier tasks' units a task may read. None is all of them."""
-    s_max: float = Field(400, ge=1)
+    s_max: float = Field(default=400, ge=1)
     anneal_from: PositiveFloat | None = 20
     """The scale of the masks at the start of each epoch. None is 1 / s_max."""
-    sparsity: NonNegativeFloat = 0.002
+    sparsity: NonNegativeFloat = 0.0005
 
     # Transfer
     warm_start: bool = True
@@ -82,18 +82,18 @@ class Settings(BaseModel):
     """A very small domain gets more epochs, until it has had this many steps."""
     batch_size: PositiveInt = 16
     learning_rate: PositiveFloat = 2e-3
-    unit_rate: PositiveFloat = 0.5
-    """The learning rate of what a task does not share, as a multiple of `learning_rate`."""
+    unit_rate: PositiveFloat = 0.25
+    """The learning rate of all but the capsules' first layer and the projection, as a multiple of `learning_rate`."""
     mask_rate: PositiveFloat = 0.02
-    warmup: float = Field(0.1, ge=0, le=1)
-    label_smoothing: float = Field(0.05, ge=0, lt=1)
-    prior_weight: float = Field(0.5, gt=0, le=1)
+    warmup: float = Field(default=0.1, ge=0, le=1)
+    label_smoothing: float = Field(default=0.05, ge=0, lt=1)
+    prior_weight: float = Field(default=0.5, gt=0, le=1)
     """How much of the training rows' balance of labels is kept in the answers. Less favours the rare labels."""
-    dropout: float = Field(0.0, ge=0, lt=1)
-    """On the input of the first adapted layer."""
+    weight_decay: NonNegativeFloat = 0.2
+    """Each task starts from the last, so without this the weights would grow from one domain to the next."""
     best_epoch: bool = False
     """Keep the epoch with the lowest loss on the held-out rows, and not the last one."""
-    extract_epochs: PositiveInt = 5
+    extract_epochs: PositiveInt = 4
     mixed_precision: bool = True
     """Train in bfloat16 where the device has instructions for it."""
     ewc_strength: NonNegativeFloat = 1.0
@@ -129,8 +129,10 @@ _BERT = "google-bert/bert-base-uncased"
 
 PRESETS = {
     "fast": Settings(),
-    "base": Settings(preset="base", encoder=_BERT, layout="prompt", adapted_layers=6),
-    "accurate": Settings(preset="accurate", encoder="FacebookAI/roberta-base", layout="prompt", adapted_layers=6),
+    "base": Settings(preset="base", encoder=_BERT, layout="prompt", adapted_layers=6, learning_rate=1e-3),
+    "accurate": Settings(
+        preset="accurate", encoder="FacebookAI/roberta-base", layout="prompt", adapted_layers=6, learning_rate=1e-3
+    ),
     "multilingual": Settings(
         preset="multilingual", encoder="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", adapted_layers=6
     ),
@@ -138,6 +140,7 @@ PRESETS = {
         preset="paper",
         encoder=_BERT,
         layout="cls",
+        adapted_layers=None,
         neighbours=None,
         bypass=False,
         units=2000,
@@ -155,6 +158,7 @@ PRESETS = {
         unit_rate=1,
         mask_rate=5e-5,
         label_smoothing=0,
+        weight_decay=0,
         prior_weight=1,
         best_epoch=True,
     ),

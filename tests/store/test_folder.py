@@ -193,7 +193,7 @@ def test_pruning_keeps_what_a_pin_needs_and_deletes_what_was_removed(model_copy)
     assert not (model_copy / "parts" / f"{own}.safetensors").exists()
     assert len(model.history()) == len(list((model_copy / "revisions").iterdir())) == KEPT_REVISIONS
     assert scores(Model.open(model_copy), "hotels") == pinned
-    with pytest.raises(ModelError, match="no revision 2. It keeps these: 4"):
+    with pytest.raises(ModelError, match=r"no revision 2\. It keeps these: 4"):
         Model.open(model_copy, revision=2)
 
 

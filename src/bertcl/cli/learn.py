@@ -64,7 +64,7 @@ def say_learned(learned: Learned) -> None:
     say(f"Learned {learned.domain!r} from {learned.rows:,} rows in {took}. This is revision {learned.revision}.")
     if learned.unlike:
         say(
-            f"It is unlike {', '.join(map(repr, learned.unlike))}: their answers for its rows do not follow its labels, "
+            f"It is unlike {', '.join(map(repr, learned.unlike))}: their answers do not follow its labels, "
             "so it was kept away from their capsules."
             + ("" if learned.like else " Check that its labels are as meant.")
         )

@@ -10,7 +10,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import IO, Any
 
-from bertcl.data.writers import WRITERS, Columns, check_fits_sheet, to_json
+from bertcl.data.writers import WRITERS, Columns, Long, check_fits_sheet, to_json
 from bertcl.errors import DataError, require
 
 
@@ -47,8 +47,8 @@ def _kind(value: Any) -> type:
     """The type that a cell can be stored as. A time zone or a huge number survives only as text."""
     if isinstance(value, datetime):
         return str if value.tzinfo else datetime
-    if isinstance(value, int) and abs(value) >= 2**63:
-        return str
+    if isinstance(value, int) and abs(value) >= 2**53:
+        return str if abs(value) >= 2**63 else Long
     return float if isinstance(value, float) else type(value)
 
 

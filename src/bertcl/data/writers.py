@@ -22,6 +22,10 @@ _HARMLESS = re.compile(r"[+-]?[0-9.,]*")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
+class Long(int):
+    """The kind of a whole number that a float cannot hold exactly."""
+
+
 def to_json(value: Any) -> str:
     """One line of strict JSON that is safe to show in a terminal."""
     try:
@@ -120,7 +124,7 @@ def _parquet(path: Path, columns: Columns, rows: Rows) -> None:
 
     known: list[tuple[set[type], Any]] = [
         ({bool}, pa.bool_()),
-        ({int}, pa.int64()),
+        ({int, Long}, pa.int64()),
         ({int, float}, pa.float64()),
         ({date}, pa.date32()),
         ({date, datetime}, pa.timestamp("us")),

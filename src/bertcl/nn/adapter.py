@@ -53,7 +53,8 @@ class Adapter:
 
 def adapters(weights: Weights, settings: Settings, dtype: torch.dtype) -> list[Adapter]:
     """The adapter of each site. All that does not depend on the tokens is computed here, for all sites at once."""
-    w, folded = weights, {}
+    w = weights
+    folded: Weights = {}
     if "project" in w:
         folded |= {
             "capsule_weight": w["capsule_weight"].flatten(1, 2),

@@ -14,7 +14,8 @@ def task_capsule_votes(h: Tensor, weight: Tensor, bias: Tensor, vote_weight: Ten
     A capsule's second layer and W_ij are both linear, so they arrive multiplied together as `vote_weight`.
 
     h: [tokens, hidden]; weight: [tasks * width, hidden]; bias: [tasks * width, 1];
-    vote_weight: [tasks, capsules * dim, width]; vote_bias: [tasks, capsules * dim, 1] -> [tasks, capsules * dim, tokens]
+    vote_weight: [tasks, capsules * dim, width]; vote_bias: [tasks, capsules * dim, 1]
+    -> [tasks, capsules * dim, tokens]
     """
     tasks, _, width = vote_weight.shape
     inner = F.gelu(torch.addmm(bias, weight, h.T))

@@ -60,7 +60,8 @@ class Layer:
         if only is not None:
             where = torch.arange(bins, device=x.device).unsqueeze(1), only
             query, barrier, x = query[where], barrier[where], x.view(bins, width, -1)[where].flatten(0, 1)
-        attended = attend(*(part.transpose(1, 2) for part in (query, key, value)), barrier.unsqueeze(1).to(x.dtype))
+        query, key, value = (part.transpose(1, 2) for part in (query, key, value))
+        attended = attend(query, key, value, barrier.unsqueeze(1).to(x.dtype))
         x = joins[0](self.attention_output(attended.transpose(1, 2).reshape(x.shape)), x)
         return joins[1](self.contract(self.activation(self.expand(x))), x)
 

@@ -4,18 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from bertcl.bench.summary import PUBLISHED, Metrics, Summary
+from bertcl.bench.summary import HEADINGS, PUBLISHED, Metrics, Summary
 
-HEADINGS = {
-    "accuracy": "accuracy",
-    "macro_f1": "macro-F1",
-    "pooled_accuracy": "pooled accuracy",
-    "pooled_macro_f1": "pooled macro-F1",
-    "backward_transfer": "backward transfer",
-    "forward_transfer": "forward transfer",
-    "worst_forgetting": "worst forgetting",
-    "minutes": "minutes",
-}
 COMPARED = ("accuracy", "macro_f1")
 PUBLISHED_PRESET = "published, bert-base"
 

@@ -18,7 +18,8 @@ from bertcl.settings import Settings
 Progress = Callable[[int, int], None]
 
 _CACHE_BYTES = 256_000_000
-_SHARED = ("capsule", "pose", "vote", "project")
+_FULL_RATE = ("capsule", "project")
+_DECAYED = ("capsule", "project", "down", "up", "norm")
 
 
 class Lesson(Protocol):
@@ -39,7 +40,7 @@ class Student:
 
     def rate(self, name: str) -> float:
         """The learning rate of a parameter."""
-        return self.settings.learning_rate * (1 if name.startswith(_SHARED) else self.settings.unit_rate)
+        return self.settings.learning_rate * (1 if name.startswith(_FULL_RATE) else self.settings.unit_rate)
 
     def weights(self, batch: int = 1, batches: int = 1) -> Weights:
         """The network's weights at this batch of an epoch. By default, as they are when predicting."""
@@ -73,8 +74,8 @@ def training_dtype(device: torch.device, settings: Settings) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        features = getattr(torch.cpu, "get_capabilities", dict)() if device.type == "cpu" else {}
-        native = features.get("avx512_bf16", False) and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        features: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)() if device.type == "cpu" else {}
+        native = bool(features.get("avx512_bf16")) and torch.backends.cpu.get_cpu_capability() == "AVX512"
     return torch.bfloat16 if native and settings.mixed_precision else torch.float32
 
 
@@ -90,7 +91,6 @@ def fit(student: Student, encoder: Encoder, lesson: Lesson, course: Course) -> N
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / rise, (steps - step) / max(1.0, steps - rise), 1.0)
     )
-    noise = torch.Generator(encoder.device).manual_seed(course.generator.initial_seed())
     best: tuple[float, Weights] = (math.inf, {})
     for epoch in range(course.epochs):
         total = torch.zeros((), device=encoder.device)
@@ -99,8 +99,7 @@ def fit(student: Student, encoder: Encoder, lesson: Lesson, course: Course) -> N
             picked = indices.tolist()
             batch = pack([rows[index] for index in picked], encoder.device)
             weights = student.weights(number, batches)
-            states = _dropout(lower(batch, picked), settings.dropout, noise)
-            output = Network(encoder, weights, settings, dtype)(batch, states)
+            output = Network(encoder, weights, settings, dtype)(batch, lower(batch, picked))
             loss = lesson.loss(output.logits, picked) + student.penalty(weights)
             optimiser.zero_grad()
             loss.backward()
@@ -145,26 +144,21 @@ class LowerLayers:
         return tokens.new_zeros(batch.ids.numel(), self.encoder.hidden).index_copy_(0, batch.tokens, tokens)
 
 
-def _dropout(states: Tensor, share: float, generator: torch.Generator) -> Tensor:
-    """torch's own dropout draws from the global generator, which belongs to the caller and to other threads."""
-    if not share:
-        return states
-    return states * (torch.rand(states.shape, generator=generator, device=states.device) >= share) / (1 - share)
-
-
 def _optimiser(student: Student) -> torch.optim.Optimizer:
-    by_rate: dict[float, list[Tensor]] = {}
+    groups: dict[tuple[float, float], list[Tensor]] = {}
     for name, parameter in student.parameters.items():
-        by_rate.setdefault(student.rate(name), []).append(parameter)
-    return torch.optim.Adam([{"params": group, "lr": rate} for rate, group in by_rate.items()], fused=True)
+        decay = student.settings.weight_decay * name.startswith(_DECAYED)
+        groups.setdefault((student.rate(name), decay), []).append(parameter)
+    options = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
+    return torch.optim.AdamW(options, fused=True)
 
 
 def _require_finite(loss: Tensor, student: Student, epoch: int) -> None:
     # Weights are saved in half precision, so they must be finite there too.
     if not (loss.isfinite() and all(value.half().isfinite().all() for value in student.parameters.values())):
         raise DataError(
-            f"The loss was not finite in epoch {epoch + 1}, so nothing was saved. "
-            f"Try a lower learning rate, such as --set learning_rate={min(1e-3, student.settings.learning_rate / 10):g}."
+            f"The loss was not finite in epoch {epoch + 1}, so nothing was saved. Try a lower learning rate, such as "
+            f"--set learning_rate={min(1e-3, student.settings.learning_rate / 10):g}."
         )
 
 

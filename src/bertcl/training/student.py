@@ -115,7 +115,7 @@ class CapsuleStudent(Student):
 
     @torch.no_grad()
     def step(self, optimiser: torch.optim.Optimizer, couplings: list[Tensor]) -> None:
-        """Adam makes every step about the same size, so it is an old capsule's step that is scaled, not its gradient."""
+        """Adam makes every step about the same size, so an old capsule's step is scaled, and not its gradient."""
         old = [self.parameters[name][:, 1:] for name in CAPSULE] if self.plan.neighbours else []
         before = [weight.clone() for weight in old]
         optimiser.step()
@@ -137,9 +137,9 @@ class CapsuleStudent(Student):
         own = {name: w[name] for name in ("norm_weight", "norm_bias", "up_bias", "head_weight", "head_bias")}
         route = (number, *plan.neighbours) if settings.capsule_width else ()
         parts = {}
-        for place, task in enumerate(route if settings.coupled_rate else route[:1]):
-            project = self.memory.tensors(f"capsule/{task}")["project"] if place else w["project"]
-            parts[f"capsule/{task}"] = Part.of({name: w[name][:, place] for name in CAPSULE} | {"project": project})
+        for place, owner in enumerate(route if settings.coupled_rate else route[:1]):
+            project = self.memory.tensors(f"capsule/{owner}")["project"] if place else w["project"]
+            parts[f"capsule/{owner}"] = Part.of({name: w[name][:, place] for name in CAPSULE} | {"project": project})
         if route:
             own["prior"] = w["prior"]
         if settings.units:
