@@ -1,6 +1,8 @@
 """What does `--int8` gain, and how far do its answers move?
 
-python benchmarks/int8.py MODEL DATA    DATA is a folder of domains. Each test file is asked of the domain of its name.
+python benchmarks/int8.py MODEL DATA
+
+DATA is a folder as `bertcl bench` takes it. Each test file is asked of the domain of its name, or else of the newest.
 """
 
 import argparse
@@ -13,7 +15,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from bertcl import Example, Model, Prediction, read
-from bertcl.data import find_domains
+from bertcl.bench.suite import open_suite
 
 
 def stock_predictor(name: str) -> Callable[[list[Example]], None]:
@@ -42,16 +44,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("model")
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", default="", help="use the test files whose path contains this")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     model = Model.open(arguments.model, device="cpu")
     tests: dict[str, list[Example]] = {}
-    for name, files in find_domains(arguments.data).items():
-        if arguments.only in files.test.as_posix():
-            # A file with no domain of its name goes to the newest.
-            domain = next((known for known in model.domains if known in (name, *name.split("/"))), [*model.domains][-1])
-            tests.setdefault(domain, []).extend(read(files.test).labelled())
+    for name, files in open_suite(arguments.data).files.items():
+        tests.setdefault(name if name in model.domains else [*model.domains][-1], []).extend(
+            read(files.test).labelled()
+        )
 
     def answer(int8: bool) -> list[Prediction]:
         return [each for domain, rows in tests.items() for each in model.predict(rows, domain, int8=int8)]

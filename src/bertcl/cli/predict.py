@@ -1,8 +1,9 @@
 """`bertcl predict` and `bertcl eval`."""
 
 import heapq
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,16 +13,15 @@ import typer
 from bertcl.cli import options
 from bertcl.cli.options import tell_reading, with_reading_options
 from bertcl.cli.terminal import progress_bar, say, say_json, shorten, tell
-from bertcl.data import Example, ReadOptions, Row, open_output, read, stream
-from bertcl.data.spans import tidy
-from bertcl.errors import BertclError
+from bertcl.cluster import connected, find_tables, predict_files
+from bertcl.data import ReadOptions, Row, open_output, read, stream
+from bertcl.data.folders import new_folder
+from bertcl.errors import BertclError, DataError
+from bertcl.inference.rows import answer, batches
 
 if TYPE_CHECKING:
-    from bertcl import Prediction
+    from bertcl import Model, Prediction
 
-Answer = tuple[Row, "Prediction | None"]
-
-_ROWS_AT_ONCE = 512  # enough for the model to batch rows of like length
 _COLUMNS = ("text", "aspect", "domain", "label", "confidence")
 _REVIEW_COLUMNS = ("text", "aspect", "label", "suggested", "confidence", "domain")
 _RESERVED = frozenset({*_COLUMNS, *_REVIEW_COLUMNS, "scores", "revision", "flags", "error"})
@@ -42,10 +42,22 @@ def predict(
     int8: options.Int8 = False,
     revision: options.Revision = None,
     device: options.Device = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Score a folder on a Ray cluster, into the folder --out.")
+    ] = None,
     *,
     reading: ReadOptions,
 ) -> None:
     """Give the sentiment of each row's aspect: one row out for each row in."""
+    if ray is not None:
+        if not (file and out) or text or aspect or as_json or review or device not in (None, "cpu"):
+            raise BertclError(
+                "--ray takes a FOLDER and --out FOLDER, and runs on CPUs. "
+                "Leave out --text, --aspect, --json, --review and --device."
+            )
+        asked = {"domain": domain, "revision": revision, "int8": int8, "min_confidence": min_confidence}
+        _predict_on_ray(ray, model_path, Path(file), out, asked, reading)
+        return
     if out and review and out.resolve() == review.resolve():
         raise BertclError("--out and --review name the same file. Give each its own.")
     with ExitStack() as stack:
@@ -56,10 +68,10 @@ def predict(
         from bertcl import Model
 
         model = Model.open(model_path, revision=revision, device=device)
-        domains = model.domains.values() if domain is None else [model.domain(domain)]
-        labels = list(dict.fromkeys(label for info in domains for label in info.labels))
+        labels = _labels(model, domain)
         is_flat = out is not None and out.suffix.lower() not in (".json", ".jsonl")
-        answers = _answers(rows, lambda batch: model.predict(batch, domain, int8=int8, min_confidence=min_confidence))
+        ask = partial(model.predict, domain=domain, int8=int8, min_confidence=min_confidence)
+        answers = (each for batch in batches(rows) for each in answer(batch, ask))
 
         doubts, done, failed = _LeastCertain(review_rows), 0, 0
         with progress_bar("Predicting") as progress:
@@ -80,8 +92,7 @@ def predict(
 
     if out:
         tell(f"Wrote {done:,} rows to {out}.")
-    if failed:
-        tell(f"{failed:,} of {done:,} rows have no answer. Each one's error says why.")
+    _tell_failures(failed, done)
     if sheet:
         tell(f"Wrote the {sheet.count:,} least certain rows to {review}. Label them for `learn --update`.")
 
@@ -139,11 +150,50 @@ def _input_rows(
     return chain(first, rows), total
 
 
-def _answers(rows: Iterator[Row], answer: Callable[[list[Example]], list["Prediction"]]) -> Iterator[Answer]:
-    while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        examples = [tidy(row.example) for row in batch if row.example]
-        predictions = iter(answer(examples) if examples else ())
-        yield from ((row, next(predictions) if row.example else None) for row in batch)
+def _predict_on_ray(
+    address: str, model_path: Path, folder: Path, out: Path, asked: dict[str, Any], reading: ReadOptions
+) -> None:
+    """A file in `out` for each in `folder`, with the same name, format and order of rows."""
+    files, others = find_tables(folder)
+    if out.resolve().is_relative_to(folder.resolve()):
+        raise BertclError(f"{out} is inside {folder}, where the next run would read it. Name a folder outside.")
+    if others:
+        tell(f"Note: {len(others):,} files are not CSV, TSV or Parquet and are left out, such as {others[0]}.")
+    with connected(address), new_folder(out) as results:
+        counts = {file: _input_rows(str(file), None, None, reading)[1] or 0 for file in files}
+
+        from bertcl import Model
+
+        model = Model.open(model_path, revision=asked["revision"])
+        labels, total, done, failed = _labels(model, asked["domain"]), sum(counts.values()), 0, 0
+        asked = asked | {"revision": model.revision}
+        answers = predict_files(model_path, files, **asked, **reading)
+        changed = f"A file in {folder} changed while it was being read. Run this again once the files are complete."
+        with closing(answers), progress_bar("Predicting") as progress:
+            for file, count in counts.items():
+                target = results / file.relative_to(folder)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with open_output(target, columns=_COLUMNS) as table:
+                    for source, (row, prediction) in islice(answers, count):
+                        if source != file:
+                            raise DataError(changed)
+                        table.write(_table_row(row, prediction, labels))
+                        done, failed = done + 1, failed + (prediction is None)
+                        progress("", done, total)
+            if done < total or next(answers, None):
+                raise DataError(changed)
+    tell(f"Wrote {done:,} rows to {len(files):,} files in {out}, with revision {model.revision}.")
+    _tell_failures(failed, done)
+
+
+def _labels(model: "Model", domain: str | None) -> list[str]:
+    domains = model.domains.values() if domain is None else [model.domain(domain)]
+    return list(dict.fromkeys(label for info in domains for label in info.labels))
+
+
+def _tell_failures(failed: int, done: int) -> None:
+    if failed:
+        tell(f"{failed:,} of {done:,} rows have no answer. Each one's error says why.")
 
 
 def _json_row(row: Row, prediction: "Prediction | None") -> dict[str, Any]:

@@ -22,7 +22,7 @@ def new_folder(path: Path) -> Iterator[Path]:
     try:
         partial.mkdir(parents=True)
         yield partial
-        for file in partial.iterdir():
+        for file in filter(Path.is_file, partial.rglob("*")):
             with file.open("ab") as written:
                 os.fsync(written.fileno())
         if target.exists():

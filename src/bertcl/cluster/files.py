@@ -1,0 +1,127 @@
+"""Scoring files with Ray Data. They are read on this machine and scored anywhere, so no disk has to be shared.
+
+An item of the dataset is a batch of rows, pickled, since its cells may be of any type. The batches are those of a
+single process, and so are the answers.
+"""
+
+import logging
+import os
+import pickle
+import warnings
+from collections.abc import Generator, Iterator, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from bertcl.data import ReadOptions, stream
+from bertcl.errors import BertclError, BertclWarning, DataError
+from bertcl.inference.rows import Answer, answer, batches
+
+if TYPE_CHECKING:
+    from bertcl import Model
+
+Item = dict[str, Any]
+
+_SUFFIXES = (".csv", ".tsv", ".parquet")
+
+
+def find_tables(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The CSV, TSV and Parquet files under a folder, and its other files. Names like _SUCCESS are neither."""
+    if not folder.is_dir():
+        raise DataError(f"{folder} is not a folder. Name one that holds Parquet or CSV files.")
+
+    def refuse(error: OSError) -> None:
+        raise DataError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+    files: list[Path] = []
+    for place, subfolders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "_")))
+        files += [Path(place, name) for name in sorted(names) if not name.startswith((".", "_"))]
+    if not (tables := [file for file in files if file.suffix.lower() in _SUFFIXES]):
+        raise DataError(f"{folder} holds no file whose name ends in {', '.join(_SUFFIXES)}. Name another folder.")
+    return tables, [file for file in files if file.suffix.lower() not in _SUFFIXES]
+
+
+def predict_files(
+    model: str | os.PathLike[str],
+    files: Sequence[Path],
+    domain: str | None = None,
+    *,
+    revision: int | None = None,
+    int8: bool = False,
+    min_confidence: float = 0.0,
+    **reading: Unpack[ReadOptions],
+) -> Generator[tuple[Path, Answer], None, None]:
+    """Each row of each file exactly once, in order, with its file. One revision answers them all.
+
+    Call it within `connected`.
+    """
+    import ray
+
+    from bertcl.cluster.parcel import Parcel
+
+    if not ray.is_initialized():  # Ray would start a cluster of its own.
+        raise BertclError("There is no connection to a Ray cluster. Call this within `connected(address)`.")
+    parcel = ray.put(Parcel.pack(model, revision))
+    here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
+    items = [{"file": index, "path": os.fsencode(file.absolute())} for index, file in enumerate(files)]
+    dataset: ray.data.Dataset = ray.data.from_items(items, override_num_blocks=len(items))
+    _configure(dataset.context)
+    readers = min(2, len(files))
+    # The reader claims no core, because a head node often offers none. Scorers are tasks and not actors, so the
+    # batches of a node that is lost go to any other.
+    dataset = dataset.map_batches(
+        partial(_read, reading),
+        batch_size=1,
+        num_cpus=0,
+        label_selector=here,
+        compute=ray.data.TaskPoolStrategy(readers),
+    )
+    dataset = dataset.map(partial(_score, parcel, domain, int8, min_confidence), num_cpus=1)
+    told: set[str] = set()
+    for item in dataset.iter_rows():
+        if isinstance(outcome := pickle.loads(item["content"]), BertclError):
+            raise outcome
+        answers, doubts = outcome
+        for doubt in doubts - told:
+            warnings.warn(doubt, BertclWarning, stacklevel=2)
+        told |= doubts
+        yield from ((files[item["file"]], each) for each in answers)
+
+
+def _configure(context: Any) -> None:
+    context.execution_options.preserve_order = True
+    context.target_max_block_size = context.target_min_block_size = 1  # A task for each batch spreads even one file.
+    context.enable_progress_bars = context.print_on_execution_start = False
+    context.issue_detectors_config.detectors = []  # They ask the dashboard, which may be off.
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
+
+
+def _read(reading: ReadOptions, item: Item) -> Iterator[Item]:
+    """A user's mistake travels as a value, here and in `_score`, because Ray Data would log it with a traceback."""
+    try:
+        for batch in batches(stream(os.fsdecode(item["path"][0]), **reading)):
+            yield {"file": item["file"], "content": [pickle.dumps(batch)]}
+    except BertclError as error:
+        yield {"file": item["file"], "content": [pickle.dumps(error)]}
+
+
+def _score(parcel: Any, domain: str | None, int8: bool, min_confidence: float, item: Item) -> Item:
+    if isinstance(batch := pickle.loads(item["content"]), BertclError):
+        return item
+    try:
+        with warnings.catch_warnings(record=True, action="always", category=BertclWarning) as caught:
+            predict = partial(_model(parcel).predict, domain=domain, int8=int8, min_confidence=min_confidence)
+            answers = answer(batch, predict)
+    except BertclError as error:
+        return item | {"content": pickle.dumps(error)}
+    doubts = {str(each.message) for each in caught or () if each.category is BertclWarning}
+    return item | {"content": pickle.dumps((answers, doubts))}
+
+
+@lru_cache(1)
+def _model(parcel: Any) -> "Model":
+    """Ray gives a worker one task after another, so each loads the model once."""
+    import ray
+
+    return ray.get(parcel).unpack()

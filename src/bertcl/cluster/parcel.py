@@ -1,0 +1,38 @@
+"""One revision of a model, sent to workers that cannot see its folder."""
+
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from bertcl.model import Model
+from bertcl.store import Folder, Snapshot
+
+
+@dataclass(frozen=True)
+class Parcel:
+    folder: Folder
+    snapshot: Snapshot
+    encoder_files: dict[str, bytes]
+    """The encoder, if it is a folder here. One with a hub name comes from each worker's own cache, or the hub."""
+
+    @classmethod
+    def pack(cls, path: str | os.PathLike[str], revision: int | None) -> Self:
+        folder = Folder(Path(path).absolute())
+        snapshot = folder.load(revision)
+        encoder = Path(os.environ.get("BERTCL_ENCODER") or snapshot.stamp.settings.encoder)
+        weights = [*encoder.glob("*.safetensors")] or [*encoder.glob("*.bin")]
+        others = [file for pattern in ("*.json", "*.txt", "*.model") for file in encoder.glob(pattern)]
+        return cls(folder, snapshot, {file.name: file.read_bytes() for file in weights + others})
+
+    def unpack(self) -> Model:
+        """The model, which from here on reads no file."""
+        if not self.encoder_files:
+            return Model(self.folder, self.snapshot, "cpu", os.environ.get("BERTCL_ENCODER"))
+        with tempfile.TemporaryDirectory(prefix="bertcl-", ignore_cleanup_errors=True) as encoder:
+            for name, content in self.encoder_files.items():
+                Path(encoder, name).write_bytes(content)
+            model = Model(self.folder, self.snapshot, "cpu", encoder)
+            model.predict([])  # This loads the encoder, while its files are there.
+            return model
