@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
-from tiny import ASPECTS, scores, toy_rows
+from tiny import ASPECTS, OPINIONS, scores, toy_rows
 
 from bertcl import BertclError, Model, ModelError, teaching
 
@@ -22,9 +22,9 @@ def answers(model):
 
 def test_an_update_learns_a_new_label_and_leaves_the_others_alone(model_copy):
     model = Model.open(model_copy)
-    before, corrections = answers(model), toy_rows(count=12, labels=["neutral"])
+    before, corrections = answers(model), toy_rows(count=36, labels=tuple(OPINIONS))
     learned = model.learn("cameras", corrections, update=True)
-    assert (learned.rows, learned.changed) == (12, {})
+    assert (learned.rows, learned.changed) == (36, {})
     assert model.evaluate(corrections, "cameras").accuracy > 0.9
     assert model.evaluate(toy_rows(seed=1), "cameras").accuracy > 0.8
     assert answers(model)["hotels"] == before["hotels"]

@@ -10,8 +10,8 @@ from bertcl.results import UNFAMILIAR
 from bertcl.store import Domain
 
 # Naive Bayes counts related words as separate evidence, and is too sure of itself by about this factor.
-_OVERCONFIDENCE = 2.0
-_MOST_BLENDED, _LEAST_SHARE = 3, 0.1
+_OVERCONFIDENCE = 4.0
+_MOST_BLENDED, _LEAST_SHARE = 5, 0.1
 
 
 class Choice(NamedTuple):

@@ -10,7 +10,7 @@ BUCKETS = 16381
 # How much of a domain's word distribution is taken from all domains together.
 _SMOOTHING = 0.5
 # A text is unfamiliar when its share of new words is this many deviations, and this much, above a domain's usual.
-_DEVIATIONS, _MARGIN = 3.0, 0.25
+_DEVIATIONS, _MARGIN = 2.0, 0.05
 
 
 def count_words(texts: Sequence[Sequence[int]]) -> Tensor:

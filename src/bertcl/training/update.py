@@ -28,7 +28,9 @@ from bertcl.training.transfer import inherited_head
 # Few rows are repeated until they fill this many places of an epoch, and at most this many times.
 _PLACES, _REPEATS = 120, 4
 _EPOCHS = 5
-_RATE = 0.5
+_RATE = 0.4
+# Corrections are only taught until they are right, and not until they are certain, which would move far more.
+_DOUBT = 0.4
 # Each update adds a lender. Past this many, a domain stops reading the oldest one's units.
 _MOST_LENDERS = 16
 
@@ -46,8 +48,8 @@ def update_polarity(
     rehearsed = teacher.backbone.tokenizer.rows([*probes, *_variations(examples, probes, random.Random(seed))])
     answers = torch.zeros(len(rehearsed), len(labels))
     answers[:, places] = (teacher.quick(memory.weights(old)).logits(rehearsed) + torch.tensor(old.offsets)).softmax(1)
-    taught = Labelled.of(rows, gold, offsets, 0.1).targets
     repeats = _repeats(len(rows))
+    taught = Labelled.of(rows, gold, offsets, _DOUBT if repeats > 1 else teacher.settings.label_smoothing).targets
     targets = torch.cat([*[taught] * repeats, answers])
     lesson = Labelled(rows * repeats + rehearsed, targets, offsets.expand_as(targets))
     memory, task = _reteach(teacher, memory, old, inherited_head(memory, [old], labels), lesson, labels, offsets)
