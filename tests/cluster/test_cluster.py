@@ -43,7 +43,7 @@ def busy_scorer(node):
                 if process.cmdline()[:1] and "_score" in process.cmdline()[0]:
                     return process
         time.sleep(0.01)
-    pytest.fail("the second node was given no rows")
+    pytest.fail("a node was given no rows")
 
 
 @pytest.fixture
@@ -104,15 +104,14 @@ def test_bench_gives_the_same_results_as_on_one_machine(cluster, encoder_dir, tm
     assert not (tmp_path / "there" / "models").exists()
 
 
-@pytest.mark.parametrize("victim", ["worker", "node"])
-def test_each_row_comes_out_once_despite_a_death(cluster, model_dir, model_copy, tmp_path, monkeypatch, victim):
+def test_each_row_comes_out_once_though_a_worker_and_a_node_die(cluster, model_dir, model_copy, tmp_path, monkeypatch):
     source, names = tmp_path / "in", ["a.csv", "b.csv", "c.csv", "year=2026/d.parquet"]
     for name, count in zip(names, [8000, 0, 3, 700], strict=True):
         write(source / name, toy_rows("hotels", count, seed=count))
     with (source / "c.csv").open("a", newline="") as file:
         csv.writer(file).writerow([3, "", "a row with no text", ""])
     (source / "_SUCCESS").touch()
-    choice = ["--domain", "hotels", "--int8"] if victim == "node" else ["--min-confidence", 0.6]
+    choice = "--domain", "hotels", "--int8", "--min-confidence", 0.8
     for name in names:
         (tmp_path / "alone" / name).parent.mkdir(parents=True, exist_ok=True)
         run("predict", model_dir, source / name, "--out", tmp_path / "alone" / name, *choice)
@@ -124,16 +123,15 @@ def test_each_row_comes_out_once_despite_a_death(cluster, model_dir, model_copy,
         yield next(answers)
         Model.open(model_copy).remove("hotels")
         shutil.rmtree(model_copy)
-        killed.append(busy_scorer(second))
-        if victim == "worker":
-            killed[0].kill()
-        else:
-            cluster.remove_node(second, allow_graceful=False)
+        for node in (second, cluster.head_node):
+            killed.append(busy_scorer(node))
+            killed[-1].kill()
+        cluster.remove_node(second, allow_graceful=False)
         yield from answers
 
     monkeypatch.setattr(predict, "predict_files", interrupted)
     result = run("predict", model_copy, source, "--ray", cluster.address, "--out", tmp_path / "out", *choice)
-    assert killed
+    assert len(killed) == 2
     assert "1 of 8,704 rows have no answer" in result.stderr
     assert find_tables(tmp_path / "out") == ([tmp_path / "out" / name for name in names], [])
     for name in names:
