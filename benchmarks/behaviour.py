@@ -62,15 +62,15 @@ class Benchmark:
             pairs = zip(answers, self.tests.values(), strict=True)
             right = [[answer.label == row.label for answer, row in zip(*pair, strict=True)] for pair in pairs]
             pooled = [answer for each in answers for answer in each]
+            error, flagged = calibration_error(pooled, everything), fmean(UNFAMILIAR in a.flags for a in pooled)
             print(
                 f"{title}: mean accuracy {100 * fmean(map(fmean, right)):.2f}, pooled "
                 f"{100 * sum(map(sum, right)) / len(pooled):.2f}, calibration error "
-                f"{calibration_error(pooled, everything):.3f}, unfamiliar {fmean(UNFAMILIAR in a.flags for a in pooled):.1%}"
+                f"{error:.3f}, unfamiliar {flagged:.1%}"
             )
         for name, files in open_suite(self.data / "mixed").files.items():
-            print(
-                f"  unfamiliar in {name}: {fmean(UNFAMILIAR in a.flags for a in model.predict(read(files.train)[:200])):.0%}"
-            )
+            flagged = fmean(UNFAMILIAR in answer.flags for answer in model.predict(read(files.test)[:100]))
+            print(f"  unfamiliar in {name}: {flagged:.0%}")
 
     def update(self):
         """Thirty dev rows that the model gets wrong, or as many as it does and then its least certain."""

@@ -4,7 +4,16 @@ import os
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 from pydantic import ValidationError as Invalid
 
 from bertcl.errors import BertclError
@@ -99,6 +108,12 @@ class Settings(BaseModel):
     ewc_strength: NonNegativeFloat = 1.0
     """For the benchmark's EWC baseline only."""
 
+    @model_validator(mode="after")
+    def _has_an_adapter(self) -> Self:
+        if not (self.capsule_width or self.units):
+            raise ValueError("capsule_width and units cannot both be 0")
+        return self
+
     def change(self, **changes: Any) -> Self:
         """A checked copy. `epochs` alone means exactly that many, whatever the size of the domain."""
         if "epochs" in changes and "small_epochs" not in changes:
@@ -107,6 +122,8 @@ class Settings(BaseModel):
             return self.model_validate(self.model_dump() | changes)
         except Invalid as error:
             problem = error.errors()[0]
+            if not problem["loc"]:
+                raise BertclError(f"{problem['ctx']['error']}. Give one of them a size.") from None
             name = problem["loc"][0]
             if problem["type"] == "extra_forbidden":
                 known = ", ".join(type(self).model_fields)

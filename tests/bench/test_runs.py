@@ -34,7 +34,7 @@ def test_every_method_learns(bench, tmp_path, method):
     (result,) = load_results(tmp_path / "runs")
     assert [len(row) for row in result.accuracy] == [1, 2, 3]
     assert sum(result.accuracy[-1]) / 3 > 0.6  # The commonest label scores 0.45.
-    assert "final accuracy" in said.out and ("backward transfer" in said.out) == (method != "joint")
+    assert "final scores" in said.out and ("backward transfer" in said.out) == (method != "joint")
     assert "capsule_width=8" in result.preset and str(tmp_path.parent) not in result.model_dump_json()
     if method == "separate":
         assert result.accuracy[-1] == [row[-1] for row in result.accuracy]

@@ -104,7 +104,7 @@ class Tokenizer:
             for word in _WORD.finditer(text):
                 pieces = [tokens.ids[index] for index in tokens.covering(*word.span())]
                 lost.append(self.unknown in pieces or (len(pieces) > 1 and len(word[0]) < 3 * len(pieces)))
-        return len(lost) >= 6 and sum(lost) > 0.25 * len(lost) + 1
+        return sum(lost) > 0.25 * len(lost) + 3
 
     def plain(self, ids: Sequence[int]) -> Row:
         """A row of text alone, with every token read out."""

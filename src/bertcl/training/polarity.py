@@ -34,7 +34,7 @@ def learn_polarity(
     rows, gold = teacher.encode(examples, labels)
     offsets = log_frequencies(gold, len(labels))
     kin = _find_kin(teacher, memory, candidates, rows, gold, labels) if settings.warm_start else {}
-    plan = plan_for(memory, earlier, kin, settings)
+    plan = plan_for(memory, labels, earlier, kin, settings)
 
     if kin and plan.parent:
         sources = [plan.parent, *(memory.tasks[task] for task in sorted(kin, reverse=True))]

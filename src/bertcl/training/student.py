@@ -29,6 +29,8 @@ class Plan:
     """Where its routing logits start, its own capsule's first: [tasks] or [sites, tasks]. By default, at zero."""
     lenders: Sequence[int] = ()
     """The tasks whose units it may read."""
+    freedom: Sequence[float] | None = None
+    """How freely it may move each neighbour's capsule, from 0 to 1. By default, 1."""
 
 
 class CapsuleStudent(Student):
@@ -49,6 +51,8 @@ class CapsuleStudent(Student):
             parameters |= self._units(initial)
         super().__init__(parameters | head, settings, device)
         self.constants = {name: value.to(device) for name, value in self.constants.items()}
+        freedom = torch.tensor(plan.freedom or [1.0] * len(plan.neighbours), device=device)
+        self.rates = settings.coupled_rate * freedom
         self.coupling = torch.full((1 + len(plan.neighbours),), 1 / (1 + len(plan.neighbours)), device=device)
 
     def _capsules(self, initial: Initial) -> Weights:
@@ -122,7 +126,7 @@ class CapsuleStudent(Student):
         if old:
             coupling = torch.stack([site.mean((1, 2, 3), dtype=torch.float32) for site in couplings])  # [sites, tasks]
             self.coupling.lerp_(coupling.mean(0), 0.1)
-            share = coupling[:, 1:] * self.settings.coupled_rate
+            share = coupling[:, 1:] * self.rates
             for weight, start in zip(old, before, strict=True):
                 weight.copy_(start.lerp_(weight, share.view(*share.shape, *[1] * (weight.ndim - 2))))
         if self.settings.units:

@@ -10,7 +10,9 @@ from bertcl.settings import Settings
 from bertcl.training.student import Plan
 
 
-def plan_for(memory: Memory, earlier: Sequence[Task], kin: Mapping[int, float], settings: Settings) -> Plan:
+def plan_for(
+    memory: Memory, labels: Sequence[str], earlier: Sequence[Task], kin: Mapping[int, float], settings: Settings
+) -> Plan:
     """`earlier` is every task of the same sort. `kin` gives the kinship of the like ones, the nearest first."""
     if not settings.warm_start:
         everyone = [task.id for task in reversed(earlier)]
@@ -22,9 +24,12 @@ def plan_for(memory: Memory, earlier: Sequence[Task], kin: Mapping[int, float], 
     closest = max(kin.values(), default=0.0)
     latest = max((task for task in kin if kin[task] >= closest / 2), default=max(task.id for task in earlier))
     parent = memory.tasks[latest].live()
-    neighbours = sorted(kin, key=lambda task: task != parent.id)[: settings.neighbours if settings.capsule_width else 0]
+    # A capsule that lacks one of these labels goes on being trained without it, and would take this task along.
+    able = [task for task in kin if set(labels) <= set(memory.tasks[task].labels) and settings.capsule_width]
+    neighbours = sorted(able, key=lambda task: task != parent.id)[: settings.neighbours]
+    freedom = [coverage(memory.tasks[task].labels, labels) for task in neighbours]
     prior = torch.tensor([1.0, *(kin[task] / len(neighbours) for task in neighbours)]).log()
-    return Plan(parent, neighbours, prior, parent.lenders[: settings.lenders])
+    return Plan(parent, neighbours, prior, parent.lenders[: settings.lenders], freedom)
 
 
 def inherited_head(memory: Memory, sources: Sequence[Task], labels: Sequence[str]) -> Weights:
@@ -44,7 +49,7 @@ def match_rows(heads: Sequence[tuple[Sequence[str], torch.Tensor]], labels: Sequ
 
 def coverage(old_labels: Sequence[str], new_labels: Sequence[str]) -> float:
     """A task that never saw one of an old task's labels would wear that label away, so its rows count for less."""
-    return 1.0 if set(old_labels) <= set(new_labels) else 0.25
+    return 1.0 if set(old_labels) <= set(new_labels) else 0.1
 
 
 def consolidate(memory: Memory, new: Task, kin: Mapping[int, float], settings: Settings) -> Memory:
