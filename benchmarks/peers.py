@@ -37,11 +37,12 @@ def classifier(encoder, **options):
     return transformers.AutoTokenizer.from_pretrained(encoder), model
 
 
-def lora(encoder, rows, batch_size, bfloat16=False):
+def lora(encoder, rows, batch_size, bfloat16=False, layers=None):
     """One epoch of LoRA at its defaults (rank 8, query and value), each batch padded to its longest row."""
     # In bfloat16 on a CPU, eager attention is the faster of the two.
     tokenizer, model = classifier(encoder, attn_implementation="eager" if bfloat16 else "sdpa")
-    model = get_peft_model(model, LoraConfig(task_type="SEQ_CLS")).train()
+    upper = layers and list(range(model.config.num_hidden_layers))[-layers:]
+    model = get_peft_model(model, LoraConfig(task_type="SEQ_CLS", layers_to_transform=upper)).train()
     optimiser = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], lr=1e-3, fused=True)
     work = [(encoded(tokenizer, batch), gold(batch)) for batch in batches(rows, batch_size)]
 
@@ -71,13 +72,14 @@ def paper_padded(rows):
     trained = [*student.parameters.values(), *(p for p in model.parameters() if p.requires_grad)]
     optimiser = torch.optim.Adam(trained, lr=settings.learning_rate, fused=True)
 
-    def epoch():
+    def epoch(rows=rows):
         for batch in batches(rows, settings.batch_size):
             current[:] = adapters(student.weights(), settings, torch.float32)
             model(**encoded(tokenizer, batch, "max_length"), labels=gold(batch)).loss.backward()
             optimiser.step()
             optimiser.zero_grad()
 
+    epoch(rows[:2])  # Adam allocates its state in the first step.
     return epoch
 
 
@@ -92,14 +94,14 @@ def stock_predict(encoder, rows, by_length=False):
     return predict
 
 
-def stock_analyze(encoder, texts, found):
+def stock_analyze(encoder, texts, found, by_length=False):
     """A tagger on each text, and then a classifier on each of the aspects that bertcl `found`."""
     tagger = transformers.AutoModelForTokenClassification.from_pretrained(encoder, num_labels=3)
-    tokenizer, classify = transformers.AutoTokenizer.from_pretrained(encoder), stock_predict(encoder, found)
+    tokenizer, classify = transformers.AutoTokenizer.from_pretrained(encoder), stock_predict(encoder, found, by_length)
 
     @torch.inference_mode()
     def analyze():
-        for batch in batches(texts, 32):
+        for batch in batches(sorted(texts, key=len) if by_length else texts, 32):
             tagger(**tokenizer(batch, padding=True, truncation=True, return_tensors="pt")).logits.argmax(2).tolist()
         classify()
 

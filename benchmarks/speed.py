@@ -13,13 +13,15 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import peers
 import psutil
 import torch
 
-from bertcl import Example, Model
+from bertcl import BertclWarning, Example, Model
 from bertcl.bench.suite import open_suite
 from bertcl.data import open_output
 from bertcl.settings import Settings, preset
@@ -46,7 +48,12 @@ def learning(model, rows, epochs, start_up=None, **settings):
         def tick(stage, done, total):
             ticks.append(time.perf_counter())
 
-        options = {"dev": rows[:16], "extract": False, "compare": False, "progress": tick}
+        options = {
+            "dev": [replace(row, text=row.text + " !") for row in rows[:16]],
+            "extract": False,
+            "compare": False,
+            "progress": tick,
+        }
         model.learn("timed", rows, epochs=epochs, **options, **settings)
         stepping = ticks[-1] - ticks[0]
         if start_up is not None:
@@ -103,6 +110,9 @@ class Benchmark:
         lora = {"encoder": settings.encoder, "rows": rows, "batch_size": settings.batch_size}
         runners = {
             "PEFT LoRA": rate(len(rows), peers.lora(**lora)),
+            "PEFT LoRA, only the layers that we adapt": rate(
+                len(rows), peers.lora(**lora, layers=settings.adapted_layers)
+            ),
             "bertcl, domain 3": learning(third, rows, epochs),
             "bertcl, domain 19": learning(late, rows, epochs, start_up),
             "limit: our products alone": rate(count, peers.products(settings, rows, epochs, dtype)),
@@ -149,6 +159,9 @@ class Benchmark:
             "transformers tagger and classifier": rate(
                 len(texts), peers.stock_analyze(self.settings.encoder, texts, found)
             ),
+            "the same, sorted by length": rate(
+                len(texts), peers.stock_analyze(self.settings.encoder, texts, found, True)
+            ),
             "bertcl": rate(len(texts), lambda: model.analyze(texts, "reviews")),
             "bertcl --int8": rate(len(texts), lambda: model.analyze(texts, "reviews", int8=True)),
         }
@@ -158,7 +171,7 @@ class Benchmark:
         models, rows = {10: self.copy("ten", 10), 200: self.copy("many", 19)}, self.rows[:192]
         while (count := len(models[200].domains)) < 200:  # Each extra domain is real, but is given a single epoch.
             some = random.Random(count).sample(self.train, 32)
-            models[200].learn(str(count), some, dev=some[:1], extract=False, compare=False, epochs=1, candidates=2)
+            models[200].learn(str(count), some, extract=False, compare=False, epochs=1, candidates=2)
         start_up = {count: [] for count in models}
         runners = {f"after domain {n}": learning(model, rows, 2, start_up[n]) for n, model in models.items()}
         race("Learning, rows", self.rounds, runners)
@@ -175,12 +188,12 @@ class Benchmark:
                 row = self.train[number % len(self.train)]
                 out.write({"text": f"{row.text} {number}", "aspect": row.aspect, "label": row.label})
         self.copy("memory", 19)
-        command = ["learn", self.scratch / "memory", file, "--domain", "large", "--epochs", "2", "--no-extract"]
+        command = ["learn", self.scratch / "memory", file, "--domain", "large", "--epochs=2", "--set=extract_epochs=1"]
         process, peak = psutil.Popen([sys.executable, "-m", "bertcl", *command], stdout=subprocess.DEVNULL), 0
         while process.poll() is None:
             peak = max(peak, process.memory_info().rss)
             time.sleep(0.05)
-        print(f"\nLearning 35,000 rows for two epochs: exit status {process.returncode}, peak {peak / 1e9:.2f} GB")
+        print(f"\nLearning 35,000 rows and their finder: exit status {process.returncode}, peak {peak / 1e9:.2f} GB")
 
 
 if __name__ == "__main__":
@@ -190,6 +203,7 @@ if __name__ == "__main__":
     parser.add_argument("--only", default="learn,base,predict,analyze,scale,memory")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
+    warnings.simplefilter("ignore", BertclWarning)
     print(f"torch {torch.__version__}, {torch.get_num_threads()} threads, {torch.backends.cpu.get_cpu_capability()}")
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(arguments.model, arguments.data, Path(folder), arguments.rounds)

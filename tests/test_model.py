@@ -157,6 +157,11 @@ def test_a_different_encoder_is_refused_and_a_moved_one_is_not(tmp_path, model_d
         (lambda m: m.learn("new", toy_rows(), epoch=2), "no setting 'epoch'"),
         (lambda m: m.learn("new", toy_rows(), capsule_width=9), "capsule_width 8, which cannot change"),
         (lambda m: m.evaluate([("a", "a", "yes")], "hotels"), "labels yes.*--labels"),
+        (lambda m: m.learn("hotels", [("a", "a", "1")], update=True), "labels 1.*--labels"),
+        (lambda m: m.learn("new", toy_rows(), dev=[("a", "a", "yes")]), "labels yes.*--labels"),
+        (lambda m: m.learn("new", toy_rows(), seed=None), "seed cannot be None"),
+        (lambda m: m.predict([("a", "a")], min_confidence=80), "from 0 to 1"),
+        (lambda m: m.analyze({"text": ["a"]}), "the column of texts"),
         (lambda m: m.analyze([3]), "Review 1 is"),
         (lambda m: m.analyze("a", "hotels", aspects=["price"]), "no category 'price'"),
     ],
@@ -188,6 +193,26 @@ def test_doubt_is_shown(model):
     assert (answer.label, answer.flags, answer.revision) == ("unsure", ("aspect not in text",), 2)
 
 
+def test_offsets_that_miss_find_the_nearest_mention_and_are_flagged(model):
+    text = "The screen is great but the other screen is awful"
+    right, inclusive = model.predict([Example(text, "screen", start=34, end=end) for end in (40, 39)], "cameras")
+    assert inclusive.scores == pytest.approx(right.scores, abs=1e-5)
+    assert (right.flags, inclusive.flags) == ((), ("offsets miss the aspect",))
+    assert "only the start of the text was read" in model.predict([("and " * 200, "lens")], "cameras")[0].flags
+
+
+def test_nothing_is_dropped_or_miscounted_without_a_warning(model):
+    with pytest.warns(BertclWarning) as caught:
+        model.evaluate([*toy_rows(), ("", "lens", "positive"), ("the lens", "lens", "bad")], "cameras")
+    assert ["Set aside 1 of" in str(caught[0].message), "cannot answer bad" in str(caught[1].message)] == [True, True]
+
+
+def test_training_rows_are_not_scored_as_dev_rows(model_copy):
+    with pytest.warns(BertclWarning, match="96 of the 96 dev rows are training rows"):
+        learned = Model.open(model_copy).learn("new", toy_rows(), dev=toy_rows(), epochs=1, extract=False)
+    assert learned.held_out is None
+
+
 def test_text_that_the_encoder_cannot_read_names_the_multilingual_preset(model):
     with pytest.warns(BertclWarning, match="multilingual"):
         model.predict([("экран очень хороший но батарея совсем плохая", "экран")], "cameras")
@@ -217,6 +242,34 @@ def test_categories_are_learned_and_updated(tmp_path, encoder_dir):
     model.learn("all", filed("phones", "z")[:8], update=True)
     assert model.domain("all").categories == ("x prices", "y", "z")
     assert ask("price", "y") == ["negative", "not mentioned"]
+
+
+def test_categories_are_learned_from_long_reviews(tmp_path, encoder_dir):
+    rows = [
+        Example("and " * 130 + row.text, name, row.label, category=name)
+        for name in ("cameras", "hotels")
+        for row in toy_rows(name, count=16)
+    ]
+    model = tiny_model(tmp_path, encoder_dir)
+    model.learn("all", rows, epochs=1, extract_epochs=30)
+    assert (
+        sum(
+            each.aspects[0].label != "not mentioned"
+            for each in model.analyze([r.text for r in rows[:16]], aspects=["cameras"])
+        )
+        > 8
+    )
+    with pytest.raises(BertclError, match=r"no terms.*--aspects"):
+        model.analyze("the lens is great")
+
+
+def test_an_update_with_categories_keeps_the_terms(model_copy):
+    model = Model.open(model_copy)
+    sheet = [replace(row, aspect="quality", category="quality") for row in toy_rows(count=30)]
+    model.learn("cameras", sheet, update=True, epochs=2)
+    rows = toy_rows(count=20, seed=3)
+    found = model.analyze([row.text for row in rows], "cameras")
+    assert sum(row.aspect in [a.aspect for a in each.aspects] for row, each in zip(rows, found, strict=True)) >= 16
 
 
 def test_the_folder_holds_no_training_text(model_dir):

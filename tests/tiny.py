@@ -58,13 +58,15 @@ def save_encoder(folder, family="bert", seed=0):
         hidden_size=32,
         num_hidden_layers=3,
         num_attention_heads=2,
-        max_position_embeddings=130,
+        max_position_embeddings=258,
         pad_token_id=1,
         initializer_range=0.15,
         **width,
     )
     torch.manual_seed(seed)
-    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    encoder = transformers.AutoModel.from_config(config)
+    encoder.embeddings.word_embeddings.weight.data *= 3  # Otherwise random positions drown the words.
+    encoder.save_pretrained(folder)
     return folder
 
 

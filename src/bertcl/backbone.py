@@ -15,6 +15,8 @@ from bertcl.nn.encoder import Encoder, check_supported
 from bertcl.nn.tokens import Tokenizer
 from bertcl.settings import Settings
 
+_ELSEWHERE = "give a folder that holds it: with --encoder for a new model, or in BERTCL_ENCODER for a saved one."
+
 
 @dataclass(frozen=True)
 class Backbone:
@@ -40,6 +42,8 @@ def choose_device(name: str | None = None) -> torch.device:
 def load_backbone(settings: Settings, revision: str | None = None, device: str | None = None) -> Backbone:
     """Load from the cache if the encoder is there, so that no network is needed, and download it otherwise."""
     name, target = settings.encoder, choose_device(device)
+    if (name.startswith((".", "~")) or Path(name).is_absolute()) and not Path(name).is_dir():
+        raise ModelError(f"There is no folder {name}, where the encoder should be. Check the path, or {_ELSEWHERE}")
     try:
         try:
             model, tokenizer, revision = _load(name, revision, offline=True)
@@ -53,7 +57,7 @@ def load_backbone(settings: Settings, revision: str | None = None, device: str |
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(
             f"The encoder {name!r} could not be loaded or downloaded: {cause}\nCheck its name and your connection, "
-            "or give a folder that holds it: with --encoder for a new model, or in BERTCL_ENCODER for a saved one."
+            f"or {_ELSEWHERE}"
         ) from error
     fingerprint = _fingerprint(model, tokenizer)
     encoder = Encoder(model.to(target))

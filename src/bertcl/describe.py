@@ -32,7 +32,7 @@ def describe(snapshot: Snapshot, domain: Domain, owner_of: dict[int, str]) -> Do
         rows=domain.rows,
         held_out=domain.held_out,
         pinned=task.pinned,
-        extracts=finder is not None,
+        extracts=domain.finds_terms,
         categories=finder.labels[len(TAGS) :] if finder else (),
         revision=domain.revision,
         size=sum(memory.parts[key].size for key in keys if key in memory.parts),

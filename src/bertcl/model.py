@@ -2,25 +2,28 @@
 
 import os
 import threading
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
 from bertcl import settings as presets
+from bertcl import vetting
 from bertcl.backbone import Backbone, choose_device, load_backbone
-from bertcl.data import as_examples, read
+from bertcl.data import as_examples
 from bertcl.describe import describe, owners
 from bertcl.errors import BertclError, DataError, ModelError, require
 from bertcl.inference import analysis, polarity
 from bertcl.inference.choice import Choice, choose
 from bertcl.inference.engine import Engine
 from bertcl.metrics import score
-from bertcl.results import Analysis, DomainInfo, Evaluation, Learned, OnProgress, Prediction, RevisionInfo
+from bertcl.results import UNFAMILIAR, Analysis, DomainInfo, Evaluation, Learned, OnProgress, Prediction, RevisionInfo
 from bertcl.store import Domain, Folder, Snapshot
 from bertcl.store.manifest import Stamp
-from bertcl.teaching import Request, require_learnable, teach
+from bertcl.teaching import Request, teach
 
 _LONGEST_NAME = 200
 
@@ -98,19 +101,19 @@ class Model:
         aspects. `compare` measures how the earlier domains' answers changed. `settings`, such as `epochs`, hold for
         this call only.
         """
-        if not 0 <= seed < 2**63:
-            raise BertclError(f"The seed cannot be {seed}. Give a whole number from 0 to 2**63 - 1.")
+        if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63):
+            raise BertclError(f"The seed cannot be {seed!r}. Give a whole number from 0 to 2**63 - 1.")
         with self._changing() as snapshot:
-            table = read(rows)
+            chosen = snapshot.stamp.settings.for_one_lesson(**settings)
+            known: Sequence[str] = ()
             if update:
-                _require_unpinned(snapshot, _find(snapshot, domain), "updated")
+                _require_unpinned(snapshot, found := _find(snapshot, domain), "updated")
+                vetting.vet_update(table := vetting.read_aloud(rows), known := snapshot.memory.tasks[found.task].labels)
             else:
                 _require_new(snapshot, domain)
-                require_learnable(table)
-            chosen = snapshot.stamp.settings.for_one_lesson(**settings)
-            request = Request(
-                domain, table, None if dev is None else read(dev), chosen, seed, extract, compare, progress
-            )
+                vetting.vet_new(table := vetting.read_aloud(rows))
+            held_out = None if dev is None else vetting.unseen_rows(vetting.read_aloud(dev), table, known)
+            request = Request(domain, table, held_out, chosen, int(seed), extract, compare, progress)
             taught, learned = teach(self._engine(), request, self._folder.next_revision())
             self._commit(taught, f"{'update' if update else 'learn'} {domain}")
         return learned
@@ -129,15 +132,15 @@ class Model:
 
     def evaluate(self, rows: Any, domain: str | None = None, *, int8: bool = False) -> Evaluation:
         """Score the answers on labelled `rows`, which is anything that `read` takes."""
-        examples = read(rows).labelled()
+        table = vetting.read_aloud(rows)
+        examples = table.labelled()
         predictions = self.predict(examples, domain, int8=int8)
-        known = {label for prediction in predictions for label in prediction.scores}
-        if known.isdisjoint(gold := [str(example.label) for example in examples]):
-            raise DataError(
-                f"The rows have the labels {', '.join(sorted(set(gold))[:8])}, but the model answers "
-                f"{', '.join(sorted(known)[:8])}. Rename them with --labels OLD=NEW, or name another domain."
-            )
-        return score(gold, [prediction.label for prediction in predictions])
+        vetting.vet_gold(table.name, examples, {label for prediction in predictions for label in prediction.scores})
+        return replace(
+            score([example.label for example in examples], [prediction.label for prediction in predictions]),
+            domains=dict(Counter(prediction.domain for prediction in predictions).most_common()),
+            unfamiliar=sum(UNFAMILIAR in prediction.flags for prediction in predictions),
+        )
 
     def analyze(
         self,
@@ -149,11 +152,8 @@ class Model:
         min_confidence: float = 0.0,
     ) -> list[Analysis]:
         """Find and judge the aspects of whole reviews. With `aspects`, answer for those categories instead."""
-        texts, engine = [reviews] if isinstance(reviews, str) else list(reviews), self._engine()
-        for number, text in enumerate(texts, 1):
-            if not isinstance(text, str):
-                raise DataError(f"Review {number} is a {type(text).__name__}, not text. Give a list of strings.")
-        aspects = [aspects] if isinstance(aspects, str) else aspects
+        texts, engine = _texts(reviews), self._engine()
+        aspects = [aspects] if isinstance(aspects, str) else aspects or None
         named = None if domain is None else _find(engine.snapshot, domain)
         able = analysis.able_domains(engine, [named] if named else engine.domains, aspects or ())
         choices = _choices(engine, texts, named or able)
@@ -185,11 +185,11 @@ class Model:
                 replace(snapshot, domains=others, memory=snapshot.memory.without(found.tasks)), f"remove {domain}"
             )
 
-    def rollback(self) -> None:
-        """Undo the last change exactly."""
+    def rollback(self, to: int | None = None) -> None:
+        """Undo the last change exactly, or all the changes after the revision `to`."""
         self._require_current()
         with self._folder.writing(), self._switching:
-            self._snapshot = self._folder.rollback()
+            self._snapshot = self._folder.rollback(to)
 
     def refresh(self) -> bool:
         """Take up a revision that another process has saved, and say whether there was one."""
@@ -276,6 +276,16 @@ def _same_backbone(stamp: Stamp, elsewhere: str | None, device: str | None) -> B
     return backbone
 
 
+def _texts(reviews: str | Iterable[str]) -> list[str]:
+    if isinstance(reviews, Mapping) or hasattr(reviews, "columns"):  # Iterating over these gives their columns' names.
+        raise DataError('Give the column of texts and not the whole table, as in analyze(frame["text"]).')
+    texts = [reviews] if isinstance(reviews, str) else list(reviews)
+    for number, text in enumerate(texts, 1):
+        if not isinstance(text, str):
+            raise DataError(f"Review {number} is a {type(text).__name__}, not text. Give a list of strings.")
+    return texts
+
+
 def _choices(engine: Engine, texts: Sequence[str], among: Domain | Sequence[Domain]) -> list[Choice]:
     if not engine.domains:
         raise ModelError("The model has no domain yet. Teach it one with `learn`.")
@@ -284,7 +294,7 @@ def _choices(engine: Engine, texts: Sequence[str], among: Domain | Sequence[Doma
 
 
 def _find(snapshot: Snapshot, name: str) -> Domain:
-    if name not in snapshot.domains:
+    if not isinstance(name, str) or name not in snapshot.domains:
         known = ", ".join(map(repr, snapshot.domains))
         remedy = f"It knows: {known}." if known else "It has none yet: teach it one with `learn`."
         raise BertclError(f"The model has no domain {name!r}. {remedy}")
@@ -292,8 +302,10 @@ def _find(snapshot: Snapshot, name: str) -> Domain:
 
 
 def _require_new(snapshot: Snapshot, name: str) -> None:
-    if not (isinstance(name, str) and name.strip() and name.isprintable() and len(name) <= _LONGEST_NAME):
-        raise BertclError(f"{name!r:.60} cannot name a domain. Use 1 to {_LONGEST_NAME} printable characters.")
+    if not (isinstance(name, str) and name == name.strip() and name.isprintable() and 0 < len(name) <= _LONGEST_NAME):
+        raise BertclError(
+            f"{name!r:.60} cannot name a domain. Use 1 to {_LONGEST_NAME} characters, and no outer spaces."
+        )
     if name in snapshot.domains:
         raise BertclError(
             f"The model already has a domain {name!r}. Choose another name, or teach it more with --update."

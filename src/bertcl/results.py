@@ -1,13 +1,15 @@
 """What the library returns. Each is a frozen dataclass, so `dataclasses.asdict` makes it JSON."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 UNSURE = "unsure"
 NOT_MENTIONED = "not mentioned"
 
 # Flags on an answer.
 ASPECT_NOT_IN_TEXT = "aspect not in text"
+OFFSETS_MISS = "offsets miss the aspect"
+TEXT_CUT = "only the start of the text was read"
 UNFAMILIAR = "unlike every known domain"
 
 OnProgress = Callable[[str, int, int | None], None]
@@ -23,6 +25,8 @@ class Prediction:
     scores: dict[str, float]
     revision: int
     flags: tuple[str, ...] = ()
+    blended_with: tuple[str, ...] = ()
+    """With no domain named, the other domains that have a share in the scores."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,11 @@ class Aspect:
     end: int | None
     label: str
     scores: dict[str, float]
+
+    @property
+    def confidence(self) -> float:
+        """The score of its label. A category is mentioned when its polarities together outweigh "not mentioned"."""
+        return self.scores.get(self.label, max(self.scores.values()))
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,10 @@ class Evaluation:
     accuracy: float
     macro_f1: float
     commonest: float
+    domains: dict[str, int] = field(default_factory=dict)
+    """From `evaluate`: how many of the rows each domain answered."""
+    unfamiliar: int = 0
+    """From `evaluate` with no domain named: how many rows were unlike every known domain."""
 
 
 @dataclass(frozen=True)

@@ -102,6 +102,7 @@ class Settings(BaseModel):
     """Each task starts from the last, so without this the weights would grow from one domain to the next."""
     best_epoch: bool = False
     """Keep the epoch with the lowest loss on the held-out rows, and not the last one."""
+    update_epochs: PositiveInt = 5
     extract_epochs: PositiveInt = 4
     mixed_precision: bool = True
     """Train in bfloat16 where the device has instructions for it."""
@@ -117,7 +118,7 @@ class Settings(BaseModel):
     def change(self, **changes: Any) -> Self:
         """A checked copy. `epochs` alone means exactly that many, whatever the size of the domain."""
         if "epochs" in changes and "small_epochs" not in changes:
-            changes = {"small_epochs": changes["epochs"], "min_steps": 0} | changes
+            changes = dict.fromkeys(("small_epochs", "update_epochs"), changes["epochs"]) | {"min_steps": 0} | changes
         try:
             return self.model_validate(self.model_dump() | changes)
         except Invalid as error:

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import torch
 
 from bertcl import samples
 from bertcl.data import Example, Table, locate, read
-from bertcl.errors import DataError
 from bertcl.inference.engine import Engine
 from bertcl.metrics import score
-from bertcl.nn.memory import Memory, Part, Task
+from bertcl.nn.memory import Memory, Part
 from bertcl.nn.words import count_words
 from bertcl.results import Evaluation, Learned, OnProgress
 from bertcl.settings import Settings
@@ -24,7 +24,6 @@ from bertcl.training.polarity import labels_of, learn_polarity
 from bertcl.training.teacher import Teacher
 from bertcl.training.update import update_finder, update_polarity
 
-_MOST_LABELS = 200
 _COMPARED_ROWS = 32
 # Below this size an update is a set of corrections, and every one of them is to be learned.
 _LARGE_UPDATE = 200
@@ -34,7 +33,7 @@ _LARGE_UPDATE = 200
 class Request:
     name: str
     table: Table
-    dev: Table | None
+    dev: list[Example] | None
     settings: Settings
     seed: int
     extract: bool
@@ -42,96 +41,94 @@ class Request:
     progress: OnProgress | None
 
 
-def require_learnable(table: Table) -> None:
-    labels = labels_of(table.labelled())
-    if len(labels) < 2:
-        raise DataError(
-            f"Every row of {table.name} has the label {labels[0]!r}, so there is nothing to tell apart. "
-            "Add rows with another label."
-        )
-    if len(labels) > _MOST_LABELS:
-        raise DataError(
-            f"{table.name} has {len(labels):,} different labels, and the limit is {_MOST_LABELS}. "
-            "Check which column is read as the label, with `bertcl check`."
-        )
+@dataclass(frozen=True)
+class _Material:
+    """What a table has to teach."""
+
+    examples: list[Example]
+    held_out: list[Example]
+    categories: list[Example]
+    terms: bool
+    words: torch.Tensor
+    nearest: list[Domain]
+
+    @property
+    def lesson(self) -> list[Example]:
+        """The examples, and rows for the polarity of those categories that they do not already ask about."""
+        labels, unseen = set(labels_of(self.examples)), {row.text for row in self.held_out}
+        asked = {(row.text, row.aspect) for row in self.examples}
+        fitting = (row for row in self.categories if row.label in labels and row.text not in unseen)
+        return self.examples + [row for row in fitting if (row.text, row.aspect) not in asked]
+
+
+class _Taught(NamedTuple):
+    memory: Memory
+    domain: Domain
+    like: dict[str, float]
+    unlike: tuple[str, ...]
 
 
 def teach(engine: Engine, request: Request, revision: int) -> tuple[Snapshot, Learned]:
     """Nothing is saved here, and `engine` is left as it was."""
     started, snapshot = time.perf_counter(), engine.snapshot
-    old, memory = snapshot.domains.get(request.name), snapshot.memory
-    examples, held_out = _split(request, updating=old is not None)
-    engine.warn_if_unreadable([example.text for example in examples])
-    texts = engine.tokenizer.split(list(dict.fromkeys(example.text for example in examples)))
-    words = count_words([tokens.ids for tokens in texts])
-    nearest = [engine.domains[index] for index in engine.vocabularies.nearest(words)] if engine.domains else []
-    terms = 2 * sum(locate(example) is not None for example in examples[:1000]) >= len(examples[:1000])
-    categories = _categories(request.table, examples, terms or bool(old and old.terms)) if request.extract else []
-    lesson = examples + _category_rows(categories, examples, held_out)
-
-    teacher = _teacher(engine, request, "polarity")
-    kin: dict[int, float] = {}
-    compared: list[Domain] = []
+    old, teacher = snapshot.domains.get(request.name), _teacher(engine, request, "polarity")
+    material = _prepare(engine, request, old)
     if old:
-        memory, task = update_polarity(teacher, memory, memory.tasks[old.task], lesson, _probes())
-        words += memory.parts[f"words/{old.task}"].tensors["counts"]
+        memory, domain, like, unlike = _update(engine, teacher, material, old)
     else:
-        compared = _candidates(nearest, request.settings.candidates)
-        earlier, candidates = ([memory.tasks[domain.task] for domain in group] for group in (engine.domains, compared))
-        memory, task, kin = learn_polarity(teacher, memory, lesson, held_out, earlier, candidates)
-    memory = memory.with_parts({task.key("words"): Part.of({"counts": words})})
-    memory, evaluation = _calibrate(Engine(replace(snapshot, memory=memory), engine.backbone), task, held_out)
+        memory, domain, like, unlike = _add(engine, teacher, material, request.name)
+    memory, held_out = _calibrate(Engine(replace(snapshot, memory=memory), engine.backbone), domain, material.held_out)
+    domain = domain.model_copy(update={"held_out": held_out, "revision": revision})
+    changed = _changed_answers(engine, teacher, memory, request, material.examples) if request.compare else {}
 
-    searched = time.perf_counter()
-    memory, finder = _teach_finder(engine, request, memory, categories, nearest) if request.extract else (memory, None)
-    extraction_seconds = None if finder is None else time.perf_counter() - searched
-
-    by_task = {domain.task: domain for domain in engine.domains}
-    rows = len(examples)
-    if old:
-        replaced = old.tasks if finder is not None else [old.task]
-        memory = memory.without(replaced)
-        changes = {"former": (*old.former, *replaced), "finder": old.finder if finder is None else finder}
-        domain = old.model_copy(
-            update=changes | {"task": task.id, "rows": old.rows + rows, "held_out": evaluation, "revision": revision}
-        )
-    else:
-        family = by_task[next(iter(kin))].family if kin else task.id
-        domain = Domain(
-            name=request.name,
-            task=task.id,
-            finder=finder,
-            family=family,
-            rows=rows,
-            held_out=evaluation,
-            terms=terms,
-            revision=revision,
-        )
+    seconds, extraction_seconds = time.perf_counter() - started, None
+    if request.extract and (found := _teach_finder(engine, request, memory, domain, material)):
+        memory, domain = found
+        extraction_seconds = time.perf_counter() - started - seconds
     after = replace(snapshot, domains={**snapshot.domains, domain.name: domain}, memory=memory)
-    learned = Learned(
-        domain=domain.name,
-        revision=revision,
-        rows=rows,
-        held_out=evaluation,
+    rows = len(material.examples)
+    return after, Learned(domain.name, revision, rows, held_out, like, unlike, changed, seconds, extraction_seconds)
+
+
+def _prepare(engine: Engine, request: Request, old: Domain | None) -> _Material:
+    examples, held_out = request.table.labelled(), request.dev or []
+    if request.dev is None and not (old and len(examples) < _LARGE_UPDATE):
+        examples, held_out = hold_out(examples, request.seed)
+    texts = list(dict.fromkeys(example.text for example in examples))
+    engine.warn_if_unreadable(texts)
+    words = count_words([tokens.ids for tokens in engine.tokenizer.split(texts)])
+    nearest = [engine.domains[index] for index in engine.vocabularies.nearest(words)] if engine.domains else []
+    terms = old.terms if old else 2 * sum(locate(example) is not None for example in examples) >= len(examples)
+    categories = _categories(request.table, examples, terms) if request.extract else []
+    return _Material(examples, held_out, categories, terms, words, nearest)
+
+
+def _add(engine: Engine, teacher: Teacher, material: _Material, name: str) -> _Taught:
+    memory, compared = engine.snapshot.memory, _candidates(material.nearest, teacher.settings.candidates)
+    earlier, candidates = ([memory.tasks[domain.task] for domain in group] for group in (engine.domains, compared))
+    memory, task, kin = learn_polarity(teacher, memory, material.lesson, material.held_out, earlier, candidates)
+    by_task = {domain.task: domain for domain in compared}
+    family = by_task[next(iter(kin))].family if kin else task.id
+    return _Taught(
+        memory.with_parts({task.key("words"): Part.of({"counts": material.words})}),
+        Domain(name=name, task=task.id, family=family, rows=len(material.examples), terms=material.terms),
         like={by_task[number].name: kinship for number, kinship in kin.items()},
-        unlike=tuple(each.name for each in compared if each.task not in kin and request.settings.warm_start),
-        changed=_changed_answers(engine, teacher, memory, request, examples) if request.compare else {},
-        seconds=time.perf_counter() - started - (extraction_seconds or 0),
-        extraction_seconds=extraction_seconds,
+        unlike=tuple(each.name for each in compared if each.task not in kin and teacher.settings.warm_start),
     )
-    return after, learned
+
+
+def _update(engine: Engine, teacher: Teacher, material: _Material, old: Domain) -> _Taught:
+    memory = engine.snapshot.memory
+    words = material.words + memory.parts[f"words/{old.task}"].tensors["counts"]
+    memory, task = update_polarity(teacher, memory, memory.tasks[old.task], material.lesson, _probes())
+    memory = memory.with_parts({task.key("words"): Part.of({"counts": words})}).without([old.task])
+    changes = {"task": task.id, "former": (*old.former, old.task), "rows": old.rows + len(material.examples)}
+    return _Taught(memory, old.model_copy(update=changes), {}, ())
 
 
 def _teacher(engine: Engine, request: Request, stage: str) -> Teacher:
     progress = partial(request.progress, stage) if request.progress else None
     return Teacher(engine.backbone, request.settings, torch.Generator().manual_seed(request.seed), progress)
-
-
-def _split(request: Request, *, updating: bool) -> tuple[list[Example], list[Example]]:
-    examples = request.table.labelled()
-    if request.dev is not None:
-        return examples, request.dev.labelled()
-    return (examples, []) if updating and len(examples) < _LARGE_UPDATE else hold_out(examples, request.seed)
 
 
 def _candidates(nearest: Sequence[Domain], count: int) -> list[Domain]:
@@ -148,19 +145,8 @@ def _categories(table: Table, examples: Sequence[Example], terms: bool) -> list[
     return [example for example in table if example.aspect in recurring]
 
 
-def _category_rows(categories: Sequence[Example], examples: list[Example], held_out: list[Example]) -> list[Example]:
-    """Rows that teach a category's polarity, where the examples do not already."""
-    labels, unseen = set(labels_of(examples)), {example.text for example in held_out}
-    asked = {(example.text, example.aspect) for example in examples}
-    return [
-        row
-        for row in categories
-        if row.label in labels and row.text not in unseen and (row.text, row.aspect) not in asked
-    ]
-
-
-def _calibrate(engine: Engine, task: Task, held_out: Sequence[Example]) -> tuple[Memory, Evaluation | None]:
-    memory = engine.snapshot.memory
+def _calibrate(engine: Engine, domain: Domain, held_out: Sequence[Example]) -> tuple[Memory, Evaluation | None]:
+    memory, task = engine.snapshot.memory, engine.tasks[domain.task]
     if not held_out:
         return memory, None
     logits = engine.logits(task.id, engine.tokenizer.rows(held_out))
@@ -173,22 +159,24 @@ def _calibrate(engine: Engine, task: Task, held_out: Sequence[Example]) -> tuple
 
 
 def _teach_finder(
-    engine: Engine, request: Request, memory: Memory, categories: Sequence[Example], nearest: Sequence[Domain]
-) -> tuple[Memory, int | None]:
-    table, old = request.table, engine.snapshot.domains.get(request.name)
-    texts = mark([*table, *table.undecided], categories, table.bare)
+    engine: Engine, request: Request, memory: Memory, domain: Domain, material: _Material
+) -> tuple[Memory, Domain] | None:
+    """None if the table has nothing to teach a finder."""
+    table, teacher, former = request.table, _teacher(engine, request, "aspects"), domain.former
+    texts = mark([*table, *table.undecided], material.categories, table.bare)
     if not any(marked.spans or marked.categories for marked in texts):
-        return memory, None
-    teacher = _teacher(engine, request, "aspects")
-    if old and old.finder is not None:
+        return None
+    if domain.finder is not None:
         probes = list(dict.fromkeys(probe.text for probe in _probes()))
-        memory, finder = update_finder(teacher, memory, memory.tasks[old.finder], texts, probes)
-    elif old and len(table) < _LARGE_UPDATE:  # A few corrections cannot teach a finder from nothing.
-        return memory, None
+        memory, finder = update_finder(teacher, memory, memory.tasks[domain.finder], texts, probes)
+        memory, former = memory.without([domain.finder]), (*former, domain.finder)
+    elif former and len(table) < _LARGE_UPDATE:  # A few corrections cannot teach a finder from nothing.
+        return None
     else:
-        finders = [memory.tasks[domain.finder] for domain in nearest if domain.finder is not None]
+        finders = [memory.tasks[each.finder] for each in material.nearest if each.finder is not None]
         memory, finder = learn_finder(teacher, memory, texts, finders)
-    return memory, finder.id
+    finds_terms = domain.finds_terms or any(marked.spans for marked in texts)
+    return memory, domain.model_copy(update={"finder": finder.id, "finds_terms": finds_terms, "former": former})
 
 
 def _changed_answers(

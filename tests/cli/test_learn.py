@@ -8,6 +8,7 @@ import pytest
 from tiny import quick_options, save_rows, scores, toy_rows
 
 from bertcl import Model
+from bertcl.store import Folder
 
 
 @pytest.fixture
@@ -23,8 +24,9 @@ def test_learn_creates_the_model_and_ends_with_a_held_out_score(command, tmp_pat
     assert info.rows + info.held_out.rows == 96
 
 
-def test_a_new_process_adds_a_domain(model_copy, phones):
-    arguments = ["learn", model_copy, phones, "--domain", "phones", "--preset", "fast", "--dev", phones, "--json"]
+def test_a_new_process_adds_a_domain(tmp_path, model_copy, phones):
+    dev = save_rows(tmp_path / "dev.csv", toy_rows("hotels"))
+    arguments = ["learn", model_copy, phones, "--domain", "phones", "--preset", "fast", "--dev", dev, "--json"]
     done = subprocess.run([sys.executable, "-m", "bertcl", *arguments, "--no-extract"], capture_output=True, check=True)
     learned = json.loads(done.stdout)
     assert (learned["rows"], learned["held_out"]["rows"], learned["extraction_seconds"]) == (96, 96, None)
@@ -72,12 +74,25 @@ def test_ctrl_c_exits_cleanly(model_copy, phones):
     assert list(model.domains) == ["cameras", "hotels"]
 
 
+def test_the_models_own_answers_are_not_taken_for_the_truth(command, tmp_path, model_dir, phones):
+    command("predict", model_dir, phones, "--out", answers := tmp_path / "answers.csv")
+    assert "--label-column input_label" in command("eval", model_dir, answers, status=2).err
+    assert command("eval", model_dir, answers, "--label-column", "input_label") == command("eval", model_dir, phones)
+
+
+def test_standard_input_is_not_written_over(command, model_dir, phones, monkeypatch):
+    with phones.open() as file:
+        monkeypatch.setattr(sys, "stdin", file)
+        assert "also the input" in command("predict", model_dir, "-", "--out", phones, status=2).err
+
+
 def test_the_life_of_a_domain(command, model_copy):
     command("pin", model_copy, "hotels")
     assert "pinned" in next(line for line in command("info", model_copy).out.splitlines() if line.startswith("hotels"))
     assert "unpin" in command("remove", model_copy, "hotels", status=2).err
     command("unpin", model_copy, "hotels")
     assert "taught the other domains remains" in command("remove", model_copy, "hotels").out
+    assert "one of: 0, 1, 2, 3, 4" in command("rollback", model_copy, "--to", 9, status=2).err
     assert "back at revision 4" in command("rollback", model_copy).out
     info = json.loads(command("info", model_copy, "--json").out)
     assert [(each["name"], each["pinned"]) for each in info["domains"]] == [("cameras", False), ("hotels", False)]
@@ -86,8 +101,9 @@ def test_the_life_of_a_domain(command, model_copy):
 
 def test_rollback_recovers_from_a_damaged_revision(command, model_copy):
     first = scores(Model.open(model_copy, revision=1), "cameras")
-    (model_copy / "revisions" / "2.json").write_text("{")
-    assert "rollback" in command("info", model_copy, status=2).err
-    command("rollback", model_copy)
+    command("pin", model_copy, "hotels")
+    (model_copy / "parts" / f"{Folder(model_copy).load().memory.parts['own/2'].digest}.safetensors").write_text("{")
+    assert "rollback --to" in command("info", model_copy, status=2).err
+    command("rollback", model_copy, "--to", 1)
     assert scores(Model.open(model_copy), "cameras") == first
     assert "cameras" in command("info", model_copy).out

@@ -7,7 +7,8 @@ from bertcl.data import Example, locate
     ("text", "aspect", "offsets", "expected"),
     [
         ("lens and lens", "lens", (9, 13), (9, 13)),
-        ("lens and lens", "lens", (8, 12), (0, 4)),
+        ("lens and lens", "lens", (8, 12), (9, 13)),
+        ("lens and lens", "lens", (9, None), (9, 13)),
         ("lens", "lens", (0, 99), (0, 4)),
         ("The price of ice", "ICE", (None, None), (13, 16)),
         ("Two lenses", "lens", (None, None), (4, 8)),

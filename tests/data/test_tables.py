@@ -341,3 +341,22 @@ def test_lines_that_might_be_a_table_are_mentioned(save):
     notes = []
     assert len(list(stream_texts(save("id,said\n1,Good.\n"), notes=notes))) == 2
     assert "--text-column" in notes[0]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '[["label", "text", "aspect"], ["positive", "Sharp lens", "lens"]]',
+        '{"columns": ["label", "text", "aspect"], "index": [0], "data": [["positive", "Sharp lens", "lens"]]}',
+        "text,aspect,label\nSharp lens,lens,positive\nA lens,lens,N/A\n",
+        "text,aspect,label,note\nSharp lens,lens,positive,\nGreat lens, really,lens,positive,\n,,,\n",
+    ],
+)
+def test_no_stray_cell_becomes_a_label(tmp_path, content):
+    (tmp_path / "rows").write_text(content)
+    assert list(read(tmp_path / "rows")) == [Example("Sharp lens", "lens", "positive")]
+
+
+def test_a_start_column_is_enough():
+    (example,) = read([{"text": "lens and lens", "aspect": "lens", "start": 9}])
+    assert (example.start, example.end) == (9, 13)

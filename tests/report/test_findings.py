@@ -45,6 +45,12 @@ def written(findings, path):
         ("Battery", "batteries", "battery’s"),
         ("Wi-Fi", "wifi", "wi fi"),
         ("lens", "lenses"),
+        ("menu", "menus"),
+        ("TV", "TVs"),
+        ("bus", "buses"),
+        ("case", "cases"),
+        ("dish", "dishes"),
+        ("smoothie", "smoothies"),
         ("café", "Cafes"),
         ("battery life", "battery-life"),
         ("serving", "servings"),
@@ -56,7 +62,16 @@ def test_variants_merge(variants):
 
 
 @pytest.mark.parametrize(
-    "pair", [("park", "parking"), ("service", "server"), ("battery", "battery life"), ("C++", "C#"), ("パン", "バン")]
+    "pair",
+    [
+        ("conditioner", "condition"),
+        ("base", "bass"),
+        ("park", "parking"),
+        ("service", "server"),
+        ("battery", "battery life"),
+        ("C++", "C#"),
+        ("パン", "バン"),
+    ],
 )
 def test_different_things_stay_apart(pair):
     assert stem(pair[0]) != stem(pair[1])

@@ -83,7 +83,7 @@ def test_a_review_is_answered_by_keyboard_alone(visit, client, model):
 
 
 def test_a_whole_review_is_marked_in_the_right_places_and_markup_stays_text(visit, client, model):
-    page, text = visit(client), f"😀😀 {MARKUP}\nthe room is great\nthe pool is awful"
+    page, text = visit(client), f"😀😀 {MARKUP}\nThe room is great\nThe pool is awful"
     ask(page, text, domain="hotels")
     terms = [each.aspect for each in model.analyze(text, "hotels")[0].aspects]
     assert "pool" in terms

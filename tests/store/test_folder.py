@@ -23,10 +23,10 @@ from bertcl.store import Folder
 from bertcl.store.folder import KEPT_REVISIONS
 
 
-def shifted(snapshot):
-    """The snapshot with two parts rewritten, as learning would leave it."""
+def shifted(snapshot, keys=("capsule/0", "capsule/2")):
+    """The snapshot with some parts rewritten, as learning would leave it."""
     memory = snapshot.memory
-    parts = {key: Part.of({n: t + 1 for n, t in memory.tensors(key).items()}) for key in ("capsule/0", "capsule/2")}
+    parts = {key: Part.of({n: t + 1 for n, t in memory.tensors(key).items()}) for key in keys}
     return replace(snapshot, memory=memory.with_parts(parts))
 
 
@@ -189,7 +189,7 @@ def test_pruning_keeps_what_a_pin_needs_and_deletes_what_was_removed(model_copy)
     model.remove("cameras")
     for _ in range(KEPT_REVISIONS - 1):
         assert (model_copy / "parts" / f"{own}.safetensors").exists()
-        folder.commit(shifted(folder.load()), "test")
+        folder.commit(shifted(folder.load(), ["capsule/2"]), "test")
     assert not (model_copy / "parts" / f"{own}.safetensors").exists()
     assert len(model.history()) == len(list((model_copy / "revisions").iterdir())) == KEPT_REVISIONS
     assert scores(Model.open(model_copy), "hotels") == pinned

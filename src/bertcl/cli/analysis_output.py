@@ -32,7 +32,7 @@ def table_rows(number: int, row: Row, analysis: Analysis | None, labels: Sequenc
         yield {
             "review_number": number,
             **aspect,
-            "confidence": max(scores.values(), default=None),
+            "confidence": scores.get(aspect.get("label"), max(scores.values(), default=None)),
             **{f"score_{label}": scores.get(label) for label in labels},
             **dict.fromkeys(("revision", "flags", "error")),
             **review,
@@ -43,7 +43,7 @@ def table_rows(number: int, row: Row, analysis: Analysis | None, labels: Sequenc
 def say_analysis(analysis: Analysis) -> None:
     for each in analysis.aspects:
         place = "" if each.start is None else f" [{each.start}:{each.end}]"
-        say(f"{each.label:<8} {max(each.scores.values()):4.0%}  {shorten(each.aspect)}{place}")
+        say(f"{each.label:<8} {each.confidence:4.0%}  {shorten(each.aspect)}{place}")
     if not analysis.aspects:
         say("No aspect was found.")
     say(f"({', '.join((analysis.domain, *analysis.flags))})")

@@ -1,5 +1,6 @@
 """`bertcl analyze`"""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
@@ -19,7 +20,7 @@ from bertcl.data.columns import listed
 from bertcl.errors import BertclError
 from bertcl.report import Findings, findings_file
 from bertcl.report.pages import counted
-from bertcl.results import NOT_MENTIONED, Analysis, OnProgress
+from bertcl.results import NOT_MENTIONED, UNFAMILIAR, Analysis, OnProgress
 
 # Enough for the model to batch sentences of like length, and little to lose to an interruption.
 _REVIEWS_AT_ONCE, _CHARACTERS_AT_ONCE = 256, 200_000
@@ -74,10 +75,14 @@ def analyze(
         context = (Folder(model_path).pointer().revisions[model.revision], ask.keywords, device, version("bertcl"))
         journal = stack.enter_context(open_journal(journal_path(paths[0]), context)) if paths else None
 
-        done = failed = 0
+        done = failed = unfamiliar = 0
+        chosen: Counter[str] = Counter()
         with progress_bar("Analysing") as progress:
             for done, (row, analysis) in enumerate(_answers(rows, total, ask, journal, progress), 1):
                 failed += analysis is None
+                if analysis:
+                    chosen[analysis.domain] += 1
+                    unfamiliar += UNFAMILIAR in analysis.flags
                 if wants_findings:
                     findings.add(analysis, by and row.columns.get(by))
                 if out and results:
@@ -95,6 +100,8 @@ def analyze(
         if file and is_for_the_eye:
             say_findings(findings)
             say_groups(findings)
+            if domain is None:
+                options.say_chosen(dict(chosen.most_common()), unfamiliar)
     if failed:
         tell(f"{failed:,} of {done:,} rows have no answer. With --out or --json, each one's error says why.")
 

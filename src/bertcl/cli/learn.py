@@ -42,13 +42,13 @@ def learn(
     reading: ReadOptions,
 ) -> None:
     """Learn a domain from a labelled file. MODEL is created if it is missing."""
-    settings = lesson.settings(changes, epochs)
+    lasting, settings = lesson.settings(changes, None), lesson.settings(changes, epochs)
     table, dev_table = read(file, **reading), None if dev is None else read(dev, **reading)
     for each in (table, dev_table):
         if each is not None:
             each.labelled()  # A bad file is refused before the seconds that loading an encoder takes.
             options.tell_reading(each)
-    with _open_or_create(model, preset, encoder, device, settings) as opened, progress_bar(domain) as progress:
+    with _open_or_create(model, preset, encoder, device, lasting) as opened, progress_bar(domain) as progress:
         learned = opened.learn(
             domain, table, dev=dev_table, update=update, extract=extract, seed=seed, progress=progress, **settings
         )
@@ -99,9 +99,7 @@ def _open_or_create(
         yield model
         return
     existed = path.exists()
-    # --epochs is for this domain alone, while --set also becomes the new model's default.
-    lasting = {name: value for name, value in settings.items() if name != "epochs"}
-    model = Model.create(path, preset or "fast", encoder=encoder, device=device, **lasting)
+    model = Model.create(path, preset or "fast", encoder=encoder, device=device, **settings)
     try:
         yield model
     except BaseException:

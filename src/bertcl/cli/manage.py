@@ -57,18 +57,22 @@ def remove(model: options.ModelPath, domain: Name) -> None:
     Model.open(model).remove(domain)
     say(
         f"Removed {domain!r}. What it taught the other domains remains in them, and their answers are unchanged.\n"
-        f"`bertcl rollback` undoes this. Its own weights leave the disk after {KEPT_REVISIONS - 1} more changes."
+        f"`bertcl rollback` undoes this. What only it used leaves the disk after {KEPT_REVISIONS - 1} more changes.\n"
+        "Its capsules and units stay for as long as another domain reads them: `bertcl report` shows which."
     )
 
 
-def rollback(model: options.ModelPath) -> None:
+def rollback(
+    model: options.ModelPath,
+    to: Annotated[int | None, typer.Option(metavar="N", help="Go back to this revision.")] = None,
+) -> None:
     """Undo the last change exactly. This also recovers a model whose newest revision is damaged."""
     from bertcl.store import Folder
 
     folder = Folder(model)
     undone = folder.pointer().current
     with folder.writing():
-        stamp = folder.rollback().stamp
+        stamp = folder.rollback(to).stamp
     say(f"Undid revision {undone}. The model is back at revision {stamp.revision} ({stamp.change}).")
 
 

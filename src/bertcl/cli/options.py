@@ -2,13 +2,13 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from bertcl.cli.terminal import tell
+from bertcl.cli.terminal import say, tell
 from bertcl.data import Table
 from bertcl.data.formats import FORMATS
 from bertcl.errors import DataError
@@ -77,12 +77,15 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def tell_reading(table: Table) -> None:
     """Say on standard error what was set aside, and anything else that the reader noted."""
-    if table.set_aside:
-        tell(f"Set aside {len(table.set_aside):,} of the {len(table) + len(table.set_aside):,} rows of {table.name}:")
-        for line in table.set_aside_summary():
-            tell(f"  {line}")
-    for note in table.notes:
-        tell(f"Note: {note}")
+    for remark in table.remarks():
+        tell(remark)
+
+
+def say_chosen(domains: Mapping[str, int], unfamiliar: int) -> None:
+    """Which domains the model chose, when none was named."""
+    say(f"Chosen:    {', '.join(f'{name} ({count:,})' for name, count in domains.items())}")
+    if unfamiliar:
+        say(f"Unlike every known domain: {unfamiliar:,} of them")
 
 
 def _label_mapping(text: str) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing
+from dataclasses import asdict
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bertcl.cli import options
-from bertcl.cli.options import tell_reading, with_reading_options
+from bertcl.cli.options import say_chosen, tell_reading, with_reading_options
 from bertcl.cli.terminal import progress_bar, say, say_json, shorten, tell
 from bertcl.cluster import connected, find_tables, predict_files
 from bertcl.data import ReadOptions, Row, open_output, read, stream
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 _COLUMNS = ("text", "aspect", "domain", "label", "confidence")
 _REVIEW_COLUMNS = ("text", "aspect", "label", "suggested", "confidence", "domain")
-_RESERVED = frozenset({*_COLUMNS, *_REVIEW_COLUMNS, "scores", "revision", "flags", "error"})
+_RESERVED = frozenset({*_COLUMNS, *_REVIEW_COLUMNS, "scores", "revision", "flags", "blended_with", "error"})
 
 
 @with_reading_options
@@ -118,12 +119,13 @@ def evaluate(
 
     score = Model.open(model_path, revision=revision, device=device).evaluate(table, domain=domain, int8=int8)
     if as_json:
-        figures = {name: getattr(score, name) for name in ("rows", "accuracy", "macro_f1", "commonest")}
-        say_json(figures | {"set_aside": len(table.set_aside)})
+        say_json(asdict(score) | {"set_aside": len(table.set_aside)})
     else:
         say(f"Rows:      {score.rows:,}")
         say(f"Accuracy:  {score.accuracy:.1%} (always giving the commonest label scores {score.commonest:.1%})")
         say(f"Macro-F1:  {score.macro_f1:.1%}")
+        if domain is None:
+            say_chosen(score.domains, score.unfamiliar)
 
 
 def _input_rows(
@@ -197,7 +199,7 @@ def _tell_failures(failed: int, done: int) -> None:
 
 
 def _json_row(row: Row, prediction: "Prediction | None") -> dict[str, Any]:
-    names = ("domain", "label", "scores", "revision", "flags")
+    names = ("domain", "label", "scores", "revision", "flags", "blended_with")
     cells = {"text": row.text, "aspect": row.aspect} | {name: getattr(prediction, name, None) for name in names}
     return _with_columns(cells if prediction else cells | {"error": row.error}, row.columns)
 
@@ -234,7 +236,7 @@ def _readable(row: Row, prediction: "Prediction | None") -> str:
     about = f"{shorten(row.aspect, 40)}  |  {shorten(row.text, 100)}"
     if prediction is None:
         return f"error on line {row.line}: {row.error}  |  {about}"
-    remarks = ", ".join((prediction.domain, *prediction.flags))
+    remarks = ", ".join((" + ".join((prediction.domain, *prediction.blended_with)), *prediction.flags))
     return f"{prediction.label:<8} {max(prediction.scores.values()):4.0%}  {about}  ({remarks})"
 
 

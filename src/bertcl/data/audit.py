@@ -11,7 +11,12 @@ FEW_OF_A_LABEL = 5
 
 
 def audit(table: Table) -> list[str]:
-    return [*_unlearnable(table), *_too_few(table), *_disagreements(table), *_missed_offsets(table)]
+    return [*_unlearnable(table), *_disagreements(table), *doubts(table)]
+
+
+def doubts(table: Table) -> list[str]:
+    """The part of the audit that is worth repeating when the table is learned."""
+    return [*_too_few(table), *_missed_offsets(table)]
 
 
 def _unlearnable(table: Table) -> Iterator[str]:
@@ -52,5 +57,5 @@ def _missed_offsets(table: Table) -> Iterator[str]:
     if lines:
         yield (
             f"Offsets that miss their aspect: {len(lines):,} ({some_lines(lines)}). They count characters from 0, "
-            "end exclusive. The aspect's first place in the text is used instead."
+            "end exclusive. The aspect's nearest place in the text is used instead."
         )

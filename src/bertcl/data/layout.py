@@ -16,6 +16,7 @@ Cells = Mapping[str, Any]
 TableRow = tuple[int, Cells, str | None]  # line, cells, and what is wrong with the row as a whole
 
 _SAMPLE = 500
+_PREDICTED = {"label", "domain", "revision", "flags"}
 _OFFSET = re.compile(r"\+?(\d{1,9})(?:[.,]0+)?")
 _RANGE = re.compile(r"(\d{1,9}):(\d{1,9})")
 _NOT_MENTIONED = frozenset({"", "not mentioned", "none", "n/a", "na", "未提及"})
@@ -60,6 +61,8 @@ class Layout:
                     "For whole reviews with no aspects marked, use `bertcl analyze`."
                 )
         others = [name for name in names if name not in self.roles.values()]
+        if reading.options.get("label") is None and self.names >= _PREDICTED:
+            reading.has_answers = True
         if "label" in self.roles and reading.options.get("label") is None and (rival := label_column(others)):
             reading.notes.append(
                 f"The labels are read from {self.roles['label']!r}, not {rival!r}. See --label-column."
@@ -140,6 +143,8 @@ def _opinion(text: str, cells: Cells, roles: Mapping[str, str]) -> Opinion | Non
     if is_null(aspect) and (category or aspect not in text):
         return Opinion.implicit(category, label)
     start, end = offsets(cell["start"], cell.get("end", "")) if "start" in cell else (None, None)
+    if "end" not in cell and (alone := _OFFSET.fullmatch(cell.get("start", "").strip())):
+        start, end = int(alone[1]), int(alone[1]) + len(aspect.strip())
     for role, first in ("ordinal", 0), ("occurrence", 1):
         if start is None and role in cell and (count := _OFFSET.fullmatch(cell[role].strip())):
             start, end = occurrence(text, aspect, int(count[1]) - first) or (None, None)

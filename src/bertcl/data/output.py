@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -82,7 +83,7 @@ def replacing(path: Path, *, inputs: Iterable[str | os.PathLike[str] | None] = (
         if not target.parent.is_dir():
             raise DataError(f"Cannot write {path}: the folder {path.parent} does not exist.")
         if target.exists():
-            if any(source and Path(source).exists() and target.samefile(source) for source in inputs):
+            if any(_is_same(target, source) for source in inputs if source):
                 raise DataError(f"{path} is also the input, and is never written over. Choose another name.")
             if not target.is_file():
                 raise DataError(f"Cannot write {path}: it is a folder or a device. Name a file.")
@@ -96,6 +97,13 @@ def replacing(path: Path, *, inputs: Iterable[str | os.PathLike[str] | None] = (
             partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _is_same(target: Path, source: str | os.PathLike[str]) -> bool:
+    try:
+        return os.path.samestat(target.stat(), os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).stat())
+    except (OSError, ValueError):
+        return False
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The ways in: a whole table for learning, a stream of rows for predicting, and a strict list for the library."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Unpack
 
@@ -36,7 +36,11 @@ def read(source: Any, **options: Unpack[ReadOptions]) -> Table:
     The format, the encoding and the columns are found from the content. `text=`, `aspect=`, `label=` and the other
     `ReadOptions` settle what the content leaves open.
     """
+    if not isinstance(options.get("labels") or {}, Mapping):
+        raise DataError('`labels` maps the labels in the file to new ones, as in {"0": "negative", "1": "positive"}.')
     if isinstance(source, Table):
+        if options:
+            raise DataError("This table has already been read. Give the options with the file that it came from.")
         return source
     reading = Reading(options)
     return collect(_records(source, reading), reading)

@@ -56,6 +56,7 @@ class Reading:
     options: ReadOptions
     texts_only: bool = False
     is_strict: bool = False  # the caller has no options to offer, and reports a missing column item by item
+    has_answers: bool = False  # its labels are the output of `predict`
     name: str = "the data"
     format: str = "rows"
     encoding: str | None = None

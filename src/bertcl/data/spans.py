@@ -23,16 +23,13 @@ def hits(text: str, aspect: str, start: int | None, end: int | None) -> bool:
 
 
 def locate(example: Example) -> Span | None:
-    """The example's own offsets if they are right, or else the aspect's first place, as a whole word if it is one."""
+    """The example's own offsets if they are right, or else the aspect's nearest place, as a whole word if it is one."""
     text, start, end = example.text, example.start, example.end
     if start is not None and end is not None and hits(text, example.aspect, start, end):
         return start, end
-    first = None
-    for start, end in _places(text, example.aspect):
-        if not _inside_word(text, start) and not _inside_word(text, end):
-            return start, end
-        first = first or (start, end)
-    return first
+    places = list(_places(text, example.aspect))
+    words = [place for place in places if not any(_inside_word(text, edge) for edge in place)]
+    return min(words or places, key=lambda place: abs(place[0] - (start or 0)), default=None)
 
 
 def occurrence(text: str, aspect: str, index: int) -> Span | None:

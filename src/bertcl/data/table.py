@@ -7,10 +7,12 @@ from typing import overload
 
 from bertcl.data import limits
 from bertcl.data.example import Example
-from bertcl.data.labels import CONFLICT, SIGNED, Labels, are_signed, label_notes
+from bertcl.data.labels import CONFLICT, SIGNED, Labels, are_signed, is_polarity, label_notes
 from bertcl.data.record import SPREADSHEET_ERRORS, Reading, Record
 from bertcl.data.spans import clean, tidy
 from bertcl.errors import DataError
+
+_NO_LABEL = ("n/a", "na", "nan", "null", "?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,7 @@ class Table(Sequence[Example]):
     categories: list[Example] = field(default_factory=list)  # each distinct (text, category, label)
     undecided: list[Example] = field(default_factory=list)  # set aside for their label alone: they are still aspects
     notes: list[str] = field(default_factory=list)
+    has_answers: bool = False  # its labels are the output of `predict`
     name: str = "the data"
     format: str = "rows"
     encoding: str | None = None
@@ -69,8 +72,19 @@ class Table(Sequence[Example]):
             summary.append(f"{rest:,} for other reasons")
         return summary
 
+    def remarks(self) -> list[str]:
+        """What the user should be told about the reading."""
+        count = f"Set aside {len(self.set_aside):,} of the {len(self) + len(self.set_aside):,} rows of {self.name}:"
+        set_aside = "\n  ".join([count, *self.set_aside_summary()])
+        return [set_aside] * bool(self.set_aside) + [f"Note: {note}" for note in self.notes]
+
     def labelled(self) -> list[Example]:
         """The rows to learn from or score on. Refuses a table that has none, or too many broken ones."""
+        if self.has_answers:
+            raise DataError(
+                f"{self.name} is the output of `predict`, so its labels are the model's own answers. Name the true "
+                "ones with --label-column input_label, or if you have corrected these, with --label-column label."
+            )
         broken, total = sum(row.broken for row in self.set_aside), len(self) + len(self.set_aside)
         reasons = "".join(f"\n  {line}" for line in self.set_aside_summary())
         if broken > limits.BROKEN_SHARE * total:
@@ -126,9 +140,9 @@ def collect(records: Iterable[Record], reading: Reading) -> Table:
         if example.category
     )
     table.categories = [topic for topic in dict.fromkeys(topics) if topic.label != CONFLICT]
-    table.notes = [*reading.notes, *label_notes(table.label_counts())]
+    table.notes = [*reading.notes, *table.notes, *label_notes(table.label_counts())]
     table.name, table.format, table.encoding = reading.name, reading.format, reading.encoding
-    table.columns = reading.columns
+    table.columns, table.has_answers = reading.columns, reading.has_answers
     return table
 
 
@@ -136,9 +150,14 @@ def _settle_labels(table: Table, examples: list[Example], lines: list[int]) -> N
     """Decide what only the whole file can tell: whether 0 is neutral, and whether an empty label is a gap."""
     labels = {example.label for example in examples if example.label is not None}
     signed = are_signed(labels)
+    if signed and "0" in labels:
+        table.notes.append("The labels -1, 0 and 1 are read as negative, neutral and positive.")
+    gaps = _NO_LABEL if any(map(is_polarity, labels)) else ()
     for example, line in zip(examples, lines, strict=True):
         if signed and example.label in SIGNED:
             example = replace(example, label=SIGNED[example.label])
+        if (example.label or "").casefold() in gaps:
+            example = replace(example, label=None)
         if example.label == CONFLICT or (example.label is None and labels):
             reason = "labelled conflict" if example.label else "no label"
             table.set_aside.append(SetAside(line, reason, example.label, broken=False))

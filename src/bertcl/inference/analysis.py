@@ -18,7 +18,11 @@ from bertcl.nn.tokens import Tokenizer, Tokens
 from bertcl.results import NOT_MENTIONED, Analysis, Aspect
 from bertcl.store import Domain
 
-_SENTENCE_END = re.compile(r"(?<=[.!?…])(?<!\b[A-Z]\.)(?<!\b[DM][rs]\.)\s+|(?<=[。！？])(?![。！？])\s*|\n\s*")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\.\.\.)(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|St|vs)\.)(?<!\b(?:Mrs|e\.g|i\.e)\.)\s+"
+    r"|(?<=[。！？])(?![。！？])\s*"
+    r"|\n\s*+(?![a-z])"  # A line that goes on in lower case was only wrapped.
+)
 
 
 class _Piece(NamedTuple):
@@ -64,7 +68,8 @@ def analyze(
 
     judges = [Choice({choices[each.review].domain: 1.0}) for each in found]
     aspects: list[list[Aspect]] = [[] for _ in texts]
-    for each, scores in zip(found, blend(engine, [each.example for each in found], judges, int8), strict=True):
+    rows = engine.tokenizer.rows([each.example for each in found])
+    for each, scores in zip(found, blend(engine, rows, judges, int8), strict=True):
         aspects[each.review].append(_aspect(each, scores, min_confidence))
     silence = [Aspect(name, None, None, NOT_MENTIONED, {NOT_MENTIONED: 1.0}) for name in categories or ()]
     return [
@@ -95,8 +100,10 @@ def _match_category(finder: Task, asked: str) -> list[int]:
 
 def able_domains(engine: Engine, domains: Sequence[Domain], asked: Sequence[str]) -> list[Domain]:
     """Those of the domains that have a finder which knows the asked categories, or an error if none has."""
-    finders = {domain.name: engine.tasks[domain.finder] for domain in domains if domain.finder is not None}
+    finders = {d.name: engine.tasks[d.finder] for d in domains if d.finder is not None and (asked or d.finds_terms)}
     subject = f"The domain {domains[0].name!r}" if len(domains) == 1 else "The model"
+    if not finders and any(domain.finder is not None for domain in domains):
+        raise BertclError(f"{subject} was taught categories and no terms. Ask for some of them with --aspects A,B.")
     if domains and not finders:
         raise BertclError(
             f"{subject} has not learned to find aspects. Learn it without --no-extract, from a file whose aspects "

@@ -1,13 +1,15 @@
 """A label for each aspect."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from bertcl.data import Example, locate
+from bertcl.errors import BertclError
 from bertcl.inference.choice import Choice
 from bertcl.inference.engine import Engine
+from bertcl.nn.batch import Row
 from bertcl.nn.tags import TAGS, category_name
-from bertcl.results import ASPECT_NOT_IN_TEXT, UNSURE, Prediction
+from bertcl.results import ASPECT_NOT_IN_TEXT, OFFSETS_MISS, TEXT_CUT, UNSURE, Prediction
 from bertcl.store import Domain
 
 
@@ -15,22 +17,22 @@ def predict(
     engine: Engine, examples: Sequence[Example], choices: Sequence[Choice], int8: bool, min_confidence: float
 ) -> list[Prediction]:
     domains, revision = engine.snapshot.domains, engine.snapshot.stamp.revision
-    predictions = []
-    for example, choice, scores in zip(examples, choices, blend(engine, examples, choices, int8), strict=True):
-        flags = choice.flags + ((ASPECT_NOT_IN_TEXT,) if _is_absent(engine, domains[choice.domain], example) else ())
+    rows, predictions = engine.tokenizer.rows(examples), []
+    for example, row, choice, scores in zip(examples, rows, choices, blend(engine, rows, choices, int8), strict=True):
+        flags = (*choice.flags, *_flags(engine, domains[choice.domain], example, row))
         label = best_label(scores, min_confidence)
-        predictions.append(Prediction(example.text, example.aspect, choice.domain, label, scores, revision, flags))
+        domain, *others = choice.shares
+        predictions.append(Prediction(example.text, example.aspect, domain, label, scores, revision, flags, (*others,)))
     return predictions
 
 
-def blend(engine: Engine, examples: Sequence[Example], choices: Sequence[Choice], int8: bool) -> list[dict[str, float]]:
-    """Each example's probabilities: the weighted mean of those of its chosen domains."""
-    rows = engine.tokenizer.rows(examples)
+def blend(engine: Engine, rows: Sequence[Row], choices: Sequence[Choice], int8: bool) -> list[dict[str, float]]:
+    """Each row's probabilities: the weighted mean of those of its chosen domains."""
     asked = defaultdict(list)
     for index, choice in enumerate(choices):
         for name in choice.shares:
             asked[name].append(index)
-    blended: list[dict[str, float]] = [{} for _ in examples]
+    blended: list[dict[str, float]] = [{} for _ in rows]
     for name, indices in asked.items():
         task = engine.tasks[engine.snapshot.domains[name].task]
         indices.sort(key=lambda index: len(rows[index].ids))
@@ -42,11 +44,19 @@ def blend(engine: Engine, examples: Sequence[Example], choices: Sequence[Choice]
 
 
 def best_label(scores: dict[str, float], min_confidence: float) -> str:
+    if not 0 <= min_confidence <= 1:
+        raise BertclError(f"min_confidence is a probability from 0 to 1, and cannot be {min_confidence}.")
     label = max(scores, key=lambda label: scores[label])
     return label if scores[label] >= min_confidence else UNSURE
 
 
-def _is_absent(engine: Engine, domain: Domain, example: Example) -> bool:
-    if not domain.terms or locate(example):
-        return False
-    return domain.finder is None or category_name(example.aspect) not in engine.tasks[domain.finder].labels[len(TAGS) :]
+def _flags(engine: Engine, domain: Domain, example: Example, row: Row) -> Iterator[str]:
+    if place := locate(example):
+        if example.start is not None and place != (example.start, example.end or place[1]):
+            yield OFFSETS_MISS
+        return
+    categories = () if domain.finder is None else engine.tasks[domain.finder].labels[len(TAGS) :]
+    if domain.terms and category_name(example.aspect) not in categories:
+        yield ASPECT_NOT_IN_TEXT
+    if len(row.ids) == engine.tokenizer.max_tokens:
+        yield TEXT_CUT

@@ -49,6 +49,7 @@ class Tokenizer:
         self.backend.no_truncation()
         self.backend.encode_special_tokens = True  # A review that says "[SEP]" is still only text.
         self.layout, self.max_tokens = settings.layout, min(settings.max_tokens, positions)
+        self.positions = positions
         self.cls, self.sep, self.unknown = stock.cls_token_id, stock.sep_token_id, stock.unk_token_id
         if None in (self.cls, self.sep) or (self.layout == "prompt" and stock.mask_token_id is None):
             raise ModelError(
@@ -84,11 +85,11 @@ class Tokenizer:
             rows.append(self._row(text.ids, name, text.covering(*place) if place else range(0)))
         return rows
 
-    def windows(self, tokens: Tokens) -> Iterator[slice]:
+    def windows(self, tokens: Tokens, longest: int | None = None) -> Iterator[slice]:
         """Cut a text's tokens into runs that fit the encoder, at a space where there is one."""
         start, count = 0, len(tokens.ids)
         while start < count:
-            limit = start + self.max_tokens - 2
+            limit = start + min(longest or self.max_tokens, self.positions) - 2
             cuts = range(limit, (start + limit) // 2, -1) if limit < count else ()
             end = next((cut for cut in cuts if tokens.starts[cut] > tokens.ends[cut - 1]), limit)
             yield slice(start, end)

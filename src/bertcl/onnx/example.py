@@ -75,7 +75,7 @@ class Predictor:
 
 
 def find(text: str, aspect: str, start: int | None = None, end: int | None = None) -> tuple[int, int]:
-    """The given place if the aspect is there, or else its first, as a whole word if it is one. (0, 0) is nowhere."""
+    """The given place if the aspect is there, or else its nearest, as a whole word if it is one. (0, 0) is nowhere."""
     if start is not None and end is not None and 0 <= start < end <= len(text):
         given = text[start:end]
         is_alike = "".join(given.split()).casefold() == "".join(aspect.split()).casefold()
@@ -83,7 +83,7 @@ def find(text: str, aspect: str, start: int | None = None, end: int | None = Non
             return start, end
     places = [match.span() for match in re.finditer(r"\s*".join(map(re.escape, aspect.split())), text, re.IGNORECASE)]
     words = [place for place in places if not any(at and TWO_LETTERS.match(text, at - 1) for at in place)]
-    return (words or places or [(0, 0)])[0]
+    return min(words or places or [(0, 0)], key=lambda place: abs(place[0] - (start or 0)))
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ class Findings:
             self._labels.add(each.label)
             self._db.execute(
                 "INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                [self.reviews, name, key, each.label, max(each.scores.values()), *words],
+                [self.reviews, name, key, each.label, each.confidence, *words],
             )
             self._db.execute(
                 "INSERT INTO spellings VALUES (?, ?, 1) ON CONFLICT (stem, spelling) DO UPDATE SET count = count + 1",

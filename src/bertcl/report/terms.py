@@ -5,10 +5,9 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-import snowballstemmer
-
 _JOINS_AND_ACCENTS = re.compile(r"[\s\-\u2010-\u2015\u0300-\u036f]+")
 _SENTENCE_END = re.compile(r"[.!?…]+(?=\s)|[。！？]+|\n")
+_ENDING = re.compile(r"(?<=ss)e?s?$|(?<=..)(?<!s)s(?:es?)?$|(?<=x)es?$|(?<=[cs]h)es?$")
 _CONTEXT = 120  # characters on each side of the term
 
 
@@ -22,11 +21,14 @@ class Quote(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def stem(term: str) -> str:
-    """What a term has in common with its variants in case, accents, spaces, hyphens and English endings."""
+    """What a term has in common with its variants in case, accents, spaces, hyphens and English number.
+
+    A stemmer would go further, and merge "conditioner" with "condition" and "controller" with "controls".
+    """
     word = _JOINS_AND_ACCENTS.sub("", unicodedata.normalize("NFKD", term).casefold()).replace("’", "'")
-    stemmer = snowballstemmer.stemmer("english")  # It holds state, so threads cannot share one.
-    root = stemmer.stemWord(stemmer.stemWord(word))  # Twice, since "lenses" becomes "lens", and "lens" "len".
-    return root + "ing" * word.endswith(("ing", "ings"))  # Parking is not a park, nor bedding a bed.
+    word = word.removesuffix("'s").removesuffix("'")
+    # Both numbers lose their ending, so that "lens" and "lenses", or "movie" and "movies", meet at one form.
+    return _ENDING.sub("", re.sub("ies?$", "y", word)) if len(word) > 2 else word
 
 
 def quote(text: str, start: int | None, end: int | None) -> Quote:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from bertcl.results import Analysis, DomainInfo, Prediction
 from bertcl.serve.limits import Limits
@@ -14,7 +14,17 @@ Kind = Literal["aspects", "reviews"]
 
 
 class Review(BaseModel):
+    model_config = ConfigDict(json_schema_extra={"not": {"required": ["domain"]}})
+
     text: Text = Field(examples=["The lens is sharp, but the battery is poor."])
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_domain(cls, item: Any) -> Any:
+        """Other keys, such as an id, are harmless. This one would be ignored, and another domain would answer."""
+        if isinstance(item, dict) and "domain" in item:
+            raise ValueError("`domain` belongs beside `items`, with one request for each domain")
+        return item
 
 
 class Item(Review):

@@ -134,12 +134,14 @@ class Folder:
             self._switch(Pointer(current=number, revisions=kept | {number: digest}), snapshot)
         return replace(snapshot, digest=digest)
 
-    def rollback(self) -> Snapshot:
-        """Point back at the revision before the current one, which need not be readable. Call it within `writing`."""
+    def rollback(self, to: int | None = None) -> Snapshot:
+        """Point back at an earlier revision. The current one need not be readable. Call it within `writing`."""
         pointer = self.pointer()
-        parent = max((number for number in pointer.revisions if number < pointer.current), default=None)
-        if parent is None:
+        earlier = [number for number in sorted(pointer.revisions) if number < pointer.current]
+        if not earlier:
             raise ModelError(f"There is nothing to roll back: no revision before {pointer.current} is kept.")
+        if (parent := earlier[-1] if to is None else to) not in earlier:
+            raise ModelError(f"Cannot roll back to revision {to}. Choose one of: {', '.join(map(str, earlier))}.")
         snapshot = self.load(parent)
         with self._changing():
             self._switch(pointer.model_copy(update={"current": parent}), snapshot)
@@ -233,8 +235,8 @@ class Folder:
 
     def _damaged(self, file: object, fault: str) -> ModelError:
         return ModelError(
-            f"The model in {self.path} is damaged: {file} {fault}. Restore that file from a copy, "
-            "or go back to an earlier revision with `bertcl rollback`."
+            f"The model in {self.path} is damaged: {file} {fault}. Restore that file from a copy."
+            + ("" if file == _POINTER else " Or go back to before it was written, with `bertcl rollback --to N`.")
         )
 
     def _unwritable(self, error: OSError) -> ModelError:

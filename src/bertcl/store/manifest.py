@@ -26,15 +26,17 @@ class Domain(_Record):
     task: int
     finder: int | None = None
     """Its task that finds terms and categories in a review."""
+    finds_terms: bool = False
+    """False if its finder was shown categories only."""
     former: tuple[int, ...] = ()
     """Its tasks from before each update, whose capsules and units may still be read."""
     family: int
     """Domains of one family mean the same by their labels."""
     rows: int
-    held_out: Evaluation | None
+    held_out: Evaluation | None = None
     terms: bool
     """Whether its aspects are words of the text, and not categories."""
-    revision: int
+    revision: int = 0
 
     @property
     def tasks(self) -> list[int]:

@@ -22,20 +22,25 @@ _CLAUSE = re.compile(r"[^,;:.!?()，；。！？]+")
 _BARE_SHARE = 0.2
 _MOST_CATEGORIES = 100
 _CATEGORY_WEIGHT = 0.1
+_UNKNOWN = -1.0
+# A category could come from anywhere in its text, so such a text is kept in one row up to this many tokens.
+_LONGEST_CATEGORISED = 384
 
 
 @dataclass
 class Marked:
-    """A text with the places of all its terms, and all its categories. None means that these are not known."""
+    """A text with the places of all its terms, and all its categories, or None if those are not known."""
 
     text: str
     spans: list[tuple[int, int]] = field(default_factory=list)
     categories: set[str] | None = field(default_factory=set)
+    bare: bool = False
+    """The file lists it as having no aspect at all."""
 
 
 def mark(examples: Iterable[Example], categories: Iterable[Example], bare: Iterable[str]) -> list[Marked]:
     """Gather the rows of each text."""
-    texts = {text: Marked(text) for text in bare}
+    texts = {text: Marked(text, bare=True) for text in bare}
     for example in examples:
         marked = texts.setdefault(example.text, Marked(example.text))
         if (example.start is not None or example.aspect != example.category) and (place := locate(example)):
@@ -52,8 +57,9 @@ class Tagged:
 
     rows: Sequence[Row]
     tags: Sequence[Tensor]  # for each row: [tokens], or [tokens, 3] for a distribution
-    mentioned: Tensor  # [rows, categories]: from 0 to 1, or -1 where it is not known
+    mentioned: Tensor  # [rows, categories]: from 0 to 1, or _UNKNOWN
     offsets: Tensor  # [3 + categories]
+    sources: Sequence[Marked]  # for each row
 
     def loss(self, logits: Tensor, picked: Sequence[int]) -> Tensor:
         logits = logits + send(self.offsets, logits.device)
@@ -114,20 +120,20 @@ def copy_rows(memory: Memory, source: Task, head: dict[str, Tensor], labels: Seq
 
 
 def tagged(tokenizer: Tokenizer, texts: Sequence[Marked], categories: Sequence[str]) -> Tagged:
-    rows, tags, mentioned = [], [], []
+    rows, tags, mentioned, sources = [], [], [], []
     for marked, tokens in zip(texts, tokenizer.split([marked.text for marked in texts]), strict=True):
-        whole, windows = tag(tokens, marked.spans), list(tokenizer.windows(tokens))
-        # A long text's category could come from any of its windows.
-        present = 1.0 if len(windows) == 1 else -1.0
+        whole = tag(tokens, marked.spans)
+        windows = list(tokenizer.windows(tokens, _LONGEST_CATEGORISED if categories else None))
+        known = marked.categories if len(windows) == 1 else None
         for window in windows:
             rows.append(tokenizer.plain(tokens.ids[window]))
             tags.append(torch.tensor([OUTSIDE, *whole[window], OUTSIDE]))
-            known = marked.categories
-            mentioned.append([-1.0 if known is None else present * (name in known) for name in categories])
+            mentioned.append([_UNKNOWN if known is None else float(name in known) for name in categories])
+            sources.append(marked)
     table = torch.tensor(mentioned).view(len(rows), len(categories))
     shares = ((table > 0).sum(0) + 1) / ((table >= 0).sum(0) + 2)
     counts = torch.cat(tags).bincount(minlength=len(TAGS)) + 1.0
-    return Tagged(rows, tags, table, torch.cat([counts.log().log_softmax(0), shares.logit()]))
+    return Tagged(rows, tags, table, torch.cat([counts.log().log_softmax(0), shares.logit()]), sources)
 
 
 def _made_bare(texts: Sequence[Marked]) -> list[Marked]:

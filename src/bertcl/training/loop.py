@@ -18,8 +18,9 @@ from bertcl.settings import Settings
 Progress = Callable[[int, int], None]
 
 _CACHE_BYTES = 256_000_000
-_FULL_RATE = ("capsule", "project")
-_DECAYED = ("capsule", "project", "down", "up", "norm")
+_FULL_RATE = {"capsule_weight", "capsule_bias", "project"}
+# A capsule is a product of four matrices, and decaying the two in the middle as well would shrink it twice as fast.
+_DECAYED = {*_FULL_RATE, "down", "down_bias", "up", "up_bias", "norm_weight", "norm_bias"}
 
 
 class Lesson(Protocol):
@@ -40,7 +41,7 @@ class Student:
 
     def rate(self, name: str) -> float:
         """The learning rate of a parameter."""
-        return self.settings.learning_rate * (1 if name.startswith(_FULL_RATE) else self.settings.unit_rate)
+        return self.settings.learning_rate * (1 if name in _FULL_RATE else self.settings.unit_rate)
 
     def weights(self, batch: int = 1, batches: int = 1) -> Weights:
         """The network's weights at this batch of an epoch. By default, as they are when predicting."""
@@ -147,7 +148,7 @@ class LowerLayers:
 def _optimiser(student: Student) -> torch.optim.Optimizer:
     groups: dict[tuple[float, float], list[Tensor]] = {}
     for name, parameter in student.parameters.items():
-        decay = student.settings.weight_decay * name.startswith(_DECAYED)
+        decay = student.settings.weight_decay * (name in _DECAYED)
         groups.setdefault((student.rate(name), decay), []).append(parameter)
     options = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
     return torch.optim.AdamW(options, fused=True)

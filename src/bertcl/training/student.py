@@ -68,6 +68,13 @@ class CapsuleStudent(Student):
         return parameters | {"project": capsule["project"]}
 
     def _units(self, initial: Initial) -> Weights:
+        """The parameters of the masked layers. Fresh units come first, and then the lenders'. The constants are:
+
+        lent_down, lent_down_bias, lent_up   the lenders' units
+        readable       [sites, units]        fresh, or claimed by their lender
+        free_units     [sites, units]        fresh
+        free_outputs   [sites, hidden]       used by no earlier task
+        """
         settings, parent = self.settings, self.plan.parent
         blocks = [self.memory.tensors(f"units/{task}") for task in self.plan.lenders]
         count = max(settings.free_units, settings.units - sum(block["claimed"].shape[1] for block in blocks))

@@ -17,7 +17,7 @@ from bertcl.data import Example, locate
 from bertcl.nn.adapter import Weights
 from bertcl.nn.memory import Memory, Task
 from bertcl.nn.tags import OUTSIDE, TAGS, mentions
-from bertcl.training.extraction import Marked, Tagged, categories_of, copy_rows, finder_teacher, tagged
+from bertcl.training.extraction import Marked, categories_of, copy_rows, finder_teacher, tagged
 from bertcl.training.lessons import Labelled
 from bertcl.training.loop import Course, Lesson, fit
 from bertcl.training.polarity import labels_of
@@ -27,7 +27,6 @@ from bertcl.training.transfer import inherited_head
 
 # Few rows are repeated until they fill this many places of an epoch, and at most this many times.
 _PLACES, _REPEATS = 120, 4
-_EPOCHS = 5
 _RATE = 0.4
 # Corrections are only taught until they are right, and not until they are certain, which would move far more.
 _DOUBT = 0.4
@@ -49,7 +48,8 @@ def update_polarity(
     answers = torch.zeros(len(rehearsed), len(labels))
     answers[:, places] = (teacher.quick(memory.weights(old)).logits(rehearsed) + torch.tensor(old.offsets)).softmax(1)
     repeats = _repeats(len(rows))
-    taught = Labelled.of(rows, gold, offsets, _DOUBT if repeats > 1 else teacher.settings.label_smoothing).targets
+    correcting = repeats > 1 and len(labels) == len(old.labels)
+    taught = Labelled.of(rows, gold, offsets, _DOUBT if correcting else teacher.settings.label_smoothing).targets
     targets = torch.cat([*[taught] * repeats, answers])
     lesson = Labelled(rows * repeats + rehearsed, targets, offsets.expand_as(targets))
     memory, task = _reteach(teacher, memory, old, inherited_head(memory, [old], labels), lesson, labels, offsets)
@@ -70,10 +70,9 @@ def update_finder(
 
     lengths = torch.tensor([len(row.ids) for row in lesson.rows])
     logits = teacher.quick(memory.weights(old)).logits(lesson.rows) + torch.tensor(old.offsets)
-    tags = []
-    for row, (marks, seen) in enumerate(zip(lesson.tags, logits.split(lengths.tolist()), strict=True)):
-        said_bare = row < len(given.rows) and not marks.any()
-        keep = (marks == OUTSIDE).unsqueeze(1) & (not said_bare)
+    tags, marks_terms = [], any(marked.spans for marked in texts)  # A sheet of categories says nothing about terms.
+    for marks, source, seen in zip(lesson.tags, lesson.sources, logits.split(lengths.tolist()), strict=True):
+        keep = (marks == OUTSIDE).unsqueeze(1) & (not (source.bare and marks_terms))
         tags.append(torch.where(keep, seen[:, : len(TAGS)].softmax(1), F.one_hot(marks, len(TAGS))))
     mentioned, known = lesson.mentioned.clone(), len(old.labels) - len(TAGS)
     before = mentions(logits[:, len(TAGS) :], lengths).sigmoid()
@@ -83,7 +82,9 @@ def update_finder(
 
     head = teacher.blank_head(lesson.rows, len(labels))
     copy_rows(memory, old, head, labels)
-    return _reteach(teacher, memory, old, head, Tagged(lesson.rows, tags, mentioned, offsets), labels, offsets)
+    return _reteach(
+        teacher, memory, old, head, replace(lesson, tags=tags, mentioned=mentioned, offsets=offsets), labels, offsets
+    )
 
 
 def _reteach(
@@ -95,7 +96,7 @@ def _reteach(
     prior = memory.tensors(old.key("own")).get("prior")
     plan = Plan(old, old.route[1:], prior, old.lenders[: _MOST_LENDERS if settings.lenders is not None else None])
     student = teacher.student(memory, plan, head)
-    fit(student, teacher.backbone.encoder, lesson, Course(_EPOCHS, teacher.generator, teacher.progress))
+    fit(student, teacher.backbone.encoder, lesson, Course(settings.update_epochs, teacher.generator, teacher.progress))
     return student.graduate(labels, offsets, len(lesson.rows))
 
 

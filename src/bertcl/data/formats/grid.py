@@ -30,7 +30,8 @@ def grid_records(rows: Iterable[GridRow], reading: Reading) -> Iterator[Record]:
             reading.notes.append(f"The header is on line {head[index][0]}. What stands above it was taken as a title.")
     header = [] if index is None else head[index][1]
     body = (row for row in chain(head[first:], rows) if row[1] != header)  # joined exports repeat their header
-    yield from table_records((_named(row, names) for row in body), reading, names)
+    width = max(len(names), usual_width(cells))
+    yield from table_records((_named(row, names, width) for row in body), reading, names)
 
 
 def best_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> tuple[int, int]:
@@ -80,9 +81,10 @@ def _header_index(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | 
     )
 
 
-def _named(row: GridRow, names: Sequence[str]) -> TableRow:
+def _named(row: GridRow, names: Sequence[str], width: int) -> TableRow:
     line, cells, problem = row
-    if len(cells) > len(names) and not is_blank(cells[len(names) :]):
+    # Blank cells at the end are harmless only if the other rows have them too: an empty last column may have moved.
+    if len(cells) > width or not is_blank(cells[len(names) :]):
         problem = problem or "more cells than the header has: a text may hold the delimiter without quotes"
     return line, dict(zip(names, cells, strict=False)), problem
 

@@ -85,6 +85,8 @@ def _object_items(values: Iterable[Any], reading: Reading) -> Iterator[Any]:
     for value in values:
         if not isinstance(value, dict) or bio.recognises(value):
             yield value
+        elif isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):  # pandas, split
+            yield from [value["columns"], *value["data"]]
         elif (score := header_score(list(value), reading.options)) > 1:
             yield from _columns_or_row(value)
         elif not score and all(isinstance(item, dict) for item in value.values()):  # the benchmark's: id -> row

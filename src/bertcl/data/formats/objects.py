@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import Any
 
+from bertcl.data.columns import header_score
 from bertcl.data.example import Example
 from bertcl.data.formats import bio
 from bertcl.data.layout import Layout, TableRow, cell_text, table_records
@@ -35,6 +36,12 @@ def item_records(items: Iterator[tuple[int, Any]], reading: Reading) -> Iterator
         if isinstance(first, Unreadable):
             yield Record(number, "", problem=first.reason)
             continue
+        if _is_header(first, reading):
+            rows = (
+                (n, dict(zip(first, row, strict=False)) if isinstance(row, list | tuple) else row) for n, row in items
+            )
+            yield from table_records((_table_row(*row) for row in rows), reading)
+            return
         items = chain([(number, first)], items)
         if not isinstance(first, Mapping):
             yield from (_record(number, item, reading) for number, item in items)
@@ -44,6 +51,12 @@ def item_records(items: Iterator[tuple[int, Any]], reading: Reading) -> Iterator
         else:
             yield from table_records((_table_row(number, item) for number, item in items), reading)
         return
+
+
+def _is_header(item: Any, reading: Reading) -> bool:
+    """Whether the first of some arrays names their columns."""
+    is_names = isinstance(item, list) and all(isinstance(cell, str) for cell in item)
+    return is_names and not reading.is_strict and header_score(item, reading.options) > 1
 
 
 def _items(source: Any) -> Iterable[Any]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import IO, Any
 
-from python_calamine import CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from bertcl.data import limits
 from bertcl.data.columns import listed
@@ -69,7 +69,7 @@ def _column_number(letters: bytes) -> int:
 
 
 def _choose_sheet(book: CalamineWorkbook, reading: Reading) -> CalamineSheet:
-    """The sheet that was asked for, or the first with the best header: a cover sheet often comes before the data."""
+    """The sheet that was asked for, or the first visible one with the best header: a cover may come first."""
     if (wanted := reading.options.get("sheet")) is not None:
         if wanted not in book.sheet_names:
             raise DataError(f"--sheet is {wanted!r}, but the sheets are {listed(book.sheet_names)}.")
@@ -80,7 +80,8 @@ def _choose_sheet(book: CalamineWorkbook, reading: Reading) -> CalamineSheet:
         rows = [[cell_text(cell) for cell in cells] for cells in head]
         return min(best_header(rows, reading.options)[0], 2), bool(rows)
 
-    sheet = max(map(book.get_sheet_by_name, book.sheet_names), key=score)
+    visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+    sheet = max(map(book.get_sheet_by_name, visible or book.sheet_names), key=score)
     if others := [name for name in book.sheet_names if name != sheet.name]:
         reading.notes.append(f"Only the sheet {sheet.name!r} was read. Choose another with --sheet: {listed(others)}.")
     return sheet
