@@ -23,7 +23,7 @@ def answers(model):
 def test_an_update_learns_a_new_label_and_leaves_the_others_alone(model_copy):
     model = Model.open(model_copy)
     before, corrections = answers(model), toy_rows(count=36, labels=tuple(OPINIONS))
-    learned = model.learn("cameras", corrections, update=True)
+    learned = model.learn("cameras", corrections, update=True, epochs=10)
     assert (learned.rows, learned.changed) == (36, {})
     assert model.evaluate(corrections, "cameras").accuracy > 0.9
     assert model.evaluate(toy_rows(seed=1), "cameras").accuracy > 0.8

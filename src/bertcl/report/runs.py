@@ -76,9 +76,15 @@ def _curves(each: Comparison) -> "Figure":
     from bertcl.report.figures import curves
 
     shared = sorted(set.intersection(*({run.order for run in summary.runs} for summary in each.summaries)))
+    gappy = {run.order for one in each.summaries for run in one.runs if run.method != "joint" and _has_gaps(run)}
+    shared = [order for order in shared if order not in gappy] or shared
     lines = {one.method: curve([run for run in one.runs if run.order in shared] or one.runs) for one in each.summaries}
     orders = f"order{'s' * (len(shared) > 1)} {', '.join(map(str, shared))}" if shared else "each on its own orders"
     return curves(lines, f"{each.suite}, preset {each.preset}, {orders}")
+
+
+def _has_gaps(run: Result) -> bool:
+    return any(None in row for row in run.accuracy)
 
 
 def _heatmap(run: Result, low: float) -> "Figure":

@@ -27,9 +27,11 @@ from bertcl.training.transfer import inherited_head
 
 # Few rows are repeated until they fill this many places of an epoch, and at most this many times.
 _PLACES, _REPEATS = 120, 4
-_RATE = 0.4
+# Learning rates, as a share of a new domain's.
+_RATE, _CORRECTING_RATE = 0.4, 0.2
+_VARIATIONS, _SPLICES = 150, 300
 # Corrections are only taught until they are right, and not until they are certain, which would move far more.
-_DOUBT = 0.4
+_DOUBT = 0.5
 # Each update adds a lender. Past this many, a domain stops reading the oldest one's units.
 _MOST_LENDERS = 16
 
@@ -44,7 +46,9 @@ def update_polarity(
     offsets[places] = torch.tensor(old.offsets)
 
     seed = int(torch.randint(2**31, (), generator=teacher.generator))
-    rehearsed = teacher.backbone.tokenizer.rows([*probes, *_variations(examples, probes, random.Random(seed))])
+    chance = random.Random(seed)
+    invented = [*_variations(examples, probes, chance), *_splices(examples, chance)]
+    rehearsed = teacher.backbone.tokenizer.rows([*probes, *invented])
     answers = torch.zeros(len(rehearsed), len(labels))
     answers[:, places] = (teacher.quick(memory.weights(old)).logits(rehearsed) + torch.tensor(old.offsets)).softmax(1)
     repeats = _repeats(len(rows))
@@ -52,6 +56,7 @@ def update_polarity(
     taught = Labelled.of(rows, gold, offsets, _DOUBT if correcting else teacher.settings.label_smoothing).targets
     targets = torch.cat([*[taught] * repeats, answers])
     lesson = Labelled(rows * repeats + rehearsed, targets, offsets.expand_as(targets))
+    teacher = _gently(teacher, _CORRECTING_RATE if correcting else _RATE)
     memory, task = _reteach(teacher, memory, old, inherited_head(memory, [old], labels), lesson, labels, offsets)
     task = task.model_copy(update={"evidence": old.evidence + len(rows), "temperature": old.temperature})
     return memory.with_task(task), task
@@ -61,7 +66,7 @@ def update_finder(
     teacher: Teacher, memory: Memory, old: Task, texts: Sequence[Marked], probes: Sequence[str]
 ) -> tuple[Memory, Task]:
     """Corrections seldom list every aspect of their texts, so what the old finder saw besides them is kept."""
-    teacher = finder_teacher(teacher)
+    teacher = _gently(finder_teacher(teacher), _RATE)
     labels = [*old.labels, *(name for name in categories_of(texts) if name not in old.labels)]
     repeated = [*texts] * _repeats(len(texts))
     given = tagged(teacher.backbone.tokenizer, repeated, labels[len(TAGS) :])
@@ -87,12 +92,16 @@ def update_finder(
     )
 
 
+def _gently(teacher: Teacher, share: float) -> Teacher:
+    """A teacher that starts from the old task and moves no other task's capsule."""
+    rate = teacher.settings.learning_rate * share
+    return replace(teacher, settings=teacher.settings.change(warm_start=True, coupled_rate=0, learning_rate=rate))
+
+
 def _reteach(
     teacher: Teacher, memory: Memory, old: Task, head: Weights, lesson: Lesson, labels: list[str], offsets: Tensor
 ) -> tuple[Memory, Task]:
     settings = teacher.settings
-    rate = settings.learning_rate * _RATE
-    teacher = replace(teacher, settings=settings.change(warm_start=True, coupled_rate=0, learning_rate=rate))
     prior = memory.tensors(old.key("own")).get("prior")
     plan = Plan(old, old.route[1:], prior, old.lenders[: _MOST_LENDERS if settings.lenders is not None else None])
     student = teacher.student(memory, plan, head)
@@ -107,9 +116,25 @@ def _repeats(rows: int) -> int:
 def _variations(examples: Sequence[Example], probes: Sequence[Example], chance: random.Random) -> list[Example]:
     """Probes with the domain's aspects in place of their own, so that no aspect gets tied to its corrected label."""
     variations = []
-    for probe in chance.sample(probes, min(len(probes), 150)):
+    for probe in chance.sample(probes, min(len(probes), _VARIATIONS)):
         if place := locate(probe):
             aspect = chance.choice(examples).aspect
             text = probe.text[: place[0]] + aspect + probe.text[place[1] :]
             variations.append(Example(text, aspect, start=place[0], end=place[0] + len(aspect)))
     return variations
+
+
+def _splices(examples: Sequence[Example], chance: random.Random) -> list[Example]:
+    """Pieces of the new texts joined at random, so that the domain's own words do not become a sign of a correction."""
+
+    def piece(text: str) -> list[str]:
+        words = text.split() if " " in text else list(text)
+        length = min(12, math.ceil(len(words) / 3))
+        start = chance.randint(0, len(words) - length)
+        return words[start : start + length]
+
+    splices = []
+    for _ in range(min(_SPLICES, 10 * (len(examples) - 1))):
+        words = [word for example in chance.choices(examples, k=3) for word in piece(example.text)]
+        splices.append(Example(" ".join(words), max(chance.choices(words, k=3), key=len)))
+    return splices
