@@ -100,6 +100,8 @@ class Settings(BaseModel):
     """How much of the training rows' balance of labels is kept in the answers. Less favours the rare labels."""
     weight_decay: NonNegativeFloat = 0.2
     """Each task starts from the last, so without this the weights would grow from one domain to the next."""
+    contrasts: float = Field(default=0.0, ge=0, le=1)
+    """The share of rows that are also learned joined to a text with another label, so that the aspect must be read."""
     best_epoch: bool = False
     """Keep the epoch with the lowest loss on the held-out rows, and not the last one."""
     update_epochs: PositiveInt = 5
@@ -152,7 +154,10 @@ PRESETS = {
         preset="accurate", encoder="FacebookAI/roberta-base", layout="prompt", adapted_layers=6, learning_rate=1e-3
     ),
     "multilingual": Settings(
-        preset="multilingual", encoder="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", adapted_layers=6
+        preset="multilingual",
+        encoder="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        adapted_layers=6,
+        contrasts=0.4,
     ),
     "paper": Settings(
         preset="paper",

@@ -15,6 +15,7 @@ from bertcl.data import Example, locate
         ("İyi 😀 Battery-life", " battery ", (None, None), (6, 13)),
         ("C++ (new)", "c++ (new)", (None, None), (0, 9)),
         ("包装很丑，效果很好", "效 果", (None, None), (5, 7)),
+        ("包 装 很 丑 ， 效 果 很 好", "效果", (None, None), (10, 13)),
         ("Excellent design.", "processor", (None, None), None),
         ("Excellent design.", "", (0, 0), None),
     ],

@@ -12,6 +12,7 @@ _ODD_SPACES = re.compile("[\u00a0\u2007\u202f]")
 _BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
 # Chinese and Japanese put no space between words, so their characters never make a match part of a longer word.
 _WORD_CHARACTER = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]")
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
 
 
 def hits(text: str, aspect: str, start: int | None, end: int | None) -> bool:
@@ -65,8 +66,8 @@ def squeeze(text: str) -> str:
 
 
 def _places(text: str, aspect: str) -> Iterator[Span]:
-    # Spaces are optional because tokenised files write "包 装" and "wi - fi" where the text may not.
-    if words := aspect.split():
+    # Spaces are optional because tokenised files write "包 装" and "wi - fi" where the other may not.
+    if words := _WORD.findall(aspect):
         for match in re.finditer(r"\s*".join(map(re.escape, words)), text, re.IGNORECASE):
             yield match.span()
 

@@ -21,6 +21,7 @@ import onnxruntime
 CJK = "[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
 CJK_GAP = re.compile(f"(?<={CJK}) +(?={CJK})")
 TWO_LETTERS = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]{2}")
+WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
 
 
 class Predictor:
@@ -81,7 +82,9 @@ def find(text: str, aspect: str, start: int | None = None, end: int | None = Non
         is_alike = "".join(given.split()).casefold() == "".join(aspect.split()).casefold()
         if given == aspect or (is_alike and given == given.strip()):
             return start, end
-    places = [match.span() for match in re.finditer(r"\s*".join(map(re.escape, aspect.split())), text, re.IGNORECASE)]
+    places = [
+        match.span() for match in re.finditer(r"\s*".join(map(re.escape, WORD.findall(aspect))), text, re.IGNORECASE)
+    ]
     words = [place for place in places if not any(at and TWO_LETTERS.match(text, at - 1) for at in place)]
     return min(words or places or [(0, 0)], key=lambda place: abs(place[0] - (start or 0)))
 

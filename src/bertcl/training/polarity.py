@@ -8,6 +8,7 @@ from torch import Tensor
 from bertcl.data import Example
 from bertcl.nn.batch import Row
 from bertcl.nn.memory import Memory, Task
+from bertcl.training.invented import contrasts
 from bertcl.training.kinship import balanced_sample, kinship
 from bertcl.training.lessons import Labelled, log_frequencies
 from bertcl.training.loop import Course, epochs_for, fit
@@ -47,11 +48,13 @@ def learn_polarity(
             head["head_weight"].normal_(std=0.02, generator=teacher.generator)
 
     course = Course(epochs_for(len(rows), settings), teacher.generator, teacher.progress)
+    if settings.contrasts:
+        rows, gold = teacher.encode([*examples, *contrasts(examples, settings.contrasts, teacher.chance())], labels)
     if settings.best_epoch and (known := [example for example in held_out if example.label in labels]):
         course = replace(course, check=Labelled.of(*teacher.encode(known, labels), offsets, 0.0))
     student = teacher.student(memory, plan, head)
     fit(student, teacher.backbone.encoder, Labelled.of(rows, gold, offsets, settings.label_smoothing), course)
-    memory, task = student.graduate(labels, offsets * settings.prior_weight, len(rows))
+    memory, task = student.graduate(labels, offsets * settings.prior_weight, len(examples))
     return consolidate(memory, task, kin, settings), task, kin
 
 

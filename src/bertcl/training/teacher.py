@@ -1,5 +1,6 @@
 """What any lesson needs besides its rows."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -27,6 +28,9 @@ class Teacher:
     settings: Settings
     generator: torch.Generator
     progress: Progress | None = None
+
+    def chance(self) -> random.Random:
+        return random.Random(int(torch.randint(2**31, (), generator=self.generator)))
 
     def initial(self) -> Initial:
         encoder = self.backbone.encoder

@@ -5,7 +5,6 @@ alone they would turn it against everything that it knows. So it also rehearses 
 """
 
 import math
-import random
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,11 +12,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from bertcl.data import Example, locate
+from bertcl.data import Example
 from bertcl.nn.adapter import Weights
 from bertcl.nn.memory import Memory, Task
 from bertcl.nn.tags import OUTSIDE, TAGS, mentions
 from bertcl.training.extraction import Marked, categories_of, copy_rows, finder_teacher, tagged
+from bertcl.training.invented import splices, variations
 from bertcl.training.lessons import Labelled
 from bertcl.training.loop import Course, Lesson, fit
 from bertcl.training.polarity import labels_of
@@ -29,7 +29,6 @@ from bertcl.training.transfer import inherited_head
 _PLACES, _REPEATS = 120, 4
 # Learning rates, as a share of a new domain's.
 _RATE, _CORRECTING_RATE = 0.4, 0.2
-_VARIATIONS, _SPLICES = 150, 300
 # Corrections are only taught until they are right, and not until they are certain, which would move far more.
 _DOUBT = 0.5
 # Each update adds a lender. Past this many, a domain stops reading the oldest one's units.
@@ -45,9 +44,8 @@ def update_polarity(
     offsets = torch.full((len(labels),), min(old.offsets))  # A new label starts as rare as the rarest old one.
     offsets[places] = torch.tensor(old.offsets)
 
-    seed = int(torch.randint(2**31, (), generator=teacher.generator))
-    chance = random.Random(seed)
-    invented = [*_variations(examples, probes, chance), *_splices(examples, chance)]
+    chance = teacher.chance()
+    invented = [*variations(examples, probes, chance), *splices(examples, chance)]
     rehearsed = teacher.backbone.tokenizer.rows([*probes, *invented])
     answers = torch.zeros(len(rehearsed), len(labels))
     answers[:, places] = (teacher.quick(memory.weights(old)).logits(rehearsed) + torch.tensor(old.offsets)).softmax(1)
@@ -111,30 +109,3 @@ def _reteach(
 
 def _repeats(rows: int) -> int:
     return min(_REPEATS, math.ceil(_PLACES / rows))
-
-
-def _variations(examples: Sequence[Example], probes: Sequence[Example], chance: random.Random) -> list[Example]:
-    """Probes with the domain's aspects in place of their own, so that no aspect gets tied to its corrected label."""
-    variations = []
-    for probe in chance.sample(probes, min(len(probes), _VARIATIONS)):
-        if place := locate(probe):
-            aspect = chance.choice(examples).aspect
-            text = probe.text[: place[0]] + aspect + probe.text[place[1] :]
-            variations.append(Example(text, aspect, start=place[0], end=place[0] + len(aspect)))
-    return variations
-
-
-def _splices(examples: Sequence[Example], chance: random.Random) -> list[Example]:
-    """Pieces of the new texts joined at random, so that the domain's own words do not become a sign of a correction."""
-
-    def piece(text: str) -> list[str]:
-        words = text.split() if " " in text else list(text)
-        length = min(12, math.ceil(len(words) / 3))
-        start = chance.randint(0, len(words) - length)
-        return words[start : start + length]
-
-    splices = []
-    for _ in range(min(_SPLICES, 10 * (len(examples) - 1))):
-        words = [word for example in chance.choices(examples, k=3) for word in piece(example.text)]
-        splices.append(Example(" ".join(words), max(chance.choices(words, k=3), key=len)))
-    return splices
