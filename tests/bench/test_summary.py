@@ -1,5 +1,9 @@
 """Metrics, worked by hand."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from bertcl.bench.extraction import span_f1
@@ -57,3 +61,7 @@ def test_spread_is_over_orders():
 
 def test_span_f1_wants_both_ends():
     assert span_f1([[(0, 4), (5, 9)], []], [[(0, 4), (5, 8)], [(1, 2)]]) == 2 * 1 / (2 + 3)
+
+
+def test_the_docs_tables_are_those_of_the_result_files():
+    subprocess.run([sys.executable, Path(__file__).parents[2] / "benchmarks" / "tables.py", "--check"], check=True)
