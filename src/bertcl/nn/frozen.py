@@ -1,11 +1,17 @@
 """Linear layers whose weights never change, so they can be laid out once for the fastest product."""
 
+import os
 from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+
+# oneDNN keeps a generated kernel for each shape. Its default of 1,024 kernels takes some 700 MB with packed batches,
+# and a quarter of that costs 2% in speed. Both caches read their size at first use.
+for _variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_variable, "256")
 
 
 @cache

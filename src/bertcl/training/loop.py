@@ -126,6 +126,9 @@ class LowerLayers:
         self.encoder, self.rows, self.dtype = encoder, rows, dtype
         self.depth = frozen_depth(encoder, settings)
         self.room = _CACHE_BYTES // (encoder.hidden * dtype.itemsize) if reused and self.depth else 0
+        self.room = min(self.room, sum(len(row.ids) for row in rows))
+        # One block, since many small ones among the steps' temporaries would fragment the heap.
+        self.block = torch.empty(self.room, encoder.hidden, dtype=dtype, device=encoder.device)
         self.cached: dict[int, Tensor] = {}
 
     def __call__(self, batch: Batch, picked: Sequence[int]) -> Tensor:
@@ -135,12 +138,12 @@ class LowerLayers:
         if missing := [index for index in picked if index not in found]:
             part = batch if not found else pack([self.rows[index] for index in missing], self.encoder.device)
             lengths = [len(self.rows[index].ids) for index in missing]
-            states = self.encoder.lower(part, self.depth, self.dtype)[part.tokens].split(lengths)
-            computed = dict(zip(missing, states, strict=True))
-            found |= computed
-            if sum(lengths) <= self.room:
-                self.cached |= computed
-                self.room -= sum(lengths)
+            states = self.encoder.lower(part, self.depth, self.dtype)[part.tokens]
+            if len(states) <= self.room:
+                self.room -= len(states)
+                states = self.block.narrow(0, self.room, len(states)).copy_(states)
+                self.cached |= zip(missing, states.split(lengths), strict=True)
+            found |= zip(missing, states.split(lengths), strict=True)
         tokens = torch.cat([found[index] for index in picked])
         return tokens.new_zeros(batch.ids.numel(), self.encoder.hidden).index_copy_(0, batch.tokens, tokens)
 
