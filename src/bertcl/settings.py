@@ -107,7 +107,7 @@ class Settings(BaseModel):
     update_epochs: PositiveInt = 5
     extract_epochs: PositiveInt = 4
     mixed_precision: bool = True
-    """Train in bfloat16 where the device has instructions for it."""
+    """Train in bfloat16 or int8 where the device has instructions for it."""
     ewc_strength: NonNegativeFloat = 1.0
     """For the benchmark's EWC baseline only."""
 

@@ -14,6 +14,7 @@ from bertcl.data import Example, Table, locate, read
 from bertcl.inference.engine import Engine
 from bertcl.metrics import score
 from bertcl.nn.memory import Memory, Part
+from bertcl.nn.network import logits_of_each
 from bertcl.nn.words import count_words
 from bertcl.results import Evaluation, Learned, OnProgress
 from bertcl.settings import Settings
@@ -189,7 +190,9 @@ def _changed_answers(
     changed = {}
     for done, name in enumerate(moved, 1):
         task = others[name]
-        old, new = (teacher.quick(m.weights(task)).logits(rows) + torch.tensor(task.offsets) for m in (before, after))
+        # Rounding to integers would itself change a few answers.
+        networks = [teacher.quick(memory.weights(task), integers=False) for memory in (before, after)]
+        old, new = (logits + torch.tensor(task.offsets) for logits in logits_of_each(networks, rows))
         changed[name] = float((old.argmax(1) != new.argmax(1)).float().mean())
         if request.progress:
             request.progress("earlier domains", done, len(moved))

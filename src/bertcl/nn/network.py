@@ -68,3 +68,15 @@ class Network:
     @torch.no_grad()
     def _gather(self, rows: Sequence[Row], field: str) -> Tensor:
         return torch.cat([getattr(self(pack(rows[part], self.encoder.device)), field) for part in chunks(rows)]).cpu()
+
+
+@torch.no_grad()
+def logits_of_each(networks: Sequence[Network], rows: Sequence[Row]) -> list[Tensor]:
+    """What `logits` gives for each of one model's networks, with their common lower layers run only once."""
+    found = []
+    for part in chunks(rows) if networks else ():
+        first = networks[0]
+        batch = pack(rows[part], first.encoder.device)
+        lower = first.encoder.lower(batch, first.depth, first.dtype)
+        found.append([network(batch, lower).logits for network in networks])
+    return [torch.cat(parts).cpu() for parts in zip(*found, strict=True)]

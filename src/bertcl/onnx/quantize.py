@@ -1,33 +1,29 @@
 """A frozen product in 8 bits: a scale for each output of the weights, and one for each token, found as it passes."""
 
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 import onnx
 import onnxruntime
 import torch
-from torch import Tensor
 
-from bertcl.nn.batch import Row, pack
-from bertcl.nn.encoder import Encoder, Join
+from bertcl.nn.encoder import Encoder
 from bertcl.nn.frozen import FrozenLinear
+from bertcl.nn.int8 import channel_shifts
 from bertcl.onnx.graph import Graph, Value
 
 _ZERO, _LEVELS = np.uint8(128), 127
 _TINY = 1e-12
-_PROBE_TOKENS, _COMMON_TOKENS = 64, 10_000
 
 
 class Int8Products:
     def __init__(self, graph: Graph, encoder: Encoder) -> None:
-        self._graph, self._peaks = graph, _input_peaks(encoder)
+        self._graph, self._shifts = graph, channel_shifts(encoder)
 
     def __call__(self, x: Value, linear: FrozenLinear) -> Value:
         """x: [tokens, inputs] -> [tokens, outputs]"""
         g, weight = self._graph, linear.weight.cpu()
-        if linear in self._peaks:
-            # A few huge channels would take all of a token's range, so they hand half of their size to the weights.
-            shift = (self._peaks[linear].clamp(min=1e-3) / weight.abs().amax(0).clamp(min=1e-3)).sqrt()
+        if (shift := self._shifts.get(linear)) is not None:
             x, weight = g("Mul", x, 1 / shift), weight * shift
         weight_step = weight.abs().amax(1).clamp(min=_TINY) / weight_levels()
         rounded_weight = (weight / weight_step.unsqueeze(1)).round().to(torch.int8).T
@@ -59,24 +55,3 @@ def weight_levels() -> int:
     product = g("com.microsoft.MatMulIntegerToFloat", g.input("x", np.uint8, x.shape), weight, 1.0, 1.0)
     (sums,) = open_session(g.finish({"sums": (product, x.shape)})).run(None, {"x": x})
     return _LEVELS if (sums == size * 255 * _LEVELS).all() else 64
-
-
-def _input_peaks(encoder: Encoder) -> dict[FrozenLinear, Tensor]:
-    """How large each channel gets, for the products that read a LayerNorm. -> [hidden] for each
-
-    The same channels stand out whatever the text, so a row of arbitrary tokens finds them.
-    """
-    peaks = {}
-
-    def watch(linear: FrozenLinear, join: Join, h: Tensor, residual: Tensor) -> Tensor:
-        peaks[linear] = residual.abs().amax(0).cpu()  # A block's residual is also its input.
-        return join(h, residual)
-
-    count = min(_PROBE_TOKENS, len(encoder.positions))
-    ids = np.linspace(0, min(_COMMON_TOKENS, len(encoder.words) - 1), count, dtype=int).tolist()
-    batch = pack([Row(ids, count)], encoder.device)
-    x = encoder.lower(batch, 0, torch.float32)
-    for layer in encoder.layers:
-        first, second = map(encoder.join, layer.norms)
-        x = layer(x, batch, (partial(watch, layer.query_key_value, first), partial(watch, layer.expand, second)))
-    return peaks

@@ -14,6 +14,7 @@ from bertcl.nn.batch import Batch, Row, chunks, pack
 from bertcl.nn.encoder import Encoder
 from bertcl.nn.network import Network, frozen_depth
 from bertcl.settings import Settings
+from bertcl.training.precision import for_training
 
 Progress = Callable[[int, int], None]
 
@@ -70,20 +71,10 @@ def epochs_for(rows: int, settings: Settings) -> int:
     return max(epochs, math.ceil(settings.min_steps / math.ceil(rows / settings.batch_size)))
 
 
-def training_dtype(device: torch.device, settings: Settings) -> torch.dtype:
-    """bfloat16 where the hardware has it. Emulated, it is far slower than float32."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        features: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)() if device.type == "cpu" else {}
-        native = bool(features.get("avx512_bf16")) and torch.backends.cpu.get_cpu_capability() == "AVX512"
-    return torch.bfloat16 if native and settings.mixed_precision else torch.float32
-
-
 def fit(student: Student, encoder: Encoder, lesson: Lesson, course: Course) -> None:
     """Train the student's parameters in place. Within an epoch, nothing waits for the device."""
     settings, rows = student.settings, lesson.rows
-    dtype = training_dtype(encoder.device, settings)
+    encoder, dtype = for_training(encoder, settings)
     lower = LowerLayers(encoder, rows, settings, dtype, reused=course.epochs > 1)
     batches = math.ceil(len(rows) / settings.batch_size)
     steps = course.epochs * batches

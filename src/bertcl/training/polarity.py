@@ -8,6 +8,7 @@ from torch import Tensor
 from bertcl.data import Example
 from bertcl.nn.batch import Row
 from bertcl.nn.memory import Memory, Task
+from bertcl.nn.network import logits_of_each
 from bertcl.training.invented import contrasts
 from bertcl.training.kinship import balanced_sample, kinship
 from bertcl.training.lessons import Labelled, log_frequencies
@@ -63,8 +64,7 @@ def _find_kin(
 ) -> dict[int, float]:
     sample = balanced_sample(gold, _KINSHIP_ROWS, teacher.generator)
     rows, names = [rows[index] for index in sample], [labels[index] for index in gold[sample]]
-    kin = {}
-    for task in candidates:
-        if len(set(task.labels) & set(labels)) > 1:
-            kin[task.id] = kinship(teacher.quick(memory.weights(task.live())).logits(rows), task.labels, names)
+    tasks = [task for task in candidates if len(set(task.labels) & set(labels)) > 1]
+    logits = logits_of_each([teacher.quick(memory.weights(task.live())) for task in tasks], rows)
+    kin = {task.id: kinship(each, task.labels, names) for task, each in zip(tasks, logits, strict=True)}
     return {task: kin[task] for task in sorted(kin, key=lambda task: -kin[task]) if kin[task]}

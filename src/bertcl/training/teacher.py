@@ -16,7 +16,8 @@ from bertcl.nn.network import Network, frozen_depth
 from bertcl.settings import Settings
 from bertcl.training.initial import Initial, nearest_mean_head
 from bertcl.training.kinship import balanced_sample
-from bertcl.training.loop import Progress, training_dtype
+from bertcl.training.loop import Progress
+from bertcl.training.precision import for_training
 from bertcl.training.student import CapsuleStudent, Plan
 
 _HEAD_ROWS = 256
@@ -39,11 +40,11 @@ class Teacher:
     def student(self, memory: Memory, plan: Plan, head: Weights) -> CapsuleStudent:
         return CapsuleStudent(memory, plan, head, self.initial(), self.settings, self.backbone.encoder.device)
 
-    def quick(self, weights: Weights) -> Network:
+    def quick(self, weights: Weights, *, integers: bool = True) -> Network:
         """A network in the precision of training, for answers that no user sees."""
-        encoder = self.backbone.encoder
+        encoder, dtype = for_training(self.backbone.encoder, self.settings)
         weights = {name: value.detach().to(encoder.device) for name, value in weights.items()}
-        return Network(encoder, weights, self.settings, training_dtype(encoder.device, self.settings))
+        return Network(encoder if integers else self.backbone.encoder, weights, self.settings, dtype)
 
     def encode(self, examples: Sequence[Example], labels: Sequence[str]) -> tuple[list[Row], Tensor]:
         place = {label: index for index, label in enumerate(labels)}
