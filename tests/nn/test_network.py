@@ -8,7 +8,9 @@ from tiny import QUICK, save_encoder
 
 from bertcl.nn.batch import Row, chunks, pack
 from bertcl.nn.encoder import Encoder
-from bertcl.nn.network import Network
+from bertcl.nn.frozen import FrozenLinear
+from bertcl.nn.int8 import Int8Linear, has_int8, int8_twin
+from bertcl.nn.network import Network, logits_of_each
 from bertcl.settings import preset
 
 CPU = torch.device("cpu")
@@ -66,14 +68,48 @@ def test_packed_network_matches_a_padded_one_on_the_stock_encoder(tmp_path, fami
     assert all(parameter.grad is None for parameter in stock.parameters())
 
 
-def test_bfloat16_follows_float32(encoder_dir):
+needs_int8 = pytest.mark.skipif(not has_int8(), reason="this build of torch has no int8 products")
+
+
+@pytest.mark.parametrize("precision", ["bfloat16", pytest.param("int8", marks=needs_int8)])
+def test_lower_precision_follows_float32(encoder_dir, precision):
     encoder, weights = Encoder(transformers.AutoModel.from_pretrained(encoder_dir)), random_weights(64)
     batch, results = pack(random_rows(9), CPU), []
-    for dtype in (torch.float32, torch.bfloat16):
-        logits = Network(encoder, weights, preset("fast", **QUICK), dtype)(batch).logits
+    rounded = (int8_twin(encoder), torch.float32) if precision == "int8" else (encoder, torch.bfloat16)
+    for each, dtype in ((encoder, torch.float32), rounded):
+        logits = Network(each, weights, preset("fast", **QUICK), dtype)(batch).logits
         results.append((logits.flatten(), torch.autograd.grad(logits.sum(), weights["project"])[0].flatten()))
     for exact, rough in zip(*results, strict=True):
         assert torch.cosine_similarity(exact, rough, dim=0) > 0.99
+        assert not torch.equal(exact, rough)
+
+
+@needs_int8
+def test_int8_gives_each_token_its_own_scale_in_both_directions():
+    generator = torch.Generator().manual_seed(0)
+    weight, x, gradient = (torch.randn(shape, generator=generator) for shape in ((48, 64), (4, 64), (4, 48)))
+    sizes, results = torch.tensor([[1e-6], [1.0], [1e4], [0.0]]), []
+    for kind in (FrozenLinear, Int8Linear):
+        inputs = (x * sizes).requires_grad_()
+        y = kind(weight, torch.zeros(48))(inputs)
+        results.append((y, *torch.autograd.grad(y, inputs, gradient * sizes)))
+    for exact, rough in zip(*results, strict=True):
+        assert ((exact - rough).norm(dim=1) <= 0.03 * exact.norm(dim=1)).all()
+
+
+@needs_int8
+def test_int8_does_not_hide_a_value_that_is_not_finite():
+    x = torch.ones(3, 16)
+    x[0, 0], x[1, 0] = torch.nan, torch.inf
+    assert Int8Linear(torch.ones(8, 16), torch.zeros(8))(x).isfinite().any(1).tolist() == [False, False, True]
+
+
+def test_networks_that_share_their_lower_layers_answer_as_they_do_alone(encoder_dir):
+    encoder, rows = Encoder(transformers.AutoModel.from_pretrained(encoder_dir)), random_rows(60)
+    halved = {name: value / 2 for name, value in random_weights(64).items()}
+    networks = [Network(encoder, weights, preset("fast", **QUICK)) for weights in (random_weights(64), halved)]
+    for network, logits in zip(networks, logits_of_each(networks, rows), strict=True):
+        assert torch.equal(logits, network.logits(rows))
 
 
 def test_packing_wastes_few_tokens_and_chunks_keep_every_row():

@@ -15,11 +15,12 @@ for _variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
 
 
 @cache
-def _has_onednn() -> bool:
+def _has_onednn(dtype: torch.dtype) -> bool:
     # These are the operators that torch.compile emits for frozen weights. They are not public, so try before use.
+    ones = torch.ones(8, 8, dtype=dtype)
     try:
-        packed = torch.ops.mkldnn._reorder_linear_weight(torch.ones(8, 8), 8)
-        return bool(torch.ops.mkldnn._linear_pointwise(torch.ones(8, 8), packed, None, "none", [], "").eq(8).all())
+        packed = torch.ops.mkldnn._reorder_linear_weight(ones, 8)
+        return bool(torch.ops.mkldnn._linear_pointwise(ones, packed, None, "none", [], "").eq(8).all())
     except (AttributeError, RuntimeError):
         return False
 
@@ -29,7 +30,6 @@ class FrozenLinear:
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         self.weight, self.bias = weight.detach(), bias.detach()
-        self._onednn = weight.device.type == "cpu" and _has_onednn()
         self._prepared: dict[tuple[torch.dtype, bool], tuple[Tensor, Tensor | None]] = {}
 
     def __call__(self, x: Tensor) -> Tensor:
@@ -37,13 +37,13 @@ class FrozenLinear:
         return _InputGradient.apply(x, self) if x.requires_grad else self.product(x)
 
     def product(self, x: Tensor, *, backward: bool = False) -> Tensor:
-        key = (x.dtype, backward)
+        key, onednn = (x.dtype, backward), x.is_cpu and _has_onednn(x.dtype)
         if key not in self._prepared:
             weight = (self.weight.T if backward else self.weight).to(x.dtype).contiguous()
-            if self._onednn:
+            if onednn:
                 weight = torch.ops.mkldnn._reorder_linear_weight(weight, 512)
             self._prepared[key] = weight, None if backward else self.bias.to(x.dtype)
-        if self._onednn:
+        if onednn:
             return torch.ops.mkldnn._linear_pointwise(x, *self._prepared[key], "none", [], "")
         return F.linear(x, *self._prepared[key])
 
