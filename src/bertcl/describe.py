@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from bertcl.nn.tags import TAGS
+from bertcl.nn.tags import categories_in
 from bertcl.results import DomainInfo
 from bertcl.store import Domain, Snapshot
 
@@ -33,7 +33,7 @@ def describe(snapshot: Snapshot, domain: Domain, owner_of: dict[int, str]) -> Do
         held_out=domain.held_out,
         pinned=task.pinned,
         extracts=domain.finds_terms,
-        categories=finder.labels[len(TAGS) :] if finder else (),
+        categories=categories_in(finder.labels) if finder else (),
         revision=domain.revision,
         size=sum(memory.parts[key].size for key in keys if key in memory.parts),
         draws_on=draws,

@@ -1,9 +1,10 @@
 """An analysed review as JSON, as rows of a table and for the eye, and the findings in a terminal."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from bertcl.cli.columns import passed_through
 from bertcl.cli.terminal import say, say_table, shorten
 from bertcl.data import Row
 from bertcl.report import Finding, Findings
@@ -21,7 +22,7 @@ def json_row(row: Row, analysis: Analysis | None) -> dict[str, Any]:
         cells = asdict(analysis)
     else:
         cells = {"text": row.text, "domain": None, "aspects": [], "revision": None, "flags": [], "error": row.error}
-    return cells | _passed_through(row.columns)
+    return cells | passed_through(row.columns, _OWN_NAMES)
 
 
 def table_rows(number: int, row: Row, analysis: Analysis | None, labels: Sequence[str]) -> Iterator[dict[str, Any]]:
@@ -70,14 +71,3 @@ def _say_ranking(title: str, ranked: Iterable[Finding], labels: Sequence[str]) -
     if rows := [(shorten(each.aspect, 40), each.mentions, *each.counts.values()) for each in ranked]:
         say()
         say_table([title, "mentions", *labels], rows, right=["mentions", *labels])
-
-
-def _passed_through(columns: Mapping[str, Any]) -> dict[str, Any]:
-    """The input's own cells. A name that the output uses too gets `input_` before it, until it is free."""
-    names = {name: name for name in columns}
-    for name in columns:
-        if name.casefold() in _OWN_NAMES or name.startswith("score_"):
-            taken = set(names.values())
-            while names[name] in taken:
-                names[name] = f"input_{names[name]}"
-    return {names[name]: value for name, value in columns.items()}

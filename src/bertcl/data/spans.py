@@ -11,8 +11,9 @@ Span = tuple[int, int]
 _ODD_SPACES = re.compile("[\u00a0\u2007\u202f]")
 _BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
 # Chinese and Japanese put no space between words, so their characters never make a match part of a longer word.
-_WORD_CHARACTER = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]")
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD_CHARACTER = re.compile(rf"[^\W{UNSPACED}]")
+_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 
 def hits(text: str, aspect: str, start: int | None, end: int | None) -> bool:

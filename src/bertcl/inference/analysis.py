@@ -11,9 +11,9 @@ from bertcl.data import Example
 from bertcl.errors import BertclError
 from bertcl.inference.choice import Choice
 from bertcl.inference.engine import Engine, Runner
-from bertcl.inference.polarity import best_label, blend
+from bertcl.inference.polarity import best_label, blend, check_confidence
 from bertcl.nn.memory import Task
-from bertcl.nn.tags import TAGS, category_name, mentions, spans
+from bertcl.nn.tags import TAGS, categories_in, category_name, mentions, spans
 from bertcl.nn.tokens import Tokenizer, Tokens
 from bertcl.results import NOT_MENTIONED, Analysis, Aspect
 from bertcl.store import Domain
@@ -51,6 +51,7 @@ def analyze(
     int8: bool,
     min_confidence: float,
 ) -> list[Analysis]:
+    check_confidence(min_confidence)
     pieces = defaultdict(list)
     for piece in _pieces(engine.tokenizer, texts):
         pieces[choices[piece.review].domain].append(piece)
@@ -91,7 +92,7 @@ def find_terms(tokenizer: Tokenizer, runner: Runner, finder: Task, texts: Sequen
 
 def _match_category(finder: Task, asked: str) -> list[int]:
     """The learned categories that a name stands for: itself, or else all that have its words, as "price" does."""
-    known, name = finder.labels[len(TAGS) :], category_name(asked)
+    known, name = categories_in(finder.labels), category_name(asked)
     if name in known:
         return [known.index(name)]
     words = {word.removesuffix("s") for word in name.split()}
@@ -110,7 +111,7 @@ def able_domains(engine: Engine, domains: Sequence[Domain], asked: Sequence[str]
             "occur in their texts or are categories."
         )
     for name in asked:
-        known = ", ".join(sorted({label for finder in finders.values() for label in finder.labels[len(TAGS) :]}))
+        known = ", ".join(sorted({label for finder in finders.values() for label in categories_in(finder.labels)}))
         finders = {domain: finder for domain, finder in finders.items() if _match_category(finder, name)}
         if not finders:
             remedy = f"It knows: {known}." if known else "It was taught none: learn from a file with category labels."
@@ -149,7 +150,7 @@ def _categories(
     for review, rows in by_review.items():
         for name, columns in zip(asked, matches, strict=True):
             chance, column, text = max((row[column], column, text) for text, row in rows for column in columns)
-            category = finder.labels[len(TAGS) + column]
+            category = categories_in(finder.labels)[column]
             yield _Found(review, name, None, Example(text, category, category=category), chance)
 
 

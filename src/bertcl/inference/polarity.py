@@ -8,7 +8,7 @@ from bertcl.errors import BertclError
 from bertcl.inference.choice import Choice
 from bertcl.inference.engine import Engine
 from bertcl.nn.batch import Row
-from bertcl.nn.tags import TAGS, category_name
+from bertcl.nn.tags import categories_in, category_name
 from bertcl.results import ASPECT_NOT_IN_TEXT, OFFSETS_MISS, TEXT_CUT, UNSURE, Prediction
 from bertcl.store import Domain
 
@@ -16,6 +16,7 @@ from bertcl.store import Domain
 def predict(
     engine: Engine, examples: Sequence[Example], choices: Sequence[Choice], int8: bool, min_confidence: float
 ) -> list[Prediction]:
+    check_confidence(min_confidence)
     domains, revision = engine.snapshot.domains, engine.snapshot.stamp.revision
     rows, predictions = engine.tokenizer.rows(examples), []
     for example, row, choice, scores in zip(examples, rows, choices, blend(engine, rows, choices, int8), strict=True):
@@ -43,9 +44,12 @@ def blend(engine: Engine, rows: Sequence[Row], choices: Sequence[Choice], int8: 
     return [dict(sorted(scores.items())) for scores in blended]
 
 
-def best_label(scores: dict[str, float], min_confidence: float) -> str:
+def check_confidence(min_confidence: float) -> None:
     if not 0 <= min_confidence <= 1:
         raise BertclError(f"min_confidence is a probability from 0 to 1, and cannot be {min_confidence}.")
+
+
+def best_label(scores: dict[str, float], min_confidence: float) -> str:
     label = max(scores, key=lambda label: scores[label])
     return label if scores[label] >= min_confidence else UNSURE
 
@@ -55,7 +59,7 @@ def _flags(engine: Engine, domain: Domain, example: Example, row: Row) -> Iterat
         if example.start is not None and place != (example.start, example.end or place[1]):
             yield OFFSETS_MISS
         return
-    categories = () if domain.finder is None else engine.tasks[domain.finder].labels[len(TAGS) :]
+    categories = () if domain.finder is None else categories_in(engine.tasks[domain.finder].labels)
     if domain.terms and category_name(example.aspect) not in categories:
         yield ASPECT_NOT_IN_TEXT
     if len(row.ids) == engine.tokenizer.max_tokens:

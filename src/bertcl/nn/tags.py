@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from bertcl.data.record import category_words
+from bertcl.data.spans import UNSPACED
 from bertcl.nn.batch import send
 from bertcl.nn.tokens import Tokens
 
@@ -14,11 +16,16 @@ from bertcl.nn.tokens import Tokens
 TAGS = ("OUTSIDE", "BEGIN", "INSIDE")
 OUTSIDE, BEGIN, INSIDE = range(3)
 
-_WITHIN_WORD = re.compile(r"[^\W_\u3040-\u30ff\u3400-\u9fff]{2}")
+_WITHIN_WORD = re.compile(rf"[^\W_{UNSPACED}]{{2}}")
 
 
 def category_name(name: str) -> str:
-    return " ".join(re.split(r"[\s#_]+", name.casefold())).strip()
+    return category_words(name.casefold()) or ""
+
+
+def categories_in(labels: Sequence[str]) -> tuple[str, ...]:
+    """A finder's labels are the tags, and then its categories."""
+    return tuple(labels[len(TAGS) :])
 
 
 def tag(tokens: Tokens, spans: Sequence[tuple[int, int]]) -> list[int]:

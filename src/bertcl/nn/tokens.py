@@ -16,11 +16,12 @@ from typing import Any
 from tokenizers import Tokenizer as Backend
 
 from bertcl.data import Example, locate
+from bertcl.data.spans import UNSPACED
 from bertcl.errors import ModelError
 from bertcl.nn.batch import Row
 from bertcl.settings import Settings
 
-_CJK = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
+_CJK = f"{UNSPACED}\u3000-\u303f\uff00-\uffef"  # with their punctuation
 _SPACED_CJK = re.compile(f"(?<=[{_CJK}]) +(?=[{_CJK}])")
 _WORD = re.compile(rf"[^\W\d_{_CJK}]+|[^\W\d_]")
 _MULTILINGUAL_VOCABULARY = 100_000

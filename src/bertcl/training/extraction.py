@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from bertcl.data import Example, locate
 from bertcl.nn.batch import Row, send
 from bertcl.nn.memory import Memory, Task
-from bertcl.nn.tags import OUTSIDE, TAGS, category_name, mentions, tag
+from bertcl.nn.tags import OUTSIDE, TAGS, categories_in, category_name, mentions, tag
 from bertcl.nn.tokens import Tokenizer
 from bertcl.training.loop import Course, epochs_for, fit
 from bertcl.training.student import Plan
@@ -95,7 +95,7 @@ def learn_finder(
     """Add a finder, which starts as the first of the `nearest` earlier ones."""
     teacher = finder_teacher(teacher)
     settings, labels = teacher.settings, [*TAGS, *categories_of(texts)]
-    lesson = tagged(teacher.backbone.tokenizer, [*texts, *_made_bare(texts)], labels[len(TAGS) :])
+    lesson = tagged(teacher.backbone.tokenizer, [*texts, *_made_bare(texts)], categories_in(labels))
     head = teacher.blank_head(lesson.rows, len(labels))
     plan = Plan()
     if nearest and settings.warm_start:

@@ -15,7 +15,7 @@ from torch.nn import functional as F
 from bertcl.data import Example
 from bertcl.nn.adapter import Weights
 from bertcl.nn.memory import Memory, Task
-from bertcl.nn.tags import OUTSIDE, TAGS, mentions
+from bertcl.nn.tags import OUTSIDE, TAGS, categories_in, mentions
 from bertcl.training.extraction import Marked, categories_of, copy_rows, finder_teacher, tagged
 from bertcl.training.invented import splices, variations
 from bertcl.training.lessons import Labelled
@@ -67,9 +67,9 @@ def update_finder(
     teacher = _gently(finder_teacher(teacher), _RATE)
     labels = [*old.labels, *(name for name in categories_of(texts) if name not in old.labels)]
     repeated = [*texts] * _repeats(len(texts))
-    given = tagged(teacher.backbone.tokenizer, repeated, labels[len(TAGS) :])
+    given = tagged(teacher.backbone.tokenizer, repeated, categories_in(labels))
     unmarked = [Marked(text, categories=None) for text in probes]
-    lesson = tagged(teacher.backbone.tokenizer, repeated + unmarked, labels[len(TAGS) :])
+    lesson = tagged(teacher.backbone.tokenizer, repeated + unmarked, categories_in(labels))
 
     lengths = torch.tensor([len(row.ids) for row in lesson.rows])
     logits = teacher.quick(memory.weights(old)).logits(lesson.rows) + torch.tensor(old.offsets)
