@@ -12,6 +12,7 @@ from bertcl.nn.adapter import adapters
 from bertcl.nn.memory import Memory
 from bertcl.nn.network import frozen_depth
 from bertcl.settings import preset
+from bertcl.training.precision import for_training
 from bertcl.training.student import Plan
 from bertcl.training.teacher import Teacher
 
@@ -108,15 +109,16 @@ def stock_analyze(encoder, texts, found, by_length=False):
     return analyze
 
 
-def products(settings, rows, epochs, dtype, stock=False):
+def products(settings, rows, epochs, stock=False):
     """Only the frozen encoder's matrix products that learning needs, with no padding.
 
     Those are the lower layers' once, and the adapted layers' forwards and backwards in each epoch, less what comes
     before the first adapter on the way back and what is not read out in the last layer. They run on bertcl's own
-    kernels, or with `stock` on torch's default ones.
+    kernels, or with `stock` on torch's default float32 ones.
     """
     backbone = load_backbone(settings, device="cpu")
-    layers, depth = backbone.encoder.layers, frozen_depth(backbone.encoder, settings)
+    encoder, dtype = (backbone.encoder, torch.float32) if stock else for_training(backbone.encoder, settings)
+    layers, depth = encoder.layers, frozen_depth(encoder, settings)
     work = []
     for batch in batches(backbone.tokenizer.rows(rows), settings.batch_size):
         tokens, read = sum(len(row.ids) for row in batch), sum(len(span) for row in batch for span in row.reads)

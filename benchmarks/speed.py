@@ -25,7 +25,7 @@ from bertcl import BertclWarning, Example, Model
 from bertcl.bench.suite import open_suite
 from bertcl.data import open_output
 from bertcl.settings import Settings, preset
-from bertcl.training.loop import training_dtype
+from bertcl.training.precision import training_precision
 
 CPU = torch.device("cpu")
 
@@ -106,7 +106,7 @@ class Benchmark:
     def learn(self):
         settings, rows, start_up = self.settings, self.rows[:256], []
         late, third, epochs = self.copy("late", 18), self.fresh("third", settings), settings.small_epochs
-        dtype, count = training_dtype(CPU, settings), len(rows) * epochs
+        precision, count = training_precision(CPU, settings), len(rows) * epochs
         lora = {"encoder": settings.encoder, "rows": rows, "batch_size": settings.batch_size}
         runners = {
             "PEFT LoRA": rate(len(rows), peers.lora(**lora)),
@@ -115,13 +115,14 @@ class Benchmark:
             ),
             "bertcl, domain 3": learning(third, rows, epochs),
             "bertcl, domain 19": learning(late, rows, epochs, start_up),
-            "limit: our products alone": rate(count, peers.products(settings, rows, epochs, dtype)),
-            "limit: torch's float32 products": rate(count, peers.products(settings, rows, epochs, torch.float32, True)),
+            "limit: our products alone": rate(count, peers.products(settings, rows, epochs)),
+            "limit: torch's float32 products": rate(count, peers.products(settings, rows, epochs, stock=True)),
         }
-        if dtype != torch.float32:
+        if precision == "bfloat16":
             runners["PEFT LoRA, bfloat16"] = rate(len(rows), peers.lora(**lora, bfloat16=True))
+        if precision != "float32":
             runners["bertcl, domain 19, float32"] = learning(late, rows, epochs, mixed_precision=False)
-        rates = race(f"Learning polarity in {dtype}, rows", self.rounds, runners)
+        rates = race(f"Learning polarity in {precision}, rows", self.rounds, runners)
         for name in (name for name in rates if name.startswith("limit")):
             print(f"  domain 19 reaches {rates['bertcl, domain 19'] / rates[name]:.0%} of the {name}")
         print(f"  start-up and finish at domain 19: {statistics.median(start_up):.1f} s")
