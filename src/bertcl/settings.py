@@ -96,7 +96,7 @@ class Settings(BaseModel):
     mask_rate: PositiveFloat = 0.02
     warmup: float = Field(default=0.1, ge=0, le=1)
     label_smoothing: float = Field(default=0.05, ge=0, lt=1)
-    prior_weight: float = Field(default=0.5, gt=0, le=1)
+    prior_weight: float = Field(default=0.75, gt=0, le=1)
     """How much of the training rows' balance of labels is kept in the answers. Less favours the rare labels."""
     weight_decay: NonNegativeFloat = 0.2
     """Each task starts from the last, so without this the weights would grow from one domain to the next."""

@@ -17,9 +17,9 @@ class Initial:
         return {
             "capsule_weight": self._linear(width, self.hidden),
             "capsule_bias": self._zeros(width),
-            "pose_weight": self._linear(pose, width),
+            "pose_weight": self._orthogonal(pose, width),
             "pose_bias": self._zeros(pose),
-            "vote_weight": self._linear(knowledge, pose),
+            "vote_weight": self._orthogonal(knowledge, pose),
             "project": self._zeros(knowledge, self.hidden),
         }
 
@@ -35,6 +35,11 @@ class Initial:
 
     def _linear(self, outputs: int, inputs: int) -> Tensor:
         return self.normal(outputs, inputs) * inputs**-0.5
+
+    def _orthogonal(self, outputs: int, inputs: int) -> Tensor:
+        """A product of two Gaussian matrices would all but lose some of a capsule's directions."""
+        left, _, right = torch.linalg.svd(self.normal(outputs, inputs), full_matrices=False)
+        return left @ right
 
     def _zeros(self, *shape: int) -> Tensor:
         return torch.zeros(self.sites, *shape)
