@@ -98,6 +98,22 @@ def test_int8_gives_each_token_its_own_scale_in_both_directions():
 
 
 @needs_int8
+def test_a_huge_channel_of_the_encoder_does_not_drown_the_others(encoder_dir, monkeypatch):
+    stock, batch = transformers.AutoModel.from_pretrained(encoder_dir), pack(random_rows(9), CPU)
+    stock.embeddings.LayerNorm.bias.data[7] = 100
+
+    def error():
+        encoder = Encoder(stock)
+        x = encoder.lower(batch, 0, torch.float32)
+        exact, rough = (each.layers[0].query_key_value(x) for each in (encoder, int8_twin(encoder)))
+        return (exact - rough).norm()
+
+    shifted = error()
+    monkeypatch.setattr("bertcl.nn.int8.channel_shifts", lambda _: {})
+    assert shifted < error() / 2
+
+
+@needs_int8
 def test_int8_does_not_hide_a_value_that_is_not_finite():
     x = torch.ones(3, 16)
     x[0, 0], x[1, 0] = torch.nan, torch.inf

@@ -61,7 +61,8 @@ def test_every_task_and_revision_shares_one_session_that_goes_with_the_model(mod
 
 def product(weight, x, monkeypatch, *, smooth=False):
     linear, g = FrozenLinear(weight, torch.zeros(len(weight))), Graph()
-    monkeypatch.setattr(quantize, "_input_peaks", lambda _: {linear: x.abs().amax(0)} if smooth else {})
+    shifts = {linear: (x.abs().amax(0) / weight.abs().amax(0)).sqrt()} if smooth else {}
+    monkeypatch.setattr(quantize, "channel_shifts", lambda _: shifts)
     y = quantize.Int8Products(g, None)(g.input("x", np.float32, x.shape), linear)
     return torch.from_numpy(quantize.open_session(g.finish({"y": (y, [None, None])})).run(None, {"x": x.numpy()})[0])
 

@@ -21,10 +21,12 @@ from bertcl.training.student import Plan
 from bertcl.training.teacher import Teacher
 from bertcl.training.transfer import consolidate, inherited_head
 
+# At the preset's own penalty, it is luck whether a toy domain gives up any unit.
+FAST = {"sparsity": 0.005}
 AUTHORS = {"preset": "paper", "units": 32, "free_units": 8, "mask_rate": 0.05}
 
 
-@pytest.fixture(scope="module", params=[{}, AUTHORS], ids=["fast", "paper"])
+@pytest.fixture(scope="module", params=[FAST, AUTHORS], ids=["fast", "paper"])
 def history(request, tmp_path_factory, encoder_dir):
     """The backbone and settings, and the memory after one domain and after three."""
     folder = tmp_path_factory.mktemp("history")
