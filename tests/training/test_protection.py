@@ -101,8 +101,13 @@ def test_consolidation_is_a_mean_weighted_by_rows(history):
     *_, memory = history
     old, new = (memory.tasks[n].model_copy(update={"evidence": rows}) for n, rows in ((0, 300), (2, 200)))
     after = consolidate(memory.with_task(old), new, {0: 0.5}, preset("fast"))
-    expected = 0.75 * memory.tensors("capsule/0")["project"] + 0.25 * memory.tensors("capsule/2")["project"]
-    torch.testing.assert_close(after.tensors("capsule/0")["project"], expected, atol=1e-3, rtol=1e-3)
+    assert sorted(new.route) == [0, 1, 2]
+    routed = [memory.tensors(f"capsule/{task}")["capsule_weight"] for task in new.route]
+    targets = {name: memory.tensors("capsule/2")[name] for name in ("project", "norm_weight")}
+    targets["capsule_weight"] = sum(share * weight for share, weight in zip(new.coupling, routed, strict=True))
+    for name, target in targets.items():
+        expected = 0.75 * memory.tensors("capsule/0")[name] + 0.25 * target
+        torch.testing.assert_close(after.tensors("capsule/0")[name], expected, atol=1e-5, rtol=1e-3)
     assert after.tasks[0].evidence == 400
     assert after.parts["capsule/1"] is memory.parts["capsule/1"]
 

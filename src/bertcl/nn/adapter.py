@@ -26,6 +26,7 @@ from bertcl.settings import Settings
 Weights = dict[str, Tensor]
 
 CAPSULE = ("capsule_weight", "capsule_bias", "pose_weight", "pose_bias", "vote_weight")
+VECTORS = ("norm_weight", "norm_bias", "up_bias")
 UNITS = ("down", "down_bias", "up")
 
 

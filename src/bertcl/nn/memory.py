@@ -1,8 +1,8 @@
 """All that has been learned: the tasks, and the parts of the weights that each one reads.
 
-A task brings three parts. Its capsule is shared and goes on changing. Its units may be read by later tasks but not
-changed. The rest (masks, LayerNorms, head) is its own. A memory is never changed in place: each change makes a new
-one, which shares the parts that stayed the same.
+A task brings three parts. Its capsule goes on changing, and with it the projection, LayerNorms and bias that it was
+trained with. Its units may be read by later tasks but not changed. The rest (masks, head) is its own. A memory is never
+changed in place: each change makes a new one, which shares the parts that stayed the same.
 """
 
 from collections.abc import Iterable, Mapping
@@ -83,8 +83,8 @@ class Memory:
         weights = self.tensors(task.key("own"))
         if task.route:
             capsules = [self.tensors(task.key("capsule", owner)) for owner in task.route]
+            weights |= capsules[0]
             weights |= {name: torch.stack([capsule[name] for capsule in capsules], 1) for name in CAPSULE}
-            weights["project"] = capsules[0]["project"]
         if task.lenders:
             blocks = [self.tensors(task.key("units", owner)) for owner in task.lenders]
             units = {name: torch.cat([block[name] for block in blocks], 1) for name in UNITS}

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from bertcl.nn.adapter import Weights
+from bertcl.nn.adapter import VECTORS, Weights
 from bertcl.settings import Settings
 
 
@@ -28,7 +28,7 @@ class Initial:
         return {"down": down, "down_bias": self._zeros(count), "up": torch.zeros_like(down)}
 
     def vectors(self) -> Weights:
-        return {name: self._zeros(self.hidden) for name in ("norm_weight", "norm_bias", "up_bias")}
+        return {name: self._zeros(self.hidden) for name in VECTORS}
 
     def normal(self, *shape: int) -> Tensor:
         return torch.randn(self.sites, *shape, generator=self.generator)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from bertcl.nn.adapter import CAPSULE, UNITS, Weights
+from bertcl.nn.adapter import CAPSULE, UNITS, VECTORS, Weights
 from bertcl.nn.masks import EMBEDDING_LIMIT, anneal, claimed_share, task_mask
 from bertcl.nn.memory import Memory, Part, Task, drop_masked
 from bertcl.settings import Settings
@@ -43,8 +43,8 @@ class CapsuleStudent(Student):
         self.constants: Weights = {}
         parameters = initial.vectors()
         if plan.parent:
-            own = memory.tensors(plan.parent.key("own"))
-            parameters = {name: own[name] for name in parameters}
+            inherited = memory.weights(plan.parent)
+            parameters = {name: inherited[name] for name in VECTORS}
         if settings.capsule_width:
             parameters |= self._capsules(initial)
         if settings.units:
@@ -145,14 +145,13 @@ class CapsuleStudent(Student):
         """The memory with this task in it, and with the old capsules as training left them."""
         number, plan, settings = self.memory.next_id, self.plan, self.settings
         w = {name: value.cpu() for name, value in self.weights().items()}
-        own = {name: w[name] for name in ("norm_weight", "norm_bias", "up_bias", "head_weight", "head_bias")}
+        own, vectors = ({name: w[name] for name in names} for names in (("head_weight", "head_bias"), VECTORS))
         route = (number, *plan.neighbours) if settings.capsule_width else ()
         parts = {}
         for place, owner in enumerate(route if settings.coupled_rate else route[:1]):
-            project = self.memory.tensors(f"capsule/{owner}")["project"] if place else w["project"]
-            parts[f"capsule/{owner}"] = Part.of({name: w[name][:, place] for name in CAPSULE} | {"project": project})
-        if route:
-            own["prior"] = w["prior"]
+            rest = self.memory.tensors(f"capsule/{owner}") if place else vectors | {"project": w["project"]}
+            parts[f"capsule/{owner}"] = Part.of(rest | {name: w[name][:, place] for name in CAPSULE})
+        own |= {"prior": w["prior"]} if route else vectors
         if settings.units:
             mask, fresh = w["unit_mask"] > 0.5, self.parameters["down"].shape[1]
             claimed = mask[:, :fresh]

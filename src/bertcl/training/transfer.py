@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import torch
 
-from bertcl.nn.adapter import Weights
+from bertcl.nn.adapter import CAPSULE, Weights
 from bertcl.nn.memory import Memory, Part, Task
 from bertcl.settings import Settings
 from bertcl.training.student import Plan
@@ -53,14 +53,16 @@ def coverage(old_labels: Sequence[str], new_labels: Sequence[str]) -> float:
 
 
 def consolidate(memory: Memory, new: Task, kin: Mapping[int, float], settings: Settings) -> Memory:
-    """Move each like task's capsule towards the new one.
+    """Move each like task's capsule towards what the new task computes with.
 
-    A capsule is thus the mean of itself and of the like capsules since, each weighted by its rows. All descend from
+    A capsule is thus the mean of itself and of the like tasks since, each weighted by its rows. All descend from
     one start, so their mean is a better capsule than any of them.
     """
     if not (settings.consolidation and new.route):
         return memory
-    learned = memory.tensors(new.key("capsule"))
+    # The new capsule alone overshoots, since it was trained to make up for neighbours that move more slowly.
+    routed = memory.weights(new)
+    learned = routed | {name: routed[name].movedim(1, -1) @ torch.tensor(new.coupling) for name in CAPSULE}
     for number, likeness in kin.items():
         old = memory.tasks[number]
         rows = new.evidence * likeness * coverage(old.labels, new.labels) * settings.consolidation
