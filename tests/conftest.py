@@ -24,7 +24,7 @@ def model_dir(tmp_path_factory, encoder_dir):
 
     folder = tmp_path_factory.mktemp("model")
     model = tiny_model(folder, encoder_dir)
-    model.learn("cameras", toy_rows("cameras"), epochs=12)
+    model.learn("cameras", toy_rows("cameras"), epochs=20)
     model.learn("hotels", toy_rows("hotels", labels=tuple(OPINIONS)), epochs=12)
     return folder
 

@@ -27,7 +27,7 @@ def files(folder):
 def test_a_three_label_domain_follows_a_two_label_one(model):
     assert model.domain("cameras").labels == ("negative", "positive")
     assert model.domain("hotels").labels == ("negative", "neutral", "positive")
-    assert model.evaluate(toy_rows("cameras", seed=1), "cameras").accuracy > 0.8
+    assert model.evaluate(toy_rows("cameras", seed=1), "cameras").accuracy > 0.85
     assert model.evaluate(toy_rows("hotels", labels=tuple(OPINIONS), seed=1), "hotels").accuracy > 0.75
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import torch
@@ -14,7 +15,7 @@ from bertcl.data import Example, Table, locate, read
 from bertcl.inference.engine import Engine
 from bertcl.metrics import score
 from bertcl.nn.memory import Memory, Part
-from bertcl.nn.network import logits_of_each
+from bertcl.nn.network import Network, logits_of_each
 from bertcl.nn.words import count_words
 from bertcl.results import Evaluation, Learned, OnProgress
 from bertcl.settings import Settings
@@ -22,6 +23,7 @@ from bertcl.store import Domain, Snapshot
 from bertcl.training.extraction import learn_finder, mark
 from bertcl.training.holdout import fit_temperature, hold_out
 from bertcl.training.polarity import labels_of, learn_polarity
+from bertcl.training.precision import for_training
 from bertcl.training.teacher import Teacher
 from bertcl.training.update import update_finder, update_polarity
 
@@ -80,7 +82,7 @@ def teach(engine: Engine, request: Request, revision: int) -> tuple[Snapshot, Le
         memory, domain, like, unlike = _add(engine, teacher, material, request.name)
     memory, held_out = _calibrate(Engine(replace(snapshot, memory=memory), engine.backbone), domain, material.held_out)
     domain = domain.model_copy(update={"held_out": held_out, "revision": revision})
-    changed = _changed_answers(engine, teacher, memory, request, material.examples) if request.compare else {}
+    changed = _changed_answers(engine, memory, request, material.examples) if request.compare else {}
 
     seconds, extraction_seconds = time.perf_counter() - started, None
     if request.extract and (found := _teach_finder(engine, request, memory, domain, material)):
@@ -180,19 +182,19 @@ def _teach_finder(
     return memory, domain.model_copy(update={"finder": finder.id, "finds_terms": finds_terms, "former": former})
 
 
-def _changed_answers(
-    engine: Engine, teacher: Teacher, after: Memory, request: Request, examples: Sequence[Example]
-) -> dict[str, float]:
+def _changed_answers(engine: Engine, after: Memory, request: Request, examples: Sequence[Example]) -> dict[str, float]:
     before, step = engine.snapshot.memory, max(1, len(examples) // _COMPARED_ROWS)
     rows = engine.tokenizer.rows(examples[::step][:_COMPARED_ROWS])
     others = {domain.name: before.tasks[domain.task] for domain in engine.domains if domain.name != request.name}
     moved = [name for name, task in others.items() if any(before.parts[k] is not after.parts[k] for k in task.reads())]
+    # The encoder is not training's, since rounding to integers would itself change a few answers.
+    encoder = engine.backbone.encoder
+    _, dtype = for_training(encoder, request.settings)
+    weights = (memory.weights(others[name], encoder.device) for name in moved for memory in (before, after))
+    logits = logits_of_each((Network(encoder, each, request.settings, dtype) for each in weights), rows)
     changed = {}
     for done, name in enumerate(moved, 1):
-        task = others[name]
-        # Rounding to integers would itself change a few answers.
-        networks = [teacher.quick(memory.weights(task), integers=False) for memory in (before, after)]
-        old, new = (logits + torch.tensor(task.offsets) for logits in logits_of_each(networks, rows))
+        old, new = (each + torch.tensor(others[name].offsets) for each in islice(logits, 2))
         changed[name] = float((old.argmax(1) != new.argmax(1)).float().mean())
         if request.progress:
             request.progress("earlier domains", done, len(moved))

@@ -2,14 +2,15 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from bertcl.cli.terminal import say, tell
-from bertcl.data import Table
+from bertcl.data import ReadOptions, Row, Table, stream
 from bertcl.data.formats import FORMATS
 from bertcl.errors import DataError
 
@@ -79,6 +80,16 @@ def tell_reading(table: Table) -> None:
     """Say on standard error what was set aside, and anything else that the reader noted."""
     for remark in table.remarks():
         tell(remark)
+
+
+def stream_rows(file: str | Path, reading: ReadOptions) -> Iterator[Row]:
+    """The file's rows. It is opened at once, so that a refusal or the reader's notes come before any work."""
+    notes: list[str] = []
+    rows = stream(file, notes=notes, **reading)
+    first = list(islice(rows, 1))
+    for note in notes:
+        tell(f"Note: {note}")
+    return chain(first, rows)
 
 
 def say_chosen(domains: Mapping[str, int], unfamiliar: int) -> None:

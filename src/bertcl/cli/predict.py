@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
-from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bertcl.cli import options
-from bertcl.cli.options import say_chosen, tell_reading, with_reading_options
+from bertcl.cli.options import say_chosen, stream_rows, tell_reading, with_reading_options
 from bertcl.cli.predict_on_ray import predict_on_ray
 from bertcl.cli.prediction_output import (
     COLUMNS,
@@ -145,9 +144,4 @@ def _input_rows(
             "Give a FILE or --text, not both. A file's columns are named with --text-column and --aspect-column."
         )
     total = sum(1 for _ in stream(file, **reading)) if Path(file).is_file() and file != "-" else None
-    notes: list[str] = []
-    rows = stream(file, notes=notes, **reading)
-    first = list(islice(rows, 1))
-    for note in notes:
-        tell(f"Note: {note}")
-    return chain(first, rows), total
+    return stream_rows(file, reading), total

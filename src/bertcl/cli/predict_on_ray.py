@@ -5,10 +5,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from bertcl.cli.options import stream_rows
 from bertcl.cli.prediction_output import COLUMNS, labels_of, table_row, tell_failures
 from bertcl.cli.terminal import progress_bar, tell
 from bertcl.cluster import connected, find_tables, predict_files
-from bertcl.data import ReadOptions, open_output, stream
+from bertcl.data import ReadOptions, open_output
 from bertcl.data.folders import new_folder
 from bertcl.errors import BertclError, DataError
 
@@ -23,7 +24,7 @@ def predict_on_ray(
     if others:
         tell(f"Note: {len(others):,} files are not CSV, TSV or Parquet and are left out, such as {others[0]}.")
     with connected(address), new_folder(out) as results:
-        counts = {file: _count_rows(file, reading) for file in files}
+        counts = {file: sum(1 for _ in stream_rows(file, reading)) for file in files}
 
         from bertcl import Model
 
@@ -47,11 +48,3 @@ def predict_on_ray(
                 raise DataError(changed)
     tell(f"Wrote {done:,} rows to {len(files):,} files in {out}, with revision {model.revision}.")
     tell_failures(failed, done)
-
-
-def _count_rows(file: Path, reading: ReadOptions) -> int:
-    notes: list[str] = []
-    count = sum(1 for _ in stream(file, notes=notes, **reading))
-    for note in notes:
-        tell(f"Note: {note}")
-    return count

@@ -143,15 +143,14 @@ def _categories(
 ) -> Iterator[_Found]:
     """Each category in each review, at the sentence that most probably brings it up."""
     chances = mentions(logits[:, len(TAGS) :], torch.tensor(lengths)).sigmoid().tolist()
-    matches = [_match_category(finder, name) for name in asked]
+    known, matches = categories_in(finder.labels), [_match_category(finder, name) for name in asked]
     by_review = defaultdict(list)
     for piece, row in zip(pieces, chances, strict=True):
         by_review[piece.review].append((piece.sentence, row))
     for review, rows in by_review.items():
         for name, columns in zip(asked, matches, strict=True):
             chance, column, text = max((row[column], column, text) for text, row in rows for column in columns)
-            category = categories_in(finder.labels)[column]
-            yield _Found(review, name, None, Example(text, category, category=category), chance)
+            yield _Found(review, name, None, Example(text, known[column], category=known[column]), chance)
 
 
 def _aspect(found: _Found, scores: dict[str, float], min_confidence: float) -> Aspect:

@@ -1,6 +1,6 @@
 """One task's network: the frozen encoder, the task's adapters and LayerNorms in its upper layers, and its head."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -71,12 +71,11 @@ class Network:
 
 
 @torch.no_grad()
-def logits_of_each(networks: Sequence[Network], rows: Sequence[Row]) -> list[Tensor]:
-    """What `logits` gives for each of one model's networks, with their common lower layers run only once."""
-    found = []
-    for part in chunks(rows) if networks else ():
-        first = networks[0]
-        batch = pack(rows[part], first.encoder.device)
-        lower = first.encoder.lower(batch, first.depth, first.dtype)
-        found.append([network(batch, lower).logits for network in networks])
-    return [torch.cat(parts).cpu() for parts in zip(*found, strict=True)]
+def logits_of_each(networks: Iterable[Network], rows: Sequence[Row]) -> Iterator[Tensor]:
+    """What `logits` gives for each of one model's networks. Their common lower layers run once, so keep `rows` few."""
+    shared: list[tuple[Batch, Tensor]] = []
+    for network in networks:
+        if not shared:
+            batches = (pack(rows[part], network.encoder.device) for part in chunks(rows))
+            shared = [(batch, network.encoder.lower(batch, network.depth, network.dtype)) for batch in batches]
+        yield torch.cat([network(batch, lower).logits for batch, lower in shared]).cpu()

@@ -2,10 +2,12 @@
 
 import math
 import random
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from bertcl.data import Example, locate
+from bertcl.data.spans import UNSPACED
 
 _VARIATIONS, _SPLICES = 150, 300
 
@@ -17,7 +19,7 @@ def contrasts(examples: Sequence[Example], share: float, chance: random.Random) 
     for example in chance.sample(examples, round(share * len(examples))):
         other, place = chance.choice(rivals[example.label]), locate(example)
         if place and other.text != example.text:
-            comma = "，" if "\u3040" <= example.text[0] <= "\u9fff" else ", "
+            comma = "，" if re.match(f"[{UNSPACED}]", example.text) else ", "
             before, after = chance.choice([(other.text + comma, ""), ("", comma + other.text)])
             start, end = (len(before) + edge for edge in place)
             joined.append(replace(example, text=before + example.text + after, start=start, end=end))

@@ -65,6 +65,6 @@ def _find_kin(
     sample = balanced_sample(gold, _KINSHIP_ROWS, teacher.generator)
     rows, names = [rows[index] for index in sample], [labels[index] for index in gold[sample]]
     tasks = [task for task in candidates if len(set(task.labels) & set(labels)) > 1]
-    logits = logits_of_each([teacher.quick(memory.weights(task.live())) for task in tasks], rows)
+    logits = logits_of_each((teacher.quick(memory.weights(task.live())) for task in tasks), rows)
     kin = {task.id: kinship(each, task.labels, names) for task, each in zip(tasks, logits, strict=True)}
     return {task: kin[task] for task in sorted(kin, key=lambda task: -kin[task]) if kin[task]}

@@ -40,11 +40,11 @@ class Teacher:
     def student(self, memory: Memory, plan: Plan, head: Weights) -> CapsuleStudent:
         return CapsuleStudent(memory, plan, head, self.initial(), self.settings, self.backbone.encoder.device)
 
-    def quick(self, weights: Weights, *, integers: bool = True) -> Network:
+    def quick(self, weights: Weights) -> Network:
         """A network in the precision of training, for answers that no user sees."""
         encoder, dtype = for_training(self.backbone.encoder, self.settings)
         weights = {name: value.detach().to(encoder.device) for name, value in weights.items()}
-        return Network(encoder if integers else self.backbone.encoder, weights, self.settings, dtype)
+        return Network(encoder, weights, self.settings, dtype)
 
     def encode(self, examples: Sequence[Example], labels: Sequence[str]) -> tuple[list[Row], Tensor]:
         place = {label: index for index, label in enumerate(labels)}
