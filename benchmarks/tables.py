@@ -41,8 +41,8 @@ def polarity():
             f"### {suite}, `{preset}`",
             table(["method", "orders", *map(HEADINGS.get, shown), "weights"], rows),
         ]
-        if gaps := [[f"`{each.method}`", *each.differences.values()] for each in group if each.differences]:
-            sections.append(table(["less `bcl`, on shared orders", "accuracy (95%)", "macro-F1 (95%)"], gaps))
+        if gaps := [[f"`{one.method}`", one.pairs, *one.differences.values()] for one in group if one.differences]:
+            sections.append(table(["minus `bcl`", "shared orders", "accuracy (95%)", "macro-F1 (95%)"], gaps))
     return "\n\n".join(sections)
 
 

@@ -2,30 +2,14 @@ import json
 from pathlib import Path
 
 import pytest
-from tiny import OPINIONS, quick_options, save_rows, toy_rows
 
+from bertcl.bench import baselines
 from bertcl.bench import run as running
 from bertcl.bench.methods import ABLATIONS, BASELINES, BCL
 from bertcl.bench.result import load_results
+from bertcl.training import polarity
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "word_votes.py"
-
-
-@pytest.fixture
-def bench(command, tmp_path, encoder_dir):
-    for name, labels in (
-        ("cameras", ["negative", "positive"]),
-        ("hotels", list(OPINIONS)),
-        ("phones", list(OPINIONS)[:2]),
-    ):
-        for seed, split in enumerate(("train", "test")):
-            save_rows(tmp_path / "data" / name / f"{split}.csv", toy_rows(name, 64, labels, seed))
-
-    def run(*options, out="runs", status=0):
-        fixed = ["--data", tmp_path / "data", "--out", tmp_path / out, "--order", 0, *quick_options(encoder_dir)]
-        return command("bench", *fixed, *options, status=status)
-
-    return run
 
 
 @pytest.mark.parametrize("method", [*ABLATIONS, *BASELINES, f"{EXAMPLE}:WordVotes"], ids=lambda name: Path(name).name)
@@ -44,10 +28,10 @@ def test_an_interrupted_run_resumes_to_the_same_result(bench, tmp_path, monkeypa
     bench("--epochs", 2, out="whole")
     learned, learn, ask = [], BCL.learn, running._ask
 
-    def interrupt(method, domain):
+    def interrupt(*arguments):
         if learned == ["cameras", "hotels"]:
             raise KeyboardInterrupt
-        return ask(method, domain)
+        return ask(*arguments)
 
     monkeypatch.setattr(BCL, "learn", lambda self, name, *rows: learned.append(name) or learn(self, name, *rows))
     monkeypatch.setattr(running, "_ask", interrupt)
@@ -57,6 +41,27 @@ def test_an_interrupted_run_resumes_to_the_same_result(bench, tmp_path, monkeypa
     assert learned == ["cameras", "hotels", "hotels", "phones"]
     (whole,), (resumed,) = load_results(tmp_path / "whole"), load_results(tmp_path / "runs")
     assert (resumed.accuracy, resumed.answers) == (whole.accuracy, whole.answers)
+
+
+def test_a_method_with_settings_of_its_own_is_compared_with_bcl(bench, tmp_path):
+    said = bench("--method", "bcl", "--method", "ewc ewc_strength=100", "--epochs", 1, "--domains", "cameras")
+    strengths = {run.method: run.settings["ewc_strength"] for run in load_results(tmp_path / "runs")}
+    assert strengths == {"bcl": 1, "ewc ewc_strength=100.0": 100} and "minus bcl" in said.out
+
+
+@pytest.mark.parametrize("method", ["separate", "joint"])
+def test_baselines_get_the_invented_rows_and_the_best_epoch_that_bcl_gets(bench, monkeypatch, method):
+    taught = []
+
+    def fit(student, encoder, lesson, course):
+        taught.append((len(lesson.rows), len(course.check.rows)))
+
+    monkeypatch.setattr(baselines, "fit", fit)
+    monkeypatch.setattr(polarity, "fit", fit)
+    changes = "--set", "contrasts=0.5", "--set", "best_epoch=true"
+    bench("--method", "bcl", "--method", method, "--domains", "cameras", *changes)
+    ours, theirs = taught
+    assert min(ours[0], theirs[0]) > 70 and ours[1] == theirs[1] > 0
 
 
 def test_extraction(bench, tmp_path):
@@ -69,7 +74,7 @@ def test_extraction(bench, tmp_path):
     ("options", "message"),
     [
         (["--method", "magic"], "mine.py:Mine"),
-        (["--method", f"{EXAMPLE}:Missing"], "no class 'Missing'"),
+        (["--method", "ewc strength=2"], "no setting 'strength'"),
         (["--order", "9"], "Choose 1 to 5"),
         (["--domains", "cars"], "It has: cameras"),
     ],

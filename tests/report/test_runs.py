@@ -67,7 +67,7 @@ def test_the_page_has_the_table_a_curve_and_a_matrix_for_each_method(report, par
 def test_the_table_against_another_method(report):
     other, ours = csv.DictReader(report("table.csv", "--against", ODD).splitlines())
     assert (other["method"], other["accuracy_difference"], ours["against"]) == (ODD, "", ODD)
-    assert [float(ours[name]) for name in ("runs", "accuracy", "accuracy_difference", "minutes")] == [2, 80, 30, 1]
+    assert [float(ours[name]) for name in ("runs", "paired_runs", "accuracy", "accuracy_difference")] == [2, 1, 80, 30]
     assert float(ours["accuracy_difference_low"]) < 30 < float(ours["accuracy_difference_high"])
 
 
@@ -89,6 +89,13 @@ def test_published_figures_and_a_method_that_is_scored_only_at_the_end(report, p
     joint.accuracy[:-1] = [[None] * step for step in range(1, 19)]
     page = parse(report("page.html", runs=[joint]))
     assert "B-CL 88.29 81.40" in page.text and "joint 1 90.00" in page.text
+
+
+def test_curves_are_of_the_order_with_the_most_whole_matrices(report, parse):
+    runs = [result("bcl", 9), result("bcl", 7, order=2), result("ewc", 5), result("ewc", 5, order=2)]
+    for run in (runs[0], *runs[2:]):
+        run.accuracy = [[None], [0.5, 0.5]]
+    assert "shop, preset fast, order 2" in parse(report("page.html", runs=runs)).text
 
 
 def test_a_picture(report):

@@ -53,6 +53,7 @@ def table_rows(comparisons: Sequence[Comparison], against: str) -> Iterator[dict
             spread = summary.metrics.get(metric.name)
             row |= {metric.name: spread and spread.mean, f"{metric.name}_sd": spread and spread.deviation}
         row |= {"parameters": parameters(summary), "against": against if summary.differences else None}
+        row["paired_runs"] = summary.pairs
         for name in COMPARED:
             gap = summary.differences.get(name)
             row |= {f"{name}_difference": gap and gap.mean}
@@ -65,8 +66,11 @@ def table_rows(comparisons: Sequence[Comparison], against: str) -> Iterator[dict
 
 def latex(comparisons: Sequence[Comparison], against: str) -> str:
     """A `tabular` for the booktabs package."""
-    gaps = [f"{HEADINGS[name]} less {against}" for name in COMPARED]
-    header = ["method", "runs", *(HEADINGS[name] for name in _IN_LATEX), *gaps]
+    summaries = [one for each in comparisons for one in each.summaries]
+    shown = [name for name in _IN_LATEX if any(name in one.metrics for one in summaries)]
+    header = ["method", "runs", *(HEADINGS[name] for name in shown)]
+    if any(one.differences for one in summaries):
+        header += [*(f"{HEADINGS[name]} minus {against}" for name in COMPARED), "paired runs"]
 
     def heading(title: str) -> list[str]:
         return [r"\midrule", rf"\multicolumn{{{len(header)}}}{{l}}{{\emph{{{_escape(title)}}}}} \\"]
@@ -79,10 +83,9 @@ def latex(comparisons: Sequence[Comparison], against: str) -> str:
     lines.append(" & ".join(map(_escape, header)) + r" \\")
     for each in comparisons:
         lines += heading(f"{each.suite}, preset {each.preset}")
-        lines += [
-            line(one.method, len(one.runs), *map(one.metrics.get, _IN_LATEX), *map(one.differences.get, COMPARED))
-            for one in each.summaries
-        ]
+        for one in each.summaries:
+            gaps = [*one.differences.values(), one.pairs] if one.differences else []
+            lines.append(line(one.method, len(one.runs), *map(one.metrics.get, shown), *gaps))
     for suite in dict.fromkeys(each.suite for each in comparisons if each.published):
         lines += heading(f"{suite}, {PUBLISHED_PRESET}")
         lines += [line(method, None, *(f"{score:.2f}" for score in scores)) for method, scores in PUBLISHED.items()]

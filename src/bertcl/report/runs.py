@@ -1,5 +1,6 @@
 """The report on benchmark runs."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bertcl.bench.result import Result, load_results
-from bertcl.bench.summary import OURS, summarise
+from bertcl.bench.summary import HEADINGS, OURS, summarise
 from bertcl.data.output import replacing
 from bertcl.errors import BertclError
 from bertcl.report import comparison
@@ -65,21 +66,31 @@ def _write_page(path: Path, comparisons: Sequence[Comparison], against: str) -> 
         "runs.html",
         sections=sections,
         against=against,
-        headings=comparison.HEADINGS,
+        headings=HEADINGS,
         compared=comparison.COMPARED,
         parameters=comparison.parameters,
     )
 
 
 def _curves(each: Comparison) -> "Figure":
-    """Midway, a score depends on which domains came first, so the methods are drawn on the orders that all have."""
+    """Midway, a score depends on which domains came first, so the methods are drawn on orders that they share.
+
+    Those are the orders in which the most methods have a whole matrix. The other methods get only their last score.
+    """
     from bertcl.report.figures import curves
 
-    shared = sorted(set.intersection(*({run.order for run in summary.runs} for summary in each.summaries)))
-    gappy = {run.order for one in each.summaries for run in one.runs if run.method != "joint" and _has_gaps(run)}
-    shared = [order for order in shared if order not in gappy] or shared
-    lines = {one.method: curve([run for run in one.runs if run.order in shared] or one.runs) for one in each.summaries}
-    orders = f"order{'s' * (len(shared) > 1)} {', '.join(map(str, shared))}" if shared else "each on its own orders"
+    having = defaultdict(list)
+    for one in each.summaries:
+        for order in {run.order for run in one.runs}:
+            having[order].append((one.method, any(run.order == order and not _has_gaps(run) for run in one.runs)))
+    best = max(having.values(), key=lambda methods: (sum(whole for _, whole in methods), len(methods)))
+    shown = sorted(order for order, methods in having.items() if methods == best)
+    lines = {}
+    for one in each.summaries:
+        runs = [run for run in one.runs if run.order in shown]
+        line = curve(runs or one.runs)
+        lines[one.method] = line if runs and np.isfinite(line).all() else [np.nan] * (len(line) - 1) + line[-1:]
+    orders = f"order{'s' * (len(shown) > 1)} {', '.join(map(str, shown))}"
     return curves(lines, f"{each.suite}, preset {each.preset}, {orders}")
 
 

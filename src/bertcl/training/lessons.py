@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import torch
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -27,6 +28,11 @@ class Labelled:
         """gold: [rows], each an index into offsets: [labels]"""
         targets = F.one_hot(gold, len(offsets)) * (1 - smoothing) + smoothing * offsets.softmax(0)
         return cls(rows, targets, offsets.expand_as(targets))
+
+    @classmethod
+    def joined(cls, lessons: Sequence[Self]) -> Self:
+        rows = [row for lesson in lessons for row in lesson.rows]
+        return cls(rows, torch.cat([each.targets for each in lessons]), torch.cat([each.offsets for each in lessons]))
 
     def loss(self, logits: Tensor, picked: Sequence[int]) -> Tensor:
         targets, offsets = (send(table[list(picked)], logits.device) for table in (self.targets, self.offsets))

@@ -1,7 +1,8 @@
 """Learning the task that the paper is about: one label for each aspect of a text."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import Self
 
 from torch import Tensor
 
@@ -23,6 +24,39 @@ def labels_of(examples: Sequence[Example]) -> list[str]:
     return sorted({str(example.label) for example in examples})
 
 
+@dataclass(frozen=True)
+class Encoded:
+    """One domain's rows, from which B-CL and the baselines make the same lesson."""
+
+    examples: Sequence[Example]
+    labels: list[str]
+    rows: list[Row]
+    gold: Tensor  # [rows]
+    offsets: Tensor  # [labels]
+
+    @classmethod
+    def of(cls, teacher: Teacher, examples: Sequence[Example], labels: list[str]) -> Self:
+        rows, gold = teacher.encode(examples, labels)
+        return cls(examples, labels, rows, gold, log_frequencies(gold, len(labels)))
+
+    def lesson(self, teacher: Teacher) -> Labelled:
+        settings, rows, gold = teacher.settings, self.rows, self.gold
+        if settings.contrasts:
+            joined = contrasts(self.examples, settings.contrasts, teacher.chance())
+            rows, gold = teacher.encode([*self.examples, *joined], self.labels)
+        return Labelled.of(rows, gold, self.offsets, settings.label_smoothing)
+
+    def check(self, teacher: Teacher, held_out: Sequence[Example]) -> Labelled | None:
+        """The rows that choose the best epoch, if one is chosen."""
+        if teacher.settings.best_epoch and (known := [row for row in held_out if row.label in self.labels]):
+            return Labelled.of(*teacher.encode(known, self.labels), self.offsets, 0.0)
+        return None
+
+    def course(self, teacher: Teacher, held_out: Sequence[Example]) -> Course:
+        epochs = epochs_for(len(self.rows), teacher.settings)
+        return Course(epochs, teacher.generator, teacher.progress, self.check(teacher, held_out))
+
+
 def learn_polarity(
     teacher: Teacher,
     memory: Memory,
@@ -33,8 +67,8 @@ def learn_polarity(
 ) -> tuple[Memory, Task, dict[int, float]]:
     """Add a task after the `earlier` ones. Also returns the kinship of those `candidates` that are like it."""
     settings, labels = teacher.settings, labels_of(examples)
-    rows, gold = teacher.encode(examples, labels)
-    offsets = log_frequencies(gold, len(labels))
+    encoded = Encoded.of(teacher, examples, labels)
+    rows, gold = encoded.rows, encoded.gold
     kin = _find_kin(teacher, memory, candidates, rows, gold, labels) if settings.warm_start else {}
     plan = plan_for(memory, labels, earlier, kin, settings)
 
@@ -48,14 +82,9 @@ def learn_polarity(
         else:
             head["head_weight"].normal_(std=0.02, generator=teacher.generator)
 
-    course = Course(epochs_for(len(rows), settings), teacher.generator, teacher.progress)
-    if settings.contrasts:
-        rows, gold = teacher.encode([*examples, *contrasts(examples, settings.contrasts, teacher.chance())], labels)
-    if settings.best_epoch and (known := [example for example in held_out if example.label in labels]):
-        course = replace(course, check=Labelled.of(*teacher.encode(known, labels), offsets, 0.0))
-    student = teacher.student(memory, plan, head)
-    fit(student, teacher.backbone.encoder, Labelled.of(rows, gold, offsets, settings.label_smoothing), course)
-    memory, task = student.graduate(labels, offsets * settings.prior_weight, len(examples))
+    lesson, student = encoded.lesson(teacher), teacher.student(memory, plan, head)
+    fit(student, teacher.backbone.encoder, lesson, encoded.course(teacher, held_out))
+    memory, task = student.graduate(labels, encoded.offsets * settings.prior_weight, len(examples))
     return consolidate(memory, task, kin, settings), task, kin
 
 

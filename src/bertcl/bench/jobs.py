@@ -1,0 +1,83 @@
+"""From a suite and a choice of methods and orders to the runs that they make."""
+
+import hashlib
+import json
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from bertcl.bench.methods import Choice
+from bertcl.bench.suite import Splits, Suite
+from bertcl.data import ReadOptions
+from bertcl.errors import BertclWarning
+from bertcl.settings import Settings
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a run depends on. It holds its rows, so it can be sent to another machine."""
+
+    suite: str
+    domains: list[Splits]
+    method: Choice
+    order: int
+    settings: Settings
+    seed: int
+    device: str | None
+    whole_matrix: bool
+
+    @cached_property
+    def name(self) -> str:
+        """It ends in a digest of the rows, the settings and the method, so a run never resumes a different one."""
+        method = self.method.title, self.method.source
+        facts = repr((self.domains, self.settings.model_dump_json(), self.seed, method, self.whole_matrix))
+        digest = hashlib.sha256(facts.encode(errors="replace")).hexdigest()[:8]
+        words = f"{self.suite}-{self.settings.preset}-{self.method.title[:60]}-{self.order}-{digest}"
+        return re.sub(r"[^\w]+", "-", words).strip("-")
+
+    def path(self, out: Path) -> Path:
+        return out / f"{self.name}.run.json"
+
+
+def plan_jobs(
+    suite: Suite,
+    orders: Mapping[int, Sequence[str]],
+    methods: Sequence[Choice],
+    settings: Settings,
+    *,
+    seed: int,
+    device: str | None,
+    whole_matrix: bool,
+    max_rows: int | None,
+    on_dev: bool,
+    reading: ReadOptions,
+) -> list[Job]:
+    """A job for each method and each distinct order. `orders` gives the names of the domains in each."""
+    distinct: dict[tuple[str, ...], int] = {}
+    for number, names in orders.items():
+        if (first := distinct.setdefault(tuple(names), number)) != number:
+            message = f"For these domains order {number} is the same as order {first}, so it is left out."
+            warnings.warn(message, BertclWarning, stacklevel=2)
+    splits = {name: suite.splits(name, max_rows, **reading) for name in sorted(set().union(*distinct))}
+    if on_dev:
+        splits = {name: replace(each, test=each.dev) for name, each in splits.items()}
+    notes = {f"{len(splits)} domains": len(splits) < len(suite.files), f"{max_rows} rows": max_rows, "dev": on_dev}
+    noted = ", ".join(note for note, holds in notes.items() if holds)
+    title = f"{suite.name} ({noted})" if noted else suite.name
+    return [
+        Job(title, [splits[name] for name in names], method, number, settings, seed, device, whole_matrix)
+        for method in methods
+        for names, number in distinct.items()
+    ]
+
+
+def data_digest(domains: Sequence[Splits]) -> str:
+    """It is the same for every order of the same domains."""
+    rows = {
+        domain.name: [[(r.text, r.aspect, r.label) for r in part] for part in (domain.train, domain.dev, domain.test)]
+        for domain in domains
+    }
+    return hashlib.sha256(json.dumps(rows, sort_keys=True).encode()).hexdigest()[:12]
