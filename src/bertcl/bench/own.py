@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from modulefinder import ModuleFinder
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -27,7 +28,8 @@ class OwnMethod:
         random.seed(seed)
         np.random.seed(seed % 2**32)
         torch.manual_seed(seed)
-        offered, wanted = {"settings": settings, "seed": seed, "device": device}, inspect.signature(kind).parameters
+        offered = {"settings": settings, "seed": seed, "device": device}
+        wanted = inspect.signature(kind.__init__).parameters  # A subclass of dict has no signature itself.
         with _blamed(name, "starting. Its constructor may take settings, seed and device, and nothing else"):
             self.method = kind(**{key: value for key, value in offered.items() if key in wanted})
 
@@ -63,7 +65,7 @@ def _file(name: str) -> Path:
     return Path(name.rpartition(":")[0]).resolve()
 
 
-def _load(name: str) -> type:
+def _load(name: str) -> Any:
     file, attribute = _file(name), name.rpartition(":")[2]
     if str(file.parent) not in sys.path:
         sys.path.append(str(file.parent))
