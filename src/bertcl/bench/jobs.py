@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from bertcl.bench.methods import Choice
+from bertcl.bench.methods import MethodSpec
 from bertcl.bench.suite import Splits, Suite
 from bertcl.data import ReadOptions
 from bertcl.errors import BertclWarning
@@ -22,7 +22,7 @@ class Job:
 
     suite: str
     domains: list[Splits]
-    method: Choice
+    method: MethodSpec
     order: int
     settings: Settings
     seed: int
@@ -45,7 +45,7 @@ class Job:
 def plan_jobs(
     suite: Suite,
     orders: Mapping[int, Sequence[str]],
-    methods: Sequence[Choice],
+    methods: Sequence[MethodSpec],
     settings: Settings,
     *,
     seed: int,

@@ -24,7 +24,7 @@ class OwnMethod:
     """It stands between the benchmark and the user's class, and says where that went wrong."""
 
     def __init__(self, name: str, settings: Settings, seed: int, device: str | None) -> None:
-        self.name, kind = name, _load(name)
+        self.name, kind = name, load_class(name)
         random.seed(seed)
         np.random.seed(seed % 2**32)
         torch.manual_seed(seed)
@@ -37,9 +37,9 @@ class OwnMethod:
         with _blamed(self.name, f"learning {domain!r}"):
             self.method.learn(domain, list(train), list(dev))  # Copies, since later runs have the same rows.
 
-    def predict(self, domain: str, examples: Sequence[Example]) -> list[str]:
+    def predict(self, domain: str, examples: list[Example]) -> list[str]:
         with _blamed(self.name, f"predicting {domain!r}"):
-            labels = self.method.predict(domain, list(examples))
+            labels = self.method.predict(domain, examples)
             return [] if labels is None else [str(label) for label in labels]
 
     def weight_count(self) -> int | None:
@@ -53,8 +53,7 @@ def is_own(name: str) -> bool:
 
 
 def source_digest(name: str) -> str:
-    """Of the file, and of the modules beside it that it imports. A class that cannot be loaded is refused here."""
-    _load(name)
+    """Of the file, and of the modules beside it that it imports."""
     finder = ModuleFinder([str(_file(name).parent)])
     finder.run_script(str(_file(name)))
     files = filter(None, (vars(module)["__file__"] for _, module in sorted(finder.modules.items())))
@@ -65,7 +64,7 @@ def _file(name: str) -> Path:
     return Path(name.rpartition(":")[0]).resolve()
 
 
-def _load(name: str) -> Any:
+def load_class(name: str) -> Any:
     file, attribute = _file(name), name.rpartition(":")[2]
     if str(file.parent) not in sys.path:
         sys.path.append(str(file.parent))

@@ -48,7 +48,8 @@ class Encoded:
 
     def check(self, teacher: Teacher, held_out: Sequence[Example]) -> Labelled | None:
         """The rows that choose the best epoch, if one is chosen."""
-        if teacher.settings.best_epoch and (known := [row for row in held_out if row.label in self.labels]):
+        taught = labels_of(self.examples)
+        if teacher.settings.best_epoch and (known := [row for row in held_out if row.label in taught]):
             return Labelled.of(*teacher.encode(known, self.labels), self.offsets, 0.0)
         return None
 
