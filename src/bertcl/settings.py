@@ -149,7 +149,7 @@ _BERT = "google-bert/bert-base-uncased"
 
 PRESETS = {
     "fast": Settings(),
-    "base": Settings(preset="base", encoder=_BERT, layout="prompt", adapted_layers=6, learning_rate=1e-3),
+    "base": Settings(preset="base", encoder=_BERT, layout="prompt", adapted_layers=None, learning_rate=1e-3),
     "accurate": Settings(
         preset="accurate", encoder="FacebookAI/roberta-base", layout="prompt", adapted_layers=6, learning_rate=1e-3
     ),
