@@ -49,6 +49,12 @@ def test_a_method_with_settings_of_its_own_is_compared_with_bcl(bench, tmp_path)
     assert strengths == {"bcl": 1, "ewc ewc_strength=100.0": 100} and "minus bcl" in said.out
 
 
+def test_a_run_records_the_precision_of_its_own_method(bench, tmp_path):
+    shared = "--set", "mixed_precision=true", "--epochs", 1, "--domains", "cameras"
+    bench("--method", "separate mixed_precision=false", *shared)
+    assert load_results(tmp_path / "runs")[0].machine.endswith("float32")
+
+
 @pytest.mark.parametrize("method", ["separate", "joint"])
 def test_baselines_get_the_invented_rows_and_the_best_epoch_that_bcl_gets(bench, monkeypatch, method):
     taught = []

@@ -8,7 +8,7 @@ import pytest
 
 from bertcl.bench.extraction import span_f1
 from bertcl.bench.result import Answers, Result
-from bertcl.bench.summary import metrics, paired_bootstrap, summarise
+from bertcl.bench.summary import metrics, pair_up, paired_bootstrap, summarise
 from bertcl.metrics import score
 
 GOLD = list("ppppnn")
@@ -45,13 +45,13 @@ def test_a_method_that_is_not_continual_has_no_transfer():
 def test_the_bootstrap_is_paired():
     matrix = [[1], [1, 1], [1, 1, 1]]
     ours, worse = result("bcl", matrix, list("pppnnn")), result("other", matrix, list("ppnnnn"))
-    same = paired_bootstrap([ours], [ours])["accuracy"]
+    same = paired_bootstrap([(ours, ours)])["accuracy"]
     assert (same.low, same.mean, same.high) == (0, 0, 0)
-    gap = paired_bootstrap([worse], [ours])
+    gap = paired_bootstrap(pair_up([worse], [ours]))
     assert gap["accuracy"].low < gap["accuracy"].mean == pytest.approx(-100 / 6)
     assert gap["accuracy"].high <= 0
     assert gap["macro_f1"].mean == pytest.approx(100 * (2 / 3 - (6 / 7 + 4 / 5) / 2))
-    assert paired_bootstrap([result("other", matrix, order=2)], [ours]) == {}
+    assert pair_up([result("other", matrix, order=2)], [ours]) == []
 
 
 def test_spread_is_over_orders():
