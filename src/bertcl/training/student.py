@@ -43,7 +43,7 @@ class CapsuleStudent(Student):
         self.constants: Weights = {}
         parameters = initial.vectors()
         if plan.parent:
-            inherited = memory.tensors(plan.parent.key("capsule" if plan.parent.route else "own"))
+            inherited = memory.weights(plan.parent)
             parameters = {name: inherited[name] for name in VECTORS}
         if settings.capsule_width:
             parameters |= self._capsules(initial)
