@@ -22,7 +22,8 @@ class WordVotes:
 
     def predict(self, domain, examples):
         """One label for each example."""
-        totals = {label: words.total() + len(words) for label, words in self.words.items()}
+        vocabulary = set().union(*self.words.values())
+        totals = {label: words.total() + len(vocabulary) for label, words in self.words.items()}
 
         def evidence(label, text):
             votes = sum(math.log((self.words[label][word] + 1) / totals[label]) for word in text.lower().split())
