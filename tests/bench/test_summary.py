@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from bertcl.bench.extraction import span_f1
-from bertcl.bench.result import Answers, Result
+from bertcl.bench.result import Answers, Result, load_results
 from bertcl.bench.summary import metrics, pair_up, paired_bootstrap, summarise
 from bertcl.metrics import score
 
@@ -57,6 +57,15 @@ def test_the_bootstrap_is_paired():
 def test_spread_is_over_orders():
     (summary,) = summarise([result("bcl", [[x], [x, x], [x, x, x]], order=n) for n, x in enumerate((0.7, 0.8, 0.9))])
     assert str(summary.metrics["accuracy"]) == "80.00 ± 10.00"
+
+
+def test_two_versions_of_a_preset_are_not_averaged(tmp_path):
+    versions = [{"layers": 6}, {"layers": 6, "added_later": 1}, {"layers": None}]
+    for order, settings in enumerate(versions):
+        run = result("bcl", [[1], [1, 1], [1, 1, 1]], order=order)
+        run.model_copy(update={"settings": settings}).save(tmp_path / f"{order}.run.json")
+    counts = {summary.preset: len(summary.runs) for summary in summarise(load_results(tmp_path))}
+    assert counts == {"fast layers=6": 2, "fast layers=None": 1}
 
 
 def test_span_f1_wants_both_ends():

@@ -70,13 +70,13 @@ def latex(comparisons: Sequence[Comparison], against: str) -> str:
     shown = [name for name in _IN_LATEX if any(name in one.metrics for one in summaries)]
     header = ["method", "runs", *(HEADINGS[name] for name in shown)]
     if any(one.differences for one in summaries):
-        header += [*(f"{HEADINGS[name]} minus {against}" for name in COMPARED), "paired runs"]
+        header += [*(f"{HEADINGS[name]} minus {against} (95%)" for name in COMPARED), "paired runs"]
 
     def heading(title: str) -> list[str]:
         return [r"\midrule", rf"\multicolumn{{{len(header)}}}{{l}}{{\emph{{{_escape(title)}}}}} \\"]
 
     def line(name: str, *numbers: object) -> str:
-        cells = [f"${number}$".replace("±", r"\pm") if number else "" for number in numbers]
+        cells = [f"${number}$".replace("±", r"\pm").replace(" (", r"\ (") if number else "" for number in numbers]
         return " & ".join([_escape(name), *cells, *[""] * (len(header) - 1 - len(cells))]) + r" \\"
 
     lines = [r"% Needs \usepackage{booktabs}.", rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}", r"\toprule"]

@@ -57,8 +57,12 @@ def _write_page(path: Path, comparisons: Sequence[Comparison], against: str) -> 
 
     sections = []
     for each in comparisons:
-        # Of each method, the first run among those that were scored most often.
-        shown = [max(summary.runs, key=lambda run: np.isfinite(_matrix(run)).sum()) for summary in each.summaries]
+        # Of each method, a run in one common order if it has one, and then the run that was scored most often.
+        order = _shared_orders(each)[0]
+        shown = [
+            max(summary.runs, key=lambda run: (run.order == order, np.isfinite(_matrix(run)).sum()))
+            for summary in each.summaries
+        ]
         low = min(90, 10 * (min(np.nanmin(_matrix(run)) for run in shown) // 10))
         sections.append((each, inline(_curves(each)), [(run, inline(_heatmap(run, low))) for run in shown]))
     write_page(
@@ -72,20 +76,21 @@ def _write_page(path: Path, comparisons: Sequence[Comparison], against: str) -> 
     )
 
 
-def _curves(each: Comparison) -> "Figure":
-    """Midway, a score depends on which domains came first, so the methods are drawn on orders that they share.
-
-    Those are the orders in which the most methods have a whole matrix. The other methods get only their last score.
-    """
-    from bertcl.report.figures import curves
-
+def _shared_orders(each: Comparison) -> list[int]:
+    """Those in which the most methods have a whole matrix. Midway, a score depends on which domains came first."""
     having = defaultdict(list)
     for one in each.summaries:
         for order in {run.order for run in one.runs}:
             having[order].append((one.method, any(run.order == order and not _has_gaps(run) for run in one.runs)))
     best = max(having.values(), key=lambda methods: (sum(whole for _, whole in methods), len(methods)))
-    shown = sorted(order for order, methods in having.items() if methods == best)
-    lines = {}
+    return sorted(order for order, methods in having.items() if methods == best)
+
+
+def _curves(each: Comparison) -> "Figure":
+    """A method with no whole matrix in the shared orders gets only its last score."""
+    from bertcl.report.figures import curves
+
+    shown, lines = _shared_orders(each), {}
     for one in each.summaries:
         runs = [run for run in one.runs if run.order in shown]
         line = curve(runs or one.runs)
