@@ -23,7 +23,7 @@ from bertcl.store import Domain, Snapshot
 from bertcl.training.extraction import learn_finder, mark
 from bertcl.training.holdout import fit_temperature, hold_out
 from bertcl.training.polarity import labels_of, learn_polarity
-from bertcl.training.precision import hidden_type
+from bertcl.training.precision import hidden_type, training_precision
 from bertcl.training.teacher import Teacher
 from bertcl.training.update import update_finder, update_polarity
 
@@ -189,7 +189,7 @@ def _changed_answers(engine: Engine, after: Memory, request: Request, examples: 
     moved = [name for name, task in others.items() if any(before.parts[k] is not after.parts[k] for k in task.reads())]
     # The encoder is not training's, since rounding to integers would itself change a few answers.
     encoder = engine.backbone.encoder
-    dtype = hidden_type(encoder.device, request.settings)
+    dtype = hidden_type(training_precision(encoder.device, request.settings))
     weights = (memory.weights(others[name], encoder.device) for name in moved for memory in (before, after))
     logits = logits_of_each((Network(encoder, each, request.settings, dtype) for each in weights), rows)
     changed = {}

@@ -51,7 +51,8 @@ def test_the_bootstrap_is_paired():
     assert gap["accuracy"].low < gap["accuracy"].mean == pytest.approx(-100 / 6)
     assert gap["accuracy"].high <= 0
     assert gap["macro_f1"].mean == pytest.approx(100 * (2 / 3 - (6 / 7 + 4 / 5) / 2))
-    assert pair_up([result("other", matrix, order=2)], [ours]) == []
+    unpaired = pair_up([result("other", matrix, order=2)], [ours])
+    assert unpaired == [] and paired_bootstrap(unpaired) == {}
 
 
 def test_spread_is_over_orders():

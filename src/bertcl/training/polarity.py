@@ -48,10 +48,11 @@ class Encoded:
 
     def check(self, teacher: Teacher, held_out: Sequence[Example]) -> Labelled | None:
         """The rows that choose the best epoch, if one is chosen."""
+        if not teacher.settings.best_epoch:
+            return None
         taught = labels_of(self.examples)
-        if teacher.settings.best_epoch and (known := [row for row in held_out if row.label in taught]):
-            return Labelled.of(*teacher.encode(known, self.labels), self.offsets, 0.0)
-        return None
+        known = [row for row in held_out if row.label in taught]
+        return Labelled.of(*teacher.encode(known, self.labels), self.offsets, 0.0) if known else None
 
     def course(self, teacher: Teacher, held_out: Sequence[Example]) -> Course:
         epochs = epochs_for(len(self.rows), teacher.settings)

@@ -26,12 +26,12 @@ def training_precision(device: torch.device, settings: Settings) -> Precision:
     return "int8" if vectors in ("AVX2", "AVX512") and has_int8() else "float32"
 
 
-def hidden_type(device: torch.device, settings: Settings) -> torch.dtype:
+def hidden_type(precision: Precision) -> torch.dtype:
     """The type of the hidden states in training. With int8, only the encoder's frozen products are rounded."""
-    return torch.bfloat16 if training_precision(device, settings) == "bfloat16" else torch.float32
+    return torch.bfloat16 if precision == "bfloat16" else torch.float32
 
 
 def for_training(encoder: Encoder, settings: Settings) -> tuple[Encoder, torch.dtype]:
     """The encoder to train on, and the type of its hidden states."""
-    is_int8 = training_precision(encoder.device, settings) == "int8"
-    return int8_twin(encoder) if is_int8 else encoder, hidden_type(encoder.device, settings)
+    precision = training_precision(encoder.device, settings)
+    return int8_twin(encoder) if precision == "int8" else encoder, hidden_type(precision)
