@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+import zipfile
 
 import pytest
 import xlsxwriter
@@ -64,9 +65,19 @@ def test_a_guessed_encoding_is_right_and_is_mentioned(save, text, encoding):
     assert "--encoding" in table.notes[0]
 
 
-def test_one_windows_byte_far_into_a_utf8_file_harms_nothing_else(save):
-    table = read(save(("text,aspect\n" + "Très bon écran à ce prix.,écran\n" * 9000).encode() + b"It\x92s ok,it\n"))
-    assert (table[0].aspect, table[-1].text) == ("écran", "It’s ok")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-32"])
+def test_the_only_accent_may_be_far_into_the_file(save, encoding):
+    table = read(
+        save(("text,aspect\n" + "A fine screen at this price.,screen\n" * 9000 + "It’s a café,it\n").encode(encoding))
+    )
+    assert (len(table), table[-1].text) == (9001, "It’s a café")
+
+
+def test_valid_utf8_is_never_taken_for_anything_else_and_the_option_overrides_a_guess(save):
+    table = read(save("text,aspect\n😍😍░▒▓ Ã©,x\n"))
+    assert (table[0].text, table.encoding, table.notes) == ("😍😍░▒▓ Ã©", "utf-8", [])
+    table = read(save("text,aspect\nDobrý řidič,x\n".encode("cp1250")), encoding="cp1250")
+    assert (table[0].text, table.notes) == ("Dobrý řidič", [])
 
 
 @pytest.mark.parametrize(
@@ -131,6 +142,19 @@ def test_workbook_with_a_cover_sheet_a_title_and_numbers(tmp_path):
     assert "--sheet" in table.notes[0]
     assert repr(next(stream(path)).columns["id"]) == "7"
     assert list(read(path, sheet="Old")) == [Example("a b", "b")]
+
+
+def test_an_error_cell_of_a_newer_excel_costs_only_its_row(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "old.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["text", "", "Good lens."])
+        sheet.write_column("B1", ["aspect", "zoom", "lens"])
+        sheet.write_formula("A2", "=A1", None, "#N/A")
+    with zipfile.ZipFile(tmp_path / "old.xlsx") as old, zipfile.ZipFile(tmp_path / "new.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"#N/A", b"#SPILL!"))
+    table = read(tmp_path / "new.xlsx")
+    assert (list(table), [row.line for row in table.set_aside]) == ([Example("Good lens.", "lens")], [2])
 
 
 def test_quoted_line_breaks_and_stray_spaces_keep_the_offsets_right(save):

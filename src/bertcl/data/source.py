@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from bertcl.data import limits
-from bertcl.data.encoding import STRAY_BYTES, detect_encoding, is_encoding
+from bertcl.data.encoding import detect_encoding
 from bertcl.data.record import Reading
 from bertcl.errors import DataError
 
@@ -34,20 +34,16 @@ class Text:
     """A file's characters. Each call of a method starts again from the top."""
 
     def __init__(self, file: IO[bytes], reading: Reading) -> None:
-        encoding, errors = reading.options.get("encoding"), "strict"
-        if encoding is None:
-            encoding, certain = detect_encoding(file)
-            if not certain:
-                errors = STRAY_BYTES if encoding in ("utf-8", "cp1252") else errors
-                reading.notes.append(
-                    f"The file is not valid UTF-8, and was read as {encoding}"
-                    f"{' with stray cp1252 characters' if encoding == 'utf-8' else ''}. "
-                    "If its letters look wrong, name the encoding with --encoding."
-                )
-        elif not is_encoding(encoding):
-            raise DataError(f"there is no encoding {encoding!r}. Try --encoding utf-8, utf-16, cp1252 or gb18030.")
-        reading.encoding = encoding
-        self._text = io.TextIOWrapper(file, encoding, errors, newline="")
+        given = reading.options.get("encoding")
+        reading.encoding = encoding = given or detect_encoding(file)
+        if not given and encoding != "utf-8":
+            reading.notes.append(
+                f"The file is not UTF-8, and was read as {encoding}. If its letters look wrong, name its --encoding."
+            )
+        try:
+            self._text = io.TextIOWrapper(file, encoding, newline="")
+        except (LookupError, ValueError):
+            raise DataError(f"there is no encoding {encoding!r}. Try utf-8, utf-16, cp1252 or gb18030.") from None
         self.head = next(self.chunks(), "")
 
     def close(self) -> None:

@@ -28,6 +28,7 @@ ANNOTATED = ("semeval", "hu-liu", "placeholder", "tuples", "bio")  # sentences w
 
 _SIGNATURES = {b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx", b"PAR1": "parquet"}
 _COMPRESSED = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+_CONTROLS = re.compile("[\0-\b]")
 _JSON = re.compile(r'\{\s*["}]|\[\s*(?:[{\["\]]|null|\d+\s*,)')
 _XML = re.compile(r"<(?:\?xml|!--|!DOCTYPE|sentences?\b|Reviews?\b|\w+>\s*<)", re.IGNORECASE)
 
@@ -42,7 +43,7 @@ def file_records(path: str, reading: Reading) -> Iterator[Record]:
         raise DataError(f"{reading.name}: {error}") from error
     except UnicodeError as error:
         raise DataError(
-            f"{reading.name}: this is not valid {reading.encoding} text. Name its encoding with --encoding."
+            f"{reading.name}: this is not valid {reading.encoding} text. Save it as UTF-8, or name its --encoding."
         ) from error
     except OSError as error:
         raise DataError(f"Cannot read {reading.name}: {error.strerror or error}.") from error
@@ -63,6 +64,8 @@ def _records(file: IO[bytes], reading: Reading) -> Iterator[Record]:
     with closing(Text(file, reading)) as text:
         if not any(chunk.strip() for chunk in text.chunks()):
             raise DataError("the file is empty.")
+        if len(_CONTROLS.findall(text.head[:4000])) > 3 + len(text.head[:4000]) // 100:
+            raise DataError("this is not text, a workbook or a Parquet file. If it is text, name its --encoding.")
         reading.format = name or _text_format(text.head.lstrip(), reading.name)
         yield from _TEXT[reading.format](text, reading)
 
