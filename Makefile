@@ -1,20 +1,29 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: setup demo test lint
 
-setup: .venv/ready
+setup: .venv/dev-ready
 
-.venv/ready: pyproject.toml constraints.txt
+.venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+
+.venv/demo-ready: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(INSTALL) .
 	touch $@
 
-demo: setup
+.venv/dev-ready: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(INSTALL) ".[dev]"
+	touch $@ .venv/demo-ready
+
+demo: .venv/demo-ready
 	$(BIN)/bertcl demo
 
+# Two workers of one thread each: the tests' tensors are too small to share among threads.
+test: export OMP_NUM_THREADS = 1
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .
