@@ -20,7 +20,7 @@ import numpy as np
 from bertcl import Model, read
 from bertcl.bench.extraction import span_f1
 from bertcl.bench.suite import open_suite
-from bertcl.results import NOT_MENTIONED, UNFAMILIAR
+from bertcl.output.results import NOT_MENTIONED, UNFAMILIAR
 from bertcl.training.extraction import mark
 
 SEMEVAL = ["XuSemEval14_rest", "XuSemEval14_laptop"]

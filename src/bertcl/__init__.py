@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from bertcl.data import Example, read
 from bertcl.errors import BertclError, BertclWarning, DataError, ModelError
-from bertcl.results import Analysis, Aspect, DomainInfo, Evaluation, Learned, Prediction, RevisionInfo
+from bertcl.output.results import Analysis, Aspect, DomainInfo, Evaluation, Learned, Opinion, Prediction, RevisionInfo
 
 if TYPE_CHECKING:
     from bertcl.model import Model
@@ -21,6 +21,7 @@ __all__ = [
     "Learned",
     "Model",
     "ModelError",
+    "Opinion",
     "Prediction",
     "RevisionInfo",
     "read",

@@ -207,6 +207,11 @@ class Model:
         return self._snapshot.stamp.revision
 
     @property
+    def digest(self) -> str | None:
+        """It tells this revision from any other. A number does not, since a new model counts from zero again."""
+        return self._snapshot.digest
+
+    @property
     def settings(self) -> Mapping[str, Any]:
         """The preset's name, the encoder, and every other setting that the model was made with."""
         return self._snapshot.stamp.settings.model_dump()

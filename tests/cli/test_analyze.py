@@ -9,9 +9,9 @@ from tiny import tiny_model, toy_rows
 from typer.testing import CliRunner
 
 from bertcl import BertclError, Example, Model
-from bertcl.cli import analyze, app
-from bertcl.cli.journal import open_journal
+from bertcl.cli import app
 from bertcl.data import stream_texts
+from bertcl.pipelines.journal import open_journal
 
 REVIEWS = """id,Month,Review,label,input_label,end
 007,May,  the lens is great. the zoom is awful,a,b,c
@@ -150,7 +150,7 @@ class TestResuming:
                 raise KeyboardInterrupt
             return real(self, texts, **options)
 
-        monkeypatch.setattr(analyze, "_REVIEWS_AT_ONCE", 4)
+        monkeypatch.setattr("bertcl.pipelines.rows._ROWS_AT_ONCE", 4)
         monkeypatch.setattr(Model, "analyze", counting)
         return sizes
 
@@ -186,10 +186,11 @@ class TestResuming:
     def test_after_a_process_dies_without_cleaning_up(self, model_dir, file, asked):
         dying = """if True:
             import os
-            from bertcl.cli import analyze, journal, main
-            record = journal.Journal.record
-            journal.Journal.record = lambda self, batch: os._exit(9) if len(self) == 2 else record(self, batch)
-            analyze._REVIEWS_AT_ONCE = 4
+            from bertcl.cli import main
+            from bertcl.pipelines import journal, rows
+            answer = journal.Journal.answer
+            journal.Journal.answer = lambda self, texts: os._exit(9) if len(self) == 2 else answer(self, texts)
+            rows._ROWS_AT_ONCE = 4
             main()"""
         assert subprocess.run([sys.executable, "-c", dying, "analyze", model_dir, *self.ARGUMENTS]).returncode == 9
         assert not file.with_name("out.jsonl").exists()
@@ -199,7 +200,7 @@ class TestResuming:
 
     def test_a_journal_in_use_or_damaged_is_refused_and_kept(self, model_dir, file):
         path = file.with_name("out.jsonl.bertcl-journal")
-        with open_journal(path, None):
+        with open_journal(file.with_name("out.jsonl"), None, None):
             with pytest.raises(BertclError, match="Another run"):
                 run(model_dir, *self.ARGUMENTS)
             assert path.exists()

@@ -4,8 +4,8 @@ from contextlib import closing
 import pytest
 
 from bertcl import Analysis, Aspect
+from bertcl.pipelines.findings.terms import quote, stem
 from bertcl.report import Findings, findings_file
-from bertcl.report.terms import quote, stem
 
 
 def review(text, *opinions, confidence=0.9):

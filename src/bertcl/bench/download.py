@@ -7,9 +7,9 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
-from bertcl.data.output import replacing
 from bertcl.errors import DataError
-from bertcl.results import OnProgress
+from bertcl.output.files import replacing
+from bertcl.output.results import OnProgress
 
 SOURCE = "https://raw.githubusercontent.com/ZixuanKe/LifelongSentClass/d02aae98f2111bb72d3f18f6a568d166d64e7ad7"
 ORDERS, ORDER_COUNT = "asc_random", 5

@@ -12,7 +12,7 @@ from pathlib import Path
 from bertcl.bench.methods import MethodSpec
 from bertcl.bench.suite import Splits, Suite
 from bertcl.data import ReadOptions
-from bertcl.errors import BertclWarning
+from bertcl.errors import BertclError, BertclWarning
 from bertcl.settings import Settings
 
 
@@ -42,18 +42,28 @@ class Job:
         return out / f"{self.name}.run.json"
 
 
+def choose_orders(suite: Suite, order: str, only: Sequence[str]) -> dict[int, list[str]]:
+    """The domains of each order in `order`, which is as "1", "1,2" or "all". With `only`, no others."""
+    words = [str(number) for number in range(1, len(suite.orders))] if order == "all" else order.split(",")
+    if not all(word.strip().isdecimal() for word in words):
+        raise BertclError(f"--order takes a number, several as in 1,2, or all, not {order!r}.")
+    if unknown := set(only) - set(suite.files):
+        raise BertclError(f"{suite.name} has no domain {min(unknown)!r}. It has: {', '.join(suite.files)}.")
+    return {int(word): [name for name in suite.order(int(word)) if name in (only or suite.files)] for word in words}
+
+
 def plan_jobs(
     suite: Suite,
     orders: Mapping[int, Sequence[str]],
     methods: Sequence[MethodSpec],
     settings: Settings,
+    whole_matrix: bool,
+    max_rows: int | None,
+    reading: ReadOptions,
     *,
     seed: int,
     device: str | None,
-    whole_matrix: bool,
-    max_rows: int | None,
     on_dev: bool,
-    reading: ReadOptions,
 ) -> list[Job]:
     """A job for each method and each distinct order. `orders` gives the names of the domains in each."""
     distinct: dict[tuple[str, ...], int] = {}

@@ -1,6 +1,7 @@
 """The `bertcl` command. Each command imports torch inside its function, so that `check` and `--help` start at once."""
 
 import io
+import logging
 import sys
 import warnings
 from importlib.metadata import version
@@ -8,27 +9,16 @@ from typing import Annotated
 
 import typer
 
-from bertcl.cli import analyze, bench, check, demo, export, learn, manage, predict, report, serve
-from bertcl.cli.terminal import say, tell
+from bertcl.cli import analyze, bench, check, demo, learn, manage, predict, publish
+from bertcl.cli.terminal import TELLER, say, tell
 from bertcl.errors import BertclError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-app.command()(demo.demo)
-app.command()(check.check)
-app.command()(learn.learn)
-app.command()(predict.predict)
-app.command("eval")(predict.evaluate)
-app.command()(analyze.analyze)
-app.command()(manage.info)
-app.command()(manage.pin)
-app.command()(manage.unpin)
-app.command()(manage.remove)
-app.command()(manage.rollback)
-app.command()(export.export)
-app.command()(serve.serve)
-app.command()(bench.bench)
-app.command()(report.report)
+_ANSWERING = (demo.demo, check.check, learn.learn, predict.predict, predict.evaluate, analyze.analyze)
+_MANAGING = (manage.info, manage.pin, manage.unpin, manage.remove, manage.rollback)
+for _command in (*_ANSWERING, *_MANAGING, publish.export, publish.serve, bench.bench, publish.report):
+    app.command("eval" if _command is predict.evaluate else None)(_command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -37,13 +27,14 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+_VERSION = typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+
+
 @app.callback()
-def _bertcl(
-    _: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
+def _bertcl(_: Annotated[bool, _VERSION] = False) -> None:
     """Aspect sentiment that learns one review domain after another."""
+    logging.getLogger("bertcl").addHandler(TELLER)
+    logging.getLogger("bertcl").setLevel(logging.INFO)
 
 
 def main() -> None:

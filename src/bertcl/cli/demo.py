@@ -2,23 +2,19 @@
 
 import os
 import shutil
-from contextlib import closing
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import bertcl
 from bertcl import samples
-from bertcl.cli import lesson, options
-from bertcl.cli.analysis_output import say_findings
+from bertcl.cli import options
+from bertcl.cli.analyze import say_findings
 from bertcl.cli.terminal import progress_bar, say, say_table
-from bertcl.data import stream_texts
 from bertcl.errors import BertclError
-from bertcl.report import Findings, findings_file
-
-if TYPE_CHECKING:
-    from bertcl import Model
+from bertcl.pipelines import analyze_file
 
 # For the first domain. None of them is among the samples.
 _FRESH = (
@@ -31,7 +27,7 @@ _FRESH = (
 
 def demo(
     out: Annotated[Path, typer.Option(help="The folder for the demo's model and page.")] = Path("bertcl-demo"),
-    encoder: lesson.Encoder = None,
+    encoder: options.Encoder = None,
     device: options.Device = None,
 ) -> None:
     """Learn three small domains in turn, then turn raw reviews into a page of findings."""
@@ -42,12 +38,10 @@ def demo(
     folder, page = _claim_names(out)
     *_, last = samples.DOMAINS
     try:
-        from bertcl import Model
-
-        model = Model.create(folder, encoder=encoder, device=device)
+        model = bertcl.Model.create(folder, encoder=encoder, device=device)
         _learn_in_turn(model)
         say(f"\nNow whole reviews of {last}, with no aspect marked and no label.")
-        _analyze(model, last, page)
+        say_findings(analyze_file(model, samples.REVIEWS, last, findings=[page], by="month"))
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)  # This run made it.
         raise
@@ -69,7 +63,7 @@ def _claim_names(out: Path) -> tuple[Path, Path]:
     return folder, page
 
 
-def _learn_in_turn(model: "Model") -> None:
+def _learn_in_turn(model: "bertcl.Model") -> None:
     first, *_ = samples.DOMAINS
     answers = []
     for name, file in samples.DOMAINS.items():
@@ -82,11 +76,3 @@ def _learn_in_turn(model: "Model") -> None:
     say(f"\nThe model keeps no rows of {first}. Its answers on new sentences, before and after the other domains:\n")
     rows = [(*pair, before, after) for pair, before, after in zip(_FRESH, answers[0], answers[-1], strict=True)]
     say_table(["text", "aspect", "before", "after"], rows)
-
-
-def _analyze(model: "Model", domain: str, page: Path) -> None:
-    rows = list(stream_texts(samples.REVIEWS))
-    with closing(Findings("model-written sample reviews", by="month")) as findings, findings_file(page, findings):
-        for row, analysis in zip(rows, model.analyze([row.text for row in rows], domain), strict=True):
-            findings.add(analysis, row.columns["month"])
-        say_findings(findings)

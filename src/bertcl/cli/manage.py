@@ -5,18 +5,18 @@ from typing import Annotated
 
 import typer
 
+import bertcl
+from bertcl import pipelines
 from bertcl.cli import options
 from bertcl.cli.terminal import say, say_json, say_table
-from bertcl.results import DomainInfo
+from bertcl.output.results import DomainInfo
 
 Name = Annotated[str, typer.Argument(metavar="DOMAIN", help="The domain's name.", show_default=False)]
 
 
 def info(model: options.ModelPath, revision: options.Revision = None, as_json: options.Json = False) -> None:
     """List a model's domains, scores, sizes and revisions."""
-    from bertcl import Model
-
-    opened = Model.open(model, revision=revision)
+    opened = bertcl.Model.open(model, revision=revision)
     domains, history, settings = opened.domains.values(), opened.history(), opened.settings
     if as_json:
         listed = {"domains": [asdict(each) for each in domains], "revisions": [asdict(each) for each in history]}
@@ -35,26 +35,21 @@ def info(model: options.ModelPath, revision: options.Revision = None, as_json: o
 
 def pin(model: options.ModelPath, domain: Name) -> None:
     """Keep a domain's answers exactly as they are, whatever is learned later."""
-    from bertcl import Model
-
-    Model.open(model).pin(domain)
+    bertcl.Model.open(model).pin(domain)
     say(f"{domain!r} is pinned. Its answers stay as they are until you unpin it.")
 
 
 def unpin(model: options.ModelPath, domain: Name) -> None:
     """Let a pinned domain gain from later domains again."""
-    from bertcl import Model
-
-    Model.open(model).unpin(domain)
+    bertcl.Model.open(model).unpin(domain)
     say(f"{domain!r} is not pinned. It gains from later domains, including any learned while it was pinned.")
 
 
 def remove(model: options.ModelPath, domain: Name) -> None:
     """Delete a domain, and leave the others' answers as they are."""
-    from bertcl import Model
     from bertcl.store.folder import KEPT_REVISIONS
 
-    Model.open(model).remove(domain)
+    bertcl.Model.open(model).remove(domain)
     say(
         f"Removed {domain!r}. What it taught the other domains remains in them, and their answers are unchanged.\n"
         f"`bertcl rollback` undoes this. What only it used leaves the disk after {KEPT_REVISIONS - 1} more changes.\n"
@@ -67,13 +62,8 @@ def rollback(
     to: Annotated[int | None, typer.Option(metavar="N", help="Go back to this revision.")] = None,
 ) -> None:
     """Undo the last change exactly. This also recovers a model whose newest revision is damaged."""
-    from bertcl.store import Folder
-
-    folder = Folder(model)
-    undone = folder.pointer().current
-    with folder.writing():
-        stamp = folder.rollback(to).stamp
-    say(f"Undid revision {undone}. The model is back at revision {stamp.revision} ({stamp.change}).")
+    undone, now = pipelines.rollback(model, to)
+    say(f"Undid revision {undone}. The model is back at revision {now.number} ({now.change}).")
 
 
 def _domain_row(domain: DomainInfo) -> list[object]:

@@ -2,32 +2,33 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Mapping
-from itertools import chain, islice
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from bertcl.cli.terminal import say, tell
-from bertcl.data import ReadOptions, Row, Table, stream
+import bertcl
+from bertcl.cli.terminal import tell
+from bertcl.data import InputRow, ReadOptions, Table, read
 from bertcl.data.formats import FORMATS
-from bertcl.errors import DataError
+from bertcl.errors import BertclError, DataError
 
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="The model's folder.", show_default=False)]
 File = Annotated[str, typer.Argument(metavar="FILE", help="A table or an annotated file, or - for standard input.")]
 OptionalFile = Annotated[str | None, typer.Argument(metavar="FILE", help="A file, or - for standard input.")]
-Domain = Annotated[
-    str | None, typer.Option("--domain", help="The domain to answer with. Without it, the model chooses.")
-]
-Out = Annotated[Path | None, typer.Option("--out", help="Write a .csv, .tsv, .xlsx, .jsonl, .json or .parquet file.")]
+Domain = Annotated[str | None, typer.Option(help="The domain to answer with. Without it, the model chooses.")]
+Out = Annotated[Path | None, typer.Option(help="Write a .csv, .tsv, .xlsx, .jsonl, .json or .parquet file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Int8 = Annotated[bool, typer.Option("--int8", help="Use 8-bit weights: faster on a CPU, with slightly other scores.")]
-Revision = Annotated[int | None, typer.Option("--revision", help="Use this earlier revision of the model.")]
-Device = Annotated[str | None, typer.Option("--device", help="cpu, cuda or mps.")]
-MinConfidence = Annotated[
-    float, typer.Option("--min-confidence", min=0.0, max=1.0, help="Answer 'unsure' below this probability.")
-]
+Revision = Annotated[int | None, typer.Option(help="Use this earlier revision of the model.")]
+Device = Annotated[str | None, typer.Option(help="cpu, cuda or mps.")]
+MinConfidence = Annotated[float, typer.Option(min=0.0, max=1.0, help="Answer 'unsure' below this probability.")]
+Preset = Annotated[str | None, typer.Option(help="fast (the default), base, accurate, multilingual or paper.")]
+Encoder = Annotated[str | None, typer.Option(metavar="NAME_OR_DIR", help="An encoder in place of the preset's.")]
+Epochs = Annotated[int | None, typer.Option(min=1, help="Passes over the rows, in place of the preset's.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same model on one machine.")]
+Changes = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a setting. May repeat.")]
 
 # A key of ReadOptions -> its flag, the name of its value, and its help.
 _READING = {
@@ -48,11 +49,7 @@ _READING = {
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command every reading option. They reach it as one keyword argument, for `read(file, **reading)`:
-
-    @with_reading_options
-    def check(file: File, *, reading: ReadOptions) -> None: ...
-    """
+    """Give a command every reading option. They reach it as one keyword argument, `reading: ReadOptions`."""
     signature = inspect.signature(command, eval_str=True)
     parameters = [parameter for parameter in signature.parameters.values() if parameter.name != "reading"]
     for key, (flag, metavar, text) in _READING.items():
@@ -68,7 +65,7 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
         if "labels" in reading:
             reading["labels"] = _label_mapping(reading["labels"])
         if "categories" in reading:
-            reading["categories"] = [name.strip() for name in reading["categories"].split(",")]
+            reading["categories"] = names(reading["categories"])
         command(**arguments, reading=reading)
 
     run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
@@ -76,27 +73,51 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def tell_reading(table: Table) -> None:
-    """Say on standard error what was set aside, and anything else that the reader noted."""
+def opener(model: Path, revision: int | None = None, device: str | None = None) -> Callable[[], "bertcl.Model"]:
+    return lambda: bertcl.Model.open(model, revision=revision, device=device)
+
+
+def source(file: str | None, stream: Callable[..., Iterator[InputRow]], **typed: str | None) -> Any:
+    """FILE, or the one row that was typed in its place."""
+    flags = " and ".join(f"--{name}" for name in typed)
+    if file is not None and set(typed.values()) == {None}:
+        return file
+    if file is not None:
+        raise BertclError(f"Give a FILE or {flags}, not both. A file's column of texts is named with --text-column.")
+    if None in typed.values():
+        raise BertclError(f"Give a FILE, or {'both ' * (len(typed) > 1)}{flags}.")
+    row = tuple(typed.values()) if "aspect" in typed else typed  # In a table, the aspect NULL would mean none.
+    if error := next(stream([row])).error:
+        raise BertclError(f"There is nothing to answer: {error}.")
+    return [row]
+
+
+def read_labelled(file: str, reading: ReadOptions) -> Table:
+    """A bad file is refused here, before the seconds that loading an encoder takes."""
+    table = read(file, **reading)
+    table.labelled()
     for remark in table.remarks():
         tell(remark)
+    return table
 
 
-def stream_rows(file: str | Path, reading: ReadOptions) -> Iterator[Row]:
-    """The file's rows. It is opened at once, so that a refusal or the reader's notes come before any work."""
-    notes: list[str] = []
-    rows = stream(file, notes=notes, **reading)
-    first = list(islice(rows, 1))
-    for note in notes:
-        tell(f"Note: {note}")
-    return chain(first, rows)
+def names(text: str) -> list[str]:
+    return [name for name in dict.fromkeys(map(str.strip, text.split(","))) if name]
 
 
-def say_chosen(domains: Mapping[str, int], unfamiliar: int) -> None:
-    """Which domains the model chose, when none was named."""
-    say(f"Chosen:    {', '.join(f'{name} ({count:,})' for name, count in domains.items())}")
-    if unfamiliar:
-        say(f"Unlike every known domain: {unfamiliar:,} of them")
+def settings(changes: list[str] | None, epochs: int | None = None) -> dict[str, Any]:
+    from bertcl.settings import Settings
+
+    chosen: dict[str, Any] = {}
+    for change in changes or ():
+        name, equals, value = (part.strip() for part in change.partition("="))
+        if not equals:
+            raise BertclError(f"--set takes NAME=VALUE, as in --set batch_size=32, not {change!r}.")
+        if name in ("preset", "encoder"):
+            raise BertclError(f"Choose the {name} with --{name}, not with --set.")
+        chosen[name] = None if value.lower() == "none" else value
+    checked = Settings().change(**chosen)
+    return {name: getattr(checked, name) for name in chosen} | ({"epochs": epochs} if epochs else {})
 
 
 def _label_mapping(text: str) -> dict[str, str]:

@@ -1,19 +1,20 @@
 """Results to standard output, everything else to standard error, and nothing from a user's text ever interpreted."""
 
+import logging
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
 
-from bertcl.data.writers import to_json
-
-OnProgress = Callable[[str, int, int | None], None]
+from bertcl.output.results import OnProgress
+from bertcl.output.writers import to_json
 
 # Control characters other than the line break, and the marks that reorder what follows them.
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -42,6 +43,21 @@ def tell(text: object = "") -> None:
     print(safe(text), file=sys.stderr, flush=True)
 
 
+class _Teller(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(self.format(record))
+
+
+TELLER = _Teller()
+
+
+def say_chosen(domains: Mapping[str, int], unfamiliar: int) -> None:
+    """Which domains the model chose, when none was named."""
+    say(f"Chosen:    {', '.join(f'{name} ({count:,})' for name, count in domains.items())}")
+    if unfamiliar:
+        say(f"Unlike every known domain: {unfamiliar:,} of them")
+
+
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, right: Sequence[str] = ()) -> None:
     """Print a table. The columns named in `right` are aligned to the right."""
     table = Table(box=None, pad_edge=False)
@@ -55,8 +71,6 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, right:
 @contextmanager
 def progress_bar(description: str) -> Iterator[OnProgress]:
     """Yield a callback `(stage, done, total)`. A terminal gets a bar with the time left, and a log a line at times."""
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
     is_live = sys.stderr.isatty()
     bar = Progress(
         TextColumn("{task.description}", markup=False),
@@ -66,7 +80,6 @@ def progress_bar(description: str) -> Iterator[OnProgress]:
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
-        disable=not is_live,
     )
     task, current, logged = bar.add_task(safe(description), total=None), None, time.monotonic()
 
@@ -81,8 +94,5 @@ def progress_bar(description: str) -> Iterator[OnProgress]:
             left, logged = bar.tasks[0].time_remaining, time.monotonic()
             tell(f"{title} {done:,}" + (f" of {total:,}" if total else "") + (f", {left:,.0f} s left" if left else ""))
 
-    if is_live:
-        with bar:
-            yield update
-    else:
+    with bar if is_live else nullcontext():
         yield update

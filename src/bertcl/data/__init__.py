@@ -3,15 +3,18 @@
 from bertcl.data.domains import DomainFiles, find_domains
 from bertcl.data.example import POLARITIES, Example
 from bertcl.data.options import ReadOptions
-from bertcl.data.output import Writer, open_output
-from bertcl.data.reading import Row, as_examples, read, stream, stream_texts
+from bertcl.data.reading import InputRow, as_examples, read, stream, stream_texts
 from bertcl.data.spans import locate
 from bertcl.data.table import SetAside, Table
+from bertcl.output.files import Writer, open_output
+
+Row = InputRow
 
 __all__ = [
     "POLARITIES",
     "DomainFiles",
     "Example",
+    "InputRow",
     "ReadOptions",
     "Row",
     "SetAside",

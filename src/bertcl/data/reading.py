@@ -10,13 +10,13 @@ from bertcl.data.formats import ANNOTATED, file_records, objects
 from bertcl.data.labels import Labels, spell
 from bertcl.data.options import ReadOptions
 from bertcl.data.record import Opinion, Reading, Record
-from bertcl.data.spans import squeeze
+from bertcl.data.spans import squeeze, tidy
 from bertcl.data.table import Table, collect
 from bertcl.errors import DataError
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class InputRow:
     """One input row: an example or the reason why there is none, and the cells that pass through to the output.
 
     `text` and `aspect` are as the file has them, so that a row with an error can still be written out.
@@ -46,8 +46,8 @@ def read(source: Any, **options: Unpack[ReadOptions]) -> Table:
     return collect(_records(source, reading), reading)
 
 
-def stream(source: Any, *, notes: list[str] | None = None, **options: Unpack[ReadOptions]) -> Iterator[Row]:
-    """One `Row` for each row of a table, or each annotation of an annotated file. The text is never altered.
+def stream(source: Any, *, notes: list[str] | None = None, **options: Unpack[ReadOptions]) -> Iterator[InputRow]:
+    """One `InputRow` for each row of a table, or each annotation of an annotated file. The text is never altered.
 
     What the user should be told, such as a guessed encoding, is appended to `notes` by the time of the first row.
     """
@@ -58,11 +58,11 @@ def stream(source: Any, *, notes: list[str] | None = None, **options: Unpack[Rea
             label, fault = labels(opinion.label), record.fault(opinion)
             example = None if fault else _example(record, opinion, label)
             columns = record.columns if is_row else record.columns | _annotation_cells(opinion, label)
-            yield Row(record.line, example, fault, columns, record.text, opinion.aspect)
+            yield InputRow(record.line, example, fault, columns, record.text, opinion.aspect)
 
 
-def stream_texts(source: Any, *, notes: list[str] | None = None, **options: Unpack[ReadOptions]) -> Iterator[Row]:
-    """One `Row`, with no aspect, for each row of a table, line of plain text or sentence of an annotated file."""
+def stream_texts(source: Any, *, notes: list[str] | None = None, **options: Unpack[ReadOptions]) -> Iterator[InputRow]:
+    """One `InputRow`, with no aspect, for each row of a table, line of plain text or sentence of an annotated file."""
     reading, previous = Reading(options, texts_only=True, notes=[] if notes is None else notes), None
     for record in _records(source, reading):
         if reading.format == "placeholder":  # it repeats a sentence for each aspect, spaced differently each time
@@ -70,11 +70,13 @@ def stream_texts(source: Any, *, notes: list[str] | None = None, **options: Unpa
                 continue
             previous = sentence
         fault = record.fault()
-        yield Row(record.line, None if fault else Example(record.text, ""), fault, record.columns, record.text)
+        yield InputRow(record.line, None if fault else Example(record.text, ""), fault, record.columns, record.text)
 
 
 def as_examples(items: Any) -> list[Example]:
     """Exactly one example for each item, in order, or a `DataError` that names the first item that is not one."""
+    if isinstance(items, list) and all(isinstance(item, InputRow) and item.example for item in items):
+        return [tidy(item.example) for item in items]  # `stream` has checked them.
     examples = []
     for record in objects.records(items, Reading({}, is_strict=True)):
         opinion, *more = record.opinions or [Opinion()]

@@ -9,12 +9,12 @@ import numpy as np
 import onnx
 import torch
 
-from bertcl.data.folders import new_folder
 from bertcl.inference.engine import Engine
 from bertcl.nn.memory import Task
 from bertcl.nn.network import Network
 from bertcl.onnx.graph import Graph
 from bertcl.onnx.network import Builder, site_weights
+from bertcl.output.files import new_folder
 from bertcl.store import Domain
 
 __all__ = ["export"]

@@ -1,10 +1,5 @@
-"""Pages and tables: findings from reviews, benchmark runs, and the inside of a model.
+"""Pages and tables. `runs.report_runs` and `model.report_model` need torch, so they are not imported here."""
 
-`runs.report_runs` and `anatomy.report_model` are imported from their own modules, so that findings need neither
-torch nor matplotlib.
-"""
-
-from bertcl.report.findings import Finding, Findings
-from bertcl.report.findings_file import findings_file
+from bertcl.pipelines.findings import Finding, Findings, findings_file
 
 __all__ = ["Finding", "Findings", "findings_file"]

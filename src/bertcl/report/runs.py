@@ -11,11 +11,11 @@ import numpy as np
 
 from bertcl.bench.result import Result, load_results
 from bertcl.bench.summary import HEADINGS, OURS, summarise
-from bertcl.data.output import replacing
 from bertcl.errors import BertclError
+from bertcl.output.files import replacing
+from bertcl.output.pages import write_page
 from bertcl.report import comparison
 from bertcl.report.comparison import Comparison
-from bertcl.report.pages import write_page
 from bertcl.report.target import write_report
 
 if TYPE_CHECKING:

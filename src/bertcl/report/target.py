@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bertcl.data.output import open_output, replacing
-from bertcl.data.writers import WRITERS
 from bertcl.errors import DataError, require
-from bertcl.report.pages import PAGE_SUFFIXES
+from bertcl.output.files import open_output, replacing
+from bertcl.output.pages import PAGE_SUFFIXES
+from bertcl.output.writers import WRITERS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,8 +26,7 @@ def write_report(
     suffix = out.suffix.lower()
     if suffix in WRITERS:
         with open_output(out) as table:
-            for row in rows():
-                table.write(row)
+            table.write_all(rows())
         return
     if suffix not in PAGE_SUFFIXES + _PICTURE_SUFFIXES:
         raise DataError(

@@ -12,9 +12,9 @@ from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
-from bertcl.data.writers import to_json
 from bertcl.errors import BertclError, ModelError
 from bertcl.model import Model
+from bertcl.output.writers import to_json
 from bertcl.serve import access, routes
 from bertcl.serve.gate import Gate
 from bertcl.serve.limits import Lane, Limits

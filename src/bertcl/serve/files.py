@@ -5,10 +5,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
 
-from bertcl.data import ReadOptions, Row, open_output, stream, stream_texts
+from bertcl.data import InputRow, ReadOptions, open_output, stream, stream_texts
 from bertcl.data.spans import tidy
-from bertcl.data.writers import to_json
 from bertcl.errors import DataError
+from bertcl.output.writers import to_json
 from bertcl.serve.limits import Limits
 from bertcl.serve.schemas import FileOptions, FileRow, FileRows, Item, Kind, Sheet
 
@@ -51,7 +51,7 @@ def write_file(sheet: Sheet) -> bytes:
 
 def _rows(path: Path, kind: Kind, given: ReadOptions, limits: Limits) -> FileRows:
     notes: list[str] = []
-    rows: list[Row] = []
+    rows: list[InputRow] = []
     columns: dict[str, None] = {}
     characters = 0
     for row in (stream if kind == "aspects" else stream_texts)(path, notes=notes, **given):
@@ -68,7 +68,7 @@ def _rows(path: Path, kind: Kind, given: ReadOptions, limits: Limits) -> FileRow
     return FileRows(kind=kind, columns=list(columns), rows=[_row(row, columns, limits) for row in rows], notes=notes)
 
 
-def _row(row: Row, columns: dict[str, None], limits: Limits) -> FileRow:
+def _row(row: InputRow, columns: dict[str, None], limits: Limits) -> FileRow:
     item, error = None, row.error
     if row.example:
         example = tidy(row.example) if row.example.aspect else row.example  # A review's offsets count its own spaces.

@@ -9,8 +9,8 @@ from fastapi.concurrency import run_in_threadpool
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from bertcl.data import Example
-from bertcl.data.writers import to_json
 from bertcl.errors import DataError
+from bertcl.output.writers import to_json
 from bertcl.serve import files, schemas
 from bertcl.serve.limits import Limits
 from bertcl.serve.metrics import Metrics

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from bertcl.results import Analysis, DomainInfo, Prediction
+from bertcl.output.results import Analysis, DomainInfo, Prediction
 from bertcl.serve.limits import Limits
 
 # A constraint also makes pydantic refuse half of a Unicode character, which JSON can spell but UTF-8 cannot.

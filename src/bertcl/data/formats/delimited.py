@@ -11,8 +11,8 @@ from bertcl.data import limits
 from bertcl.data.formats.grid import HEAD_ROWS, GridRow, best_header, grid_records, is_blank, usual_width
 from bertcl.data.record import Reading, Record
 from bertcl.data.source import Text
-from bertcl.data.writers import restore
 from bertcl.errors import DataError
+from bertcl.output.writers import restore
 
 _DELIMITERS = ("\t", ";", ",", "|")
 _MOST_READS = 5  # of each line, on average: recovering from stray quotes must not take quadratic time

@@ -1,14 +1,18 @@
-"""Joining a cluster that is already running."""
+"""Joining a cluster that is already running, and spreading jobs over it."""
 
 import logging
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from ipaddress import ip_address
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from bertcl.errors import BertclError, require
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 _SECONDS_TO_ANSWER = 5
 # Ray reads these as it is imported. By default it tries an address 20 times, which takes many minutes.
@@ -50,6 +54,29 @@ def connected(address: str) -> Iterator[None]:
     finally:
         if is_ours:
             ray.shutdown()
+
+
+def spread(address: str, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
+    """`function(job)` for each job, in the order in which they finish. A job whose worker dies starts again.
+
+    If a job raises an error, the others still finish and are yielded before it is raised here.
+    """
+    with connected(address):
+        import ray
+
+        # The wrapper lets `function` be any callable: Ray takes only plain functions and classes.
+        remote: Any = ray.remote(num_cpus=1)(lambda job: function(job))
+        waiting, errors = [remote.remote(job) for job in jobs], []
+        while waiting:
+            (finished,), waiting = ray.wait(waiting)
+            try:
+                result = ray.get(finished)
+            except ray.exceptions.RayError as error:
+                errors.append(error)
+            else:
+                yield result
+        if errors:
+            raise errors[0]
 
 
 def _join(address: str) -> None:

@@ -11,7 +11,7 @@ from bertcl.store import Folder, Snapshot
 
 
 @dataclass(frozen=True)
-class Parcel:
+class ModelCopy:
     folder: Folder
     snapshot: Snapshot
     encoder_files: dict[str, bytes]

@@ -23,7 +23,7 @@ def _environment() -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
-        loader=PackageLoader("bertcl.report"),
+        loader=PackageLoader("bertcl.output"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -2,14 +2,15 @@
 
 import re
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from bertcl.data import POLARITIES
 from bertcl.data.layout import cell_text
-from bertcl.report.terms import Quote, quote, stem
-from bertcl.results import NOT_MENTIONED, UNFAMILIAR, UNSURE, Analysis
+from bertcl.output.results import NOT_MENTIONED, UNFAMILIAR, UNSURE, Analysis
+from bertcl.pipelines.findings.terms import Quote, quote, stem
 
 _BLANK = "(blank)"
 _MOST_VARIANTS = 6
@@ -46,7 +47,7 @@ class Findings:
     def __init__(self, source: str = "", by: str | None = None) -> None:
         self.source, self.by = source, by
         self.reviews = self.silent = self.unfamiliar = self.unread = 0
-        self.domains: dict[str, None] = {}
+        self.domains: Counter[str] = Counter()
         self._labels: set[str] = set()
         self._db = sqlite3.connect("")
         self._db.executescript(_SCHEMA)
@@ -62,7 +63,7 @@ class Findings:
         self.reviews += 1
         self.silent += not mentioned
         self.unfamiliar += UNFAMILIAR in analysis.flags
-        self.domains[analysis.domain] = None
+        self.domains[analysis.domain] += 1
         self._db.execute("INSERT INTO groups VALUES (?, 1) ON CONFLICT (grp) DO UPDATE SET count = count + 1", [name])
         for each in mentioned:
             key = each.aspect if each.start is None else stem(each.aspect)

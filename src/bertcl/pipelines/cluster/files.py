@@ -11,14 +11,12 @@ import warnings
 from collections.abc import Generator, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from bertcl.data import ReadOptions, stream
 from bertcl.errors import BertclError, BertclWarning, DataError
-from bertcl.inference.rows import Answer, answer, batches
-
-if TYPE_CHECKING:
-    from bertcl import Model
+from bertcl.output.schema import Predicted
+from bertcl.pipelines.rows import answer, batches
 
 Item = dict[str, Any]
 
@@ -51,18 +49,18 @@ def predict_files(
     int8: bool = False,
     min_confidence: float = 0.0,
     **reading: Unpack[ReadOptions],
-) -> Generator[tuple[Path, Answer], None, None]:
+) -> Generator[tuple[Path, Predicted], None, None]:
     """Each row of each file exactly once, in order, with its file. One revision answers them all.
 
     Call it within `connected`.
     """
     import ray
 
-    from bertcl.cluster.parcel import Parcel
+    from bertcl.pipelines.cluster.model_copy import ModelCopy
 
     if not ray.is_initialized():  # Ray would start a cluster of its own.
         raise BertclError("There is no connection to a Ray cluster. Call this within `connected(address)`.")
-    parcel = ray.put(Parcel.pack(model, revision))
+    copy = ray.put(ModelCopy.pack(model, revision))
     here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
     items = [{"file": index, "path": os.fsencode(file.absolute())} for index, file in enumerate(files)]
     dataset: ray.data.Dataset = ray.data.from_items(items, override_num_blocks=len(items))
@@ -77,7 +75,7 @@ def predict_files(
         label_selector=here,
         compute=ray.data.TaskPoolStrategy(readers),
     )
-    dataset = dataset.map(partial(_score, parcel, domain, int8, min_confidence), num_cpus=1)
+    dataset = dataset.map(partial(_score, copy, domain, int8, min_confidence), num_cpus=1)
     told: set[str] = set()
     for item in dataset.iter_rows():
         if isinstance(outcome := pickle.loads(item["content"]), BertclError):
@@ -106,12 +104,12 @@ def _read(reading: ReadOptions, item: Item) -> Iterator[Item]:
         yield {"file": item["file"], "content": [pickle.dumps(error)]}
 
 
-def _score(parcel: Any, domain: str | None, int8: bool, min_confidence: float, item: Item) -> Item:
+def _score(copy: Any, domain: str | None, int8: bool, min_confidence: float, item: Item) -> Item:
     if isinstance(batch := pickle.loads(item["content"]), BertclError):
         return item
     try:
         with warnings.catch_warnings(record=True, action="always", category=BertclWarning) as caught:
-            predict = partial(_model(parcel).predict, domain=domain, int8=int8, min_confidence=min_confidence)
+            predict = partial(_model(copy).predict, domain=domain, int8=int8, min_confidence=min_confidence)
             answers = answer(batch, predict)
     except BertclError as error:
         return item | {"content": pickle.dumps(error)}
@@ -120,8 +118,8 @@ def _score(parcel: Any, domain: str | None, int8: bool, min_confidence: float, i
 
 
 @lru_cache(1)
-def _model(parcel: Any) -> "Model":
+def _model(copy: Any) -> Any:
     """Ray gives a worker one task after another, so each loads the model once."""
     import ray
 
-    return ray.get(parcel).unpack()
+    return ray.get(copy).unpack()

@@ -1,8 +1,9 @@
-"""Write result rows to a file that appears whole or not at all."""
+"""Files and folders that appear whole or not at all."""
 
 import json
 import os
 import secrets
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,17 +12,26 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import IO, Any
 
-from bertcl.data.writers import WRITERS, Columns, Long, check_fits_sheet, to_json
 from bertcl.errors import DataError, require
+from bertcl.output.writers import WRITERS, Columns, Long, check_fits_sheet, to_json
+
+FilePath = str | os.PathLike[str]
 
 
 class Writer:
     """Takes dict rows, and holds them on disk until the last has shown what columns and types there are."""
 
-    def __init__(self, spool: IO[bytes], columns: Iterable[str], is_sheet: bool) -> None:
+    def __init__(self, spool: IO[bytes], columns: Iterable[str], suffix: str) -> None:
         self.columns: Columns = {name: set() for name in columns}
-        self.count = 0
-        self._spool, self._is_sheet = spool, is_sheet
+        self.count, self.is_json = 0, suffix in (".json", ".jsonl")
+        self._spool, self._is_sheet = spool, suffix == ".xlsx"
+
+    def write_all(self, rows: Iterable[Mapping[str, Any]], columns: Iterable[str] = ()) -> None:
+        """`columns` come next, rows or no rows."""
+        for name in columns:
+            self.columns.setdefault(name, set())
+        for row in rows:
+            self.write(row)
 
     def write(self, row: Mapping[str, Any]) -> None:
         self.count += 1
@@ -55,7 +65,7 @@ def _kind(value: Any) -> type:
 
 @contextmanager
 def open_output(
-    path: str | os.PathLike[str], *, inputs: Iterable[str | os.PathLike[str] | None] = (), columns: Iterable[str] = ()
+    path: FilePath, *, inputs: Iterable[FilePath | None] = (), columns: Iterable[str] = ()
 ) -> Iterator[Writer]:
     """A writer of CSV, TSV, xlsx, JSON, JSON Lines or Parquet, by extension. `columns` come first, rows or no rows.
 
@@ -68,17 +78,16 @@ def open_output(
     if suffix == ".parquet":
         require("parquet", "pyarrow")
     with replacing(path, inputs=inputs) as partial, tempfile.TemporaryFile(dir=partial.parent) as spool:
-        writer = Writer(spool, columns, is_sheet=suffix == ".xlsx")
+        writer = Writer(spool, columns, suffix)
         yield writer
         with _writing(path):
             WRITERS[suffix](partial, writer.columns, writer.rows())
 
 
 @contextmanager
-def replacing(path: Path, *, inputs: Iterable[str | os.PathLike[str] | None] = ()) -> Iterator[Path]:
+def replacing(path: Path, *, inputs: Iterable[FilePath | None] = ()) -> Iterator[Path]:
     """A new file beside `path`, which takes its place if the block succeeds and is deleted if not."""
-    target = Path(os.path.realpath(path))
-    partial = target.with_name(f".bertcl-{secrets.token_hex(6)}.partial")
+    target, partial = _beside(path)
     with _writing(path):
         if not target.parent.is_dir():
             raise DataError(f"Cannot write {path}: the folder {path.parent} does not exist.")
@@ -92,14 +101,44 @@ def replacing(path: Path, *, inputs: Iterable[str | os.PathLike[str] | None] = (
     try:
         yield partial
         with _writing(path):
-            with partial.open("ab") as file:
-                os.fsync(file.fileno())
+            _sync(partial)
             partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _is_same(target: Path, source: str | os.PathLike[str]) -> bool:
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A hidden folder beside `path`, which takes its place if the block succeeds and is deleted if not."""
+    target, partial = _beside(path)
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise DataError(f"{path} already exists, and is never written over. Name a new or empty folder.")
+    if target == Path.cwd() or os.path.ismount(target):
+        raise DataError(f"{path} is in use as the current folder or a drive. Name a new folder inside it.")
+    try:
+        with _writing(path):
+            partial.mkdir(parents=True)
+            yield partial
+            _sync(*filter(Path.is_file, partial.rglob("*")))
+            if target.exists():
+                target.rmdir()  # This fails if a file has appeared in it meanwhile.
+            partial.rename(target)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _beside(path: Path) -> tuple[Path, Path]:
+    target = Path(os.path.realpath(path))
+    return target, target.parent / f".bertcl-{secrets.token_hex(6)}.partial"
+
+
+def _sync(*files: Path) -> None:
+    for path in files:
+        with path.open("ab") as file:
+            os.fsync(file.fileno())
+
+
+def _is_same(target: Path, source: FilePath) -> bool:
     try:
         return os.path.samestat(target.stat(), os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).stat())
     except (OSError, ValueError):

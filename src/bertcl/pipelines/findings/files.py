@@ -1,26 +1,23 @@
 """Findings as a page or a table."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 
-from bertcl.data.output import open_output, replacing
-from bertcl.data.writers import WRITERS
 from bertcl.errors import DataError
-from bertcl.report.findings import Findings
-from bertcl.report.pages import PAGE_SUFFIXES, write_page
-from bertcl.results import UNSURE
+from bertcl.output.files import FilePath, open_output, replacing
+from bertcl.output.pages import PAGE_SUFFIXES, write_page
+from bertcl.output.results import UNSURE
+from bertcl.output.writers import WRITERS
+from bertcl.pipelines.findings.counts import Findings
 
 _RANKED, _GROUPS, _RANKED_IN_GROUP, _QUOTES = 15, 24, 6, 2
 _OTHER_COLOURS = ("#4477aa", "#ccbb44", "#aa3377", "#66ccee", "#228833", "#ee6677", "#332288", "#997700")  # Paul Tol's
 
 
 @contextmanager
-def findings_file(
-    path: str | os.PathLike[str], findings: Findings, *, inputs: Iterable[str | None] = ()
-) -> Iterator[None]:
+def findings_file(path: FilePath, findings: Findings, *, inputs: Iterable[str | None] = ()) -> Iterator[None]:
     """Refuse an unusable `path` now, and write the findings to it when the block ends: a page or a table, by suffix."""
     path = Path(path)
     if path.suffix.lower() in PAGE_SUFFIXES:
@@ -30,9 +27,7 @@ def findings_file(
     elif path.suffix.lower() in WRITERS:
         with open_output(path, inputs=inputs) as table:
             yield
-            table.columns.update((name, set()) for name in findings.columns)
-            for row in findings.rows():
-                table.write(row)
+            table.write_all(findings.rows(), findings.columns)
     else:
         raise DataError(
             f"Cannot tell the format of {path}. End its name with .html for a page, or for a table with one of "

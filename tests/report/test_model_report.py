@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 from bertcl import BertclError, Model
 from bertcl.cli import app
 from bertcl.nn.memory import Memory, Part
-from bertcl.report.anatomy import unit_states
 from bertcl.report.figures import ABSENT, BORROWED, OWNED, UNUSED
+from bertcl.report.model import unit_states
 from bertcl.store import Folder
 
 ODD = r"$\frac$ <b>酒店"

@@ -1,0 +1,74 @@
+"""`bertcl export`, `serve` and `report`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bertcl.cli import options
+from bertcl.cli.terminal import TELLER, say, tell
+from bertcl.errors import BertclError
+
+
+def export(
+    model: options.ModelPath,
+    domain: Annotated[str, typer.Option(help="The domain to export.", show_default=False)],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.", show_default=False)],
+    revision: options.Revision = None,
+) -> None:
+    """Write one domain as ONNX, with its tokenizer, its labels and an example that needs no torch."""
+    options.opener(model, revision, "cpu")().export(domain, out)
+    say(f'Exported {domain!r} to {out}. Try it with:\n  python "{out / "predict.py"}" "The lens is sharp." lens')
+
+
+def serve(
+    model: options.ModelPath,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    host: Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs a token.")] = "127.0.0.1",
+    token: Annotated[
+        str | None, typer.Option(envvar="BERTCL_TOKEN", help="What clients must send. The variable is the safer way.")
+    ] = None,
+    workers: Annotated[int, typer.Option(min=1, help="Batches that run at once. They share the cores.")] = 2,
+    max_body_bytes: Annotated[int | None, typer.Option(min=1, help="Answer 413 to a larger request.")] = None,
+    max_items: Annotated[int | None, typer.Option(min=1, help="Answer 422 to a request with more items.")] = None,
+    max_queue: Annotated[int | None, typer.Option(min=1, help="Answer 429 while this many requests wait.")] = None,
+    int8: options.Int8 = False,
+    revision: options.Revision = None,
+    device: options.Device = None,
+) -> None:
+    """Answer for every domain over HTTP, with a web page. New revisions are taken up as they are saved."""
+    from bertcl import serve as server
+
+    given = {"body_bytes": max_body_bytes, "items": max_items, "queue": max_queue}
+    limits = server.Limits(**{name: value for name, value in given.items() if value is not None})
+    logging.getLogger("uvicorn").addHandler(TELLER)
+    opened = options.opener(model, revision, device)()
+    server.serve(opened, host, port, token=token, limits=limits, workers=workers, int8=int8)
+
+
+def report(
+    place: Annotated[Path, typer.Argument(metavar="RUNS_OR_MODEL", help="What `bench` wrote, or a model's folder.")],
+    out: Annotated[Path, typer.Option(help="An .html page, its first picture (.svg, .png) or table (.csv, .tex).")],
+    against: Annotated[str | None, typer.Option(metavar="METHOD", help="Compare with this in place of bcl.")] = None,
+    revision: options.Revision = None,
+) -> None:
+    """Draw benchmark runs, or the inside of a model, on one self-contained page."""
+    if not place.exists():
+        raise BertclError(f"There is nothing at {place}. Name a model's folder, or the --out of `bertcl bench`.")
+    target = out.resolve()
+    if target.suffix.lower() == ".json" and target.exists() and target.is_relative_to(place.resolve()):
+        raise BertclError(f"{out} may be part of the input, and is never written over. Choose another name.")
+    if (place / "bertcl.json").exists() or (place / "revisions").is_dir():
+        if against is not None:
+            raise BertclError(f"--against compares runs, and {place} is a model. Leave it out.")
+        from bertcl.report.model import report_model
+
+        report_model(place, out, revision)
+    else:
+        if revision is not None:
+            raise BertclError(f"--revision is for a model, and {place} is not one. Leave it out.")
+        from bertcl.report.runs import report_runs
+
+        report_runs(place, out, against)
+    tell(f"Wrote {out}.")

@@ -1,0 +1,146 @@
+"""What the library returns. Each is a frozen dataclass, so `dataclasses.asdict` makes it JSON."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+UNSURE = "unsure"
+NOT_MENTIONED = "not mentioned"
+
+# Flags on an answer.
+ASPECT_NOT_IN_TEXT = "aspect not in text"
+OFFSETS_MISS = "offsets miss the aspect"
+TEXT_CUT = "only the start of the text was read"
+UNFAMILIAR = "unlike every known domain"
+
+OnProgress = Callable[[str, int, int | None], None]
+"""Called with the stage of the work, the steps done, and the steps in all."""
+
+
+class _Scored:
+    label: str
+    scores: dict[str, float]
+
+    @property
+    def confidence(self) -> float:
+        """The score of its label. A category is mentioned when its polarities together outweigh "not mentioned"."""
+        return self.scores.get(self.label, max(self.scores.values()))
+
+
+@dataclass(frozen=True)
+class Prediction(_Scored):
+    text: str
+    aspect: str
+    domain: str
+    label: str
+    scores: dict[str, float]
+    revision: int
+    flags: tuple[str, ...] = ()
+    blended_with: tuple[str, ...] = ()
+    """With no domain named, the other domains that have a share in the scores."""
+
+
+@dataclass(frozen=True)
+class Aspect(_Scored):
+    """A term with its place in the review, or a category, which has no place."""
+
+    aspect: str
+    start: int | None
+    end: int | None
+    label: str
+    scores: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Opinion(_Scored):
+    """The words of an opinion with their place in the review, and the aspect that it is about, if it names one."""
+
+    opinion: str
+    start: int
+    end: int
+    label: str
+    scores: dict[str, float]
+    topic: str | None = None
+    aspect: str | None = None
+    aspect_start: int | None = None
+    aspect_end: int | None = None
+
+
+@dataclass(frozen=True)
+class Analysis:
+    text: str
+    domain: str
+    aspects: tuple[Aspect, ...]
+    revision: int
+    flags: tuple[str, ...] = ()
+    opinions: tuple[Opinion, ...] = ()
+
+    @classmethod
+    def from_json(cls, cells: dict[str, Any]) -> Self:
+        """The inverse of `dataclasses.asdict`. Other keys are ignored."""
+        aspects = tuple(Aspect(**each) for each in cells["aspects"])
+        opinions = tuple(Opinion(**each) for each in cells.get("opinions", ()))
+        return cls(cells["text"], cells["domain"], aspects, cells["revision"], tuple(cells["flags"]), opinions)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Scores from 0 to 1. `commonest` is the accuracy of always giving the commonest label of these rows."""
+
+    rows: int
+    accuracy: float
+    macro_f1: float
+    commonest: float
+    domains: dict[str, int] = field(default_factory=dict)
+    """From `evaluate`: how many of the rows each domain answered."""
+    unfamiliar: int = 0
+    """From `evaluate` with no domain named: how many rows were unlike every known domain."""
+
+
+@dataclass(frozen=True)
+class Learned:
+    domain: str
+    revision: int
+    rows: int
+    """The rows that it trained on."""
+    held_out: Evaluation | None
+    """Its score on rows that it did not train on, if there were any."""
+    like: dict[str, float]
+    """The earlier domains that it shared knowledge with, each with its kinship from 0 to 1."""
+    unlike: tuple[str, ...]
+    """The earlier domains that it was compared with and kept apart from."""
+    changed: dict[str, float]
+    """For each earlier domain whose weights moved, the share of its answers that changed on a sample of the rows."""
+    seconds: float
+    extraction_seconds: float | None
+    """The time spent learning to find aspects, apart from `seconds`. None if that was not learned."""
+
+
+@dataclass(frozen=True)
+class DomainInfo:
+    name: str
+    labels: tuple[str, ...]
+    rows: int
+    held_out: Evaluation | None
+    """Its score when it was last taught."""
+    pinned: bool
+    extracts: bool
+    """Whether `analyze` can find its aspect terms."""
+    categories: tuple[str, ...]
+    """What `analyze` can be asked about with `aspects`."""
+    revision: int
+    """The revision in which it was last taught."""
+    size: int
+    """Bytes of the weights that it brought."""
+    draws_on: dict[str, float]
+    """Its mean coupling to each domain's capsule, its own included."""
+    units: dict[str, int]
+    """How many masked units it uses, by the domain that owns them."""
+
+
+@dataclass(frozen=True)
+class RevisionInfo:
+    number: int
+    change: str
+    time: str
+    current: bool

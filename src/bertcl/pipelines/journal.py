@@ -1,0 +1,75 @@
+"""The answers of an unfinished `analyze`, kept beside its output so that the next run need not work them out again."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+from bertcl.errors import DataError
+from bertcl.output.pages import counted
+from bertcl.output.results import Analysis
+from bertcl.pipelines.rows import log
+
+Ask = Callable[[list[str]], list[Analysis]]
+
+
+class Journal:
+    """Each batch is filed under a hash of its texts and of `context`, which is all else that its answers depend on.
+
+    So an edited file, another option or another revision never meets an old answer. SQLite saves a batch whole or not
+    at all, however the process ends, and its lock keeps a second run out.
+    """
+
+    def __init__(self, db: sqlite3.Connection, ask: Ask, context: object) -> None:
+        self._db, self._ask, self._context = db, ask, (context, version("bertcl"))
+        self._is_resuming, self._recalled = len(self) > 0, 0
+
+    def __len__(self) -> int:
+        return self._db.execute("SELECT count(*) FROM batches").fetchone()[0]
+
+    def answer(self, texts: list[str]) -> list[Analysis]:
+        key = hashlib.sha256(json.dumps([self._context, texts]).encode()).digest()
+        if kept := self._db.execute("SELECT answers FROM batches WHERE key = ?", [key]).fetchone():
+            self._recalled += len(texts)
+            return list(map(Analysis.from_json, json.loads(kept[0])))
+        if self._is_resuming and self._recalled:
+            log.info(f"Resuming an unfinished run after {counted(self._recalled, 'review')}.")
+        elif self._is_resuming:
+            log.info("An unfinished run had other reviews, options or weights, so this one starts from the top.")
+        self._is_resuming, analyses = False, self._ask(texts)
+        self._db.execute("INSERT INTO batches VALUES (?, ?)", [key, json.dumps(list(map(asdict, analyses)))])
+        return analyses
+
+
+@contextmanager
+def open_journal(output: Path, ask: Ask, context: object) -> Iterator[Journal]:
+    """Its file stays only if the block fails after something was saved."""
+    path, is_needless = output.with_name(f"{output.name}.bertcl-journal"), False
+    try:
+        with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as db:
+            db.executescript("""
+                PRAGMA locking_mode = EXCLUSIVE;
+                BEGIN EXCLUSIVE;
+                CREATE TABLE IF NOT EXISTS batches (key PRIMARY KEY, answers);
+                COMMIT;
+            """)
+            journal = Journal(db, ask, context)
+            try:
+                yield journal
+                is_needless = True
+            finally:
+                is_needless |= not journal
+    except sqlite3.Error as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            raise DataError(f"Another run is using {path}. Wait for it to finish, or name another output.") from None
+        raise DataError(
+            f"Cannot keep this run's progress in {path}: {error}. Check that the disk has room, or move that file "
+            "away to start afresh."
+        ) from error
+    finally:
+        if is_needless:
+            path.unlink(missing_ok=True)

@@ -1,0 +1,63 @@
+"""A file through `predict`, and the sheet of its least certain rows."""
+
+import heapq
+from collections import deque
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+from bertcl.data import InputRow, ReadOptions, stream
+from bertcl.errors import BertclError
+from bertcl.output.files import FilePath, open_output
+from bertcl.output.results import OnProgress, Prediction
+from bertcl.output.schema import DOUBT_COLUMNS, doubt_row, write_predictions
+from bertcl.pipelines.rows import Opener, answer, batches, file_of, labels_of, log, open_rows, watched
+
+
+def predict_file(
+    model: Opener,
+    source: Any,
+    domain: str | None = None,
+    *,
+    out: FilePath | None = None,
+    review: FilePath | None = None,
+    review_rows: int = 100,
+    int8: bool = False,
+    min_confidence: float = 0.0,
+    on_answer: Callable[[InputRow, Prediction | None], None] | None = None,
+    progress: OnProgress | None = None,
+    **reading: Unpack[ReadOptions],
+) -> None:
+    """Answer each row of `source` into the file `out`. The least certain rows go to `review`, ready to label."""
+    if out and review and Path(out).resolve() == Path(review).resolve():
+        raise BertclError("--out and --review name the same file. Give each its own.")
+    doubts: dict[object, dict[str, Any]] = {}
+    heap: list[tuple[float, object]] = []  # The most certain is on top, to be dropped first.
+
+    def doubt(row: InputRow, prediction: Prediction | None) -> None:
+        if prediction and row.example and (key := (row.text, row.aspect, row.example.start or 0)) not in doubts:
+            doubts[key] = doubt_row(row, prediction)
+            heapq.heappush(heap, (-prediction.confidence, key))
+            if len(heap) > review_rows:
+                del doubts[heapq.heappop(heap)[1]]
+
+    with ExitStack() as stack:
+        results = out and stack.enter_context(open_output(out, inputs=[file_of(source)]))
+        sheet = review and stack.enter_context(open_output(review, inputs=[file_of(source)], columns=DOUBT_COLUMNS))
+        rows, total = open_rows(stream, source, reading)
+        model = model() if callable(model) else model
+        labels = labels_of(model, domain)
+        ask = partial(model.predict, domain=domain, int8=int8, min_confidence=min_confidence)
+        answered = (each for batch in batches(rows) for each in answer(batch, ask))
+        answers = watched(answered, total, progress, on_answer, sheet and doubt)
+        if results:
+            write_predictions(results, answers, labels)
+        deque(answers, 0)
+        if sheet:
+            sheet.write_all(sorted(doubts.values(), key=lambda cells: cells["confidence"]))
+    if results:
+        log.info(f"Wrote {results.count:,} rows to {out}.")
+    if sheet:
+        log.info(f"Wrote the {sheet.count:,} least certain rows to {review}. Label them for `learn --update`.")

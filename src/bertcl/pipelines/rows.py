@@ -1,0 +1,82 @@
+"""The rows of a file on their way through a model. Some of them cannot be used."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import bertcl
+from bertcl.data import InputRow, ReadOptions
+from bertcl.output.results import OnProgress
+
+log = logging.getLogger("bertcl")
+
+Answer = TypeVar("Answer")
+Opener: TypeAlias = "bertcl.Model | Callable[[], bertcl.Model]"
+"""A model, or a function that opens one. That is called once the files are known to be usable."""
+
+# Enough for the model to batch texts of like length, and little to lose to an interruption.
+_ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 512, 200_000
+
+
+def open_rows(
+    stream: Callable[..., Iterator[InputRow]], source: Any, reading: ReadOptions
+) -> tuple[Iterator[InputRow], int | None]:
+    """The rows, and their number if it can be known. A refusal or the reader's notes come at once, before any work."""
+    notes: list[str] = []
+    rows = stream(source, notes=notes, **reading)
+    first = list(islice(rows, 1))
+    for note in notes:
+        log.info("Note: %s", note)
+    can_count = source != "-" and Path(source).is_file() if file_of(source) else False
+    return chain(first, rows), sum(1 for _ in stream(source, **reading)) if can_count else None
+
+
+def file_of(source: Any) -> str | None:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
+
+
+def labels_of(model: "bertcl.Model", domain: str | None) -> list[str]:
+    domains = model.domains.values() if domain is None else [model.domain(domain)]
+    return list(dict.fromkeys(label for info in domains for label in info.labels))
+
+
+def batches(rows: Iterable[InputRow]) -> Iterator[list[InputRow]]:
+    batch, characters = [], 0
+    for row in rows:
+        batch.append(row)
+        characters += len(row.text)
+        if len(batch) == _ROWS_AT_ONCE or characters >= _CHARACTERS_AT_ONCE:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def answer(
+    batch: list[InputRow], ask: Callable[[list[InputRow]], list[Answer]]
+) -> list[tuple[InputRow, Answer | None]]:
+    """Each row with its answer, or with None if it has an error."""
+    usable = [row for row in batch if row.example]
+    answers = iter(ask(usable) if usable else ())
+    return [(row, next(answers) if row.example else None) for row in batch]
+
+
+def watched(
+    answers: Iterable[tuple[InputRow, Answer]], total: int | None, progress: OnProgress | None, *watchers: Any
+) -> Iterator[tuple[InputRow, Answer]]:
+    """Show each answer to the watchers that are not None, and say at the end how many rows had none."""
+    done = failed = 0
+    if progress:
+        progress("", done, total)
+    for done, (row, result) in enumerate(answers, 1):
+        failed += result is None
+        for watcher in filter(None, watchers):
+            watcher(row, result)
+        if progress:
+            progress("", done, total)
+        yield row, result
+    if failed:
+        log.info(f"{failed:,} of {done:,} rows have no answer. In JSON and in tables, each one's error says why.")
