@@ -18,10 +18,9 @@ from statistics import fmean
 import numpy as np
 
 from bertcl import Model, read
-from bertcl.bench.extraction import span_f1
 from bertcl.bench.suite import open_suite
 from bertcl.output.results import NOT_MENTIONED, UNFAMILIAR
-from bertcl.training.extraction import mark
+from bertcl.tasks.terms import TERMS
 
 SEMEVAL = ["XuSemEval14_rest", "XuSemEval14_laptop"]
 QUIETLY = {"extract": False, "compare": False}
@@ -131,11 +130,11 @@ class Benchmark:
                 read(self.scored_file(tagged.files[name])),
                 {_letters(r.text) for r in self.splits[name].train},
             )
-            texts = [marked for marked in mark(table, [], table.bare) if _letters(marked.text) not in seen]
+            texts = [marked for marked in TERMS.items(table, ()) if _letters(marked.text) not in seen]
             found = [[(a.start, a.end) for a in each.aspects] for each in model.analyze([t.text for t in texts], name)]
             bare = [not spans for spans, marked in zip(found, texts, strict=True) if not marked.spans]
             print(
-                f"{name}: exact-span F1 {100 * span_f1([t.spans for t in texts], found):.1f} on {len(texts)} sentences "
+                f"{name}: exact-span F1 {100 * TERMS.score(texts, found):.1f} on {len(texts)} sentences "
                 f"that it had not seen; {fmean(bare):.0%} of those with no term get none"
             )
 

@@ -8,13 +8,13 @@ import transformers
 from peft import LoraConfig, get_peft_model
 
 from bertcl.backbone import load_backbone
-from bertcl.nn.adapter import adapters
-from bertcl.nn.memory import Memory
-from bertcl.nn.network import frozen_depth
+from bertcl.method.adapter import adapters
+from bertcl.method.memory import Memory
+from bertcl.method.network import adapted_layers
 from bertcl.settings import preset
+from bertcl.training.learner import Plan
 from bertcl.training.precision import for_training
-from bertcl.training.student import Plan
-from bertcl.training.teacher import Teacher
+from bertcl.training.trainer import Trainer
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -61,8 +61,8 @@ def lora(encoder, rows, batch_size, bfloat16=False, layers=None):
 def paper_padded(rows):
     """One epoch of a first task in the authors' configuration: stock BERT, 2,000 units at 24 sites, 128 tokens."""
     settings = preset("paper")
-    teacher = Teacher(load_backbone(settings, device="cpu"), settings, torch.Generator().manual_seed(0))
-    student = teacher.student(Memory(), Plan(), {})
+    trainer = Trainer(load_backbone(settings, device="cpu"), settings, torch.Generator().manual_seed(0))
+    learner = trainer.learner(Memory(), Plan(), {})
     tokenizer, model = classifier(settings.encoder)
     model.train().bert.requires_grad_(False)
     current = []
@@ -70,12 +70,12 @@ def paper_padded(rows):
     for site, block in enumerate(blocks):
         block.LayerNorm.requires_grad_(True)
         block.dense.register_forward_hook(lambda _, __, h, site=site: current[site](h.flatten(0, 1))[0].view_as(h))
-    trained = [*student.parameters.values(), *(p for p in model.parameters() if p.requires_grad)]
+    trained = [*learner.parameters.values(), *(p for p in model.parameters() if p.requires_grad)]
     optimiser = torch.optim.Adam(trained, lr=settings.learning_rate, fused=True)
 
     def epoch(rows=rows):
         for batch in batches(rows, settings.batch_size):
-            current[:] = adapters(student.weights(), settings, torch.float32)
+            current[:] = adapters(learner.weights(), settings, torch.float32)
             model(**encoded(tokenizer, batch, "max_length"), labels=gold(batch)).loss.backward()
             optimiser.step()
             optimiser.zero_grad()
@@ -117,19 +117,17 @@ def products(settings, rows, epochs, stock=False):
     kernels, or with `stock` on torch's default float32 ones.
     """
     backbone = load_backbone(settings, device="cpu")
-    encoder, dtype = (backbone.encoder, torch.float32) if stock else for_training(backbone.encoder, settings)
-    layers, depth = encoder.layers, frozen_depth(encoder, settings)
+    encoder = backbone.encoder if stock else for_training(backbone.encoder, settings)
+    depth = encoder.layers - adapted_layers(encoder, settings)
     work = []
     for batch in batches(backbone.tokenizer.rows(rows), settings.batch_size):
         tokens, read = sum(len(row.ids) for row in batch), sum(len(span) for row in batch for span in row.reads)
-        for number, layer in enumerate(layers):
-            for place, linear in enumerate(
-                [layer.query_key_value, layer.attention_output, layer.expand, layer.contract]
-            ):
-                count = read if place and number == len(layers) - 1 else tokens
+        for number in range(encoder.layers):
+            for place, linear in enumerate(encoder.linears[4 * number : 4 * number + 4]):
+                count = read if place and number == encoder.layers - 1 else tokens
                 work += [(linear, count, False)] * (epochs if number >= depth else 1)
                 work += [(linear, count, True)] * (epochs if (number, place) > (depth, 1) else 0)
-    noise = torch.randn(max(count * max(linear.weight.shape) for linear, count, _ in work)).to(dtype)
+    noise = torch.randn(max(count * max(linear.weight.shape) for linear, count, _ in work)).to(encoder.dtype)
 
     def multiply():
         for linear, count, backward in work:

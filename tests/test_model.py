@@ -12,7 +12,8 @@ from tiny import ASPECTS, OPINIONS, save_encoder, scores, tiny_model, toy_rows
 
 import bertcl
 from bertcl import BertclError, BertclWarning, Example, Model, ModelError
-from bertcl.nn import network
+from bertcl.encoders import packed
+from bertcl.encoders.int8 import has_int8
 
 
 @pytest.fixture(scope="module")
@@ -77,13 +78,13 @@ def test_an_aspect_after_600_words_is_read(model):
 
 
 def test_a_long_text_with_many_aspects_runs_in_small_batches(model, monkeypatch):
-    sizes, pack = [], network.pack
+    sizes, pack = [], packed.pack
 
     def spy(rows, device):
         sizes.append((batch := pack(rows, device)).ids.numel())
         return batch
 
-    monkeypatch.setattr(network, "pack", spy)
+    monkeypatch.setattr(packed, "pack", spy)
     text = "the lens is great and " * 230
     rows = [Example(text, "lens", start=4 + 154 * n, end=8 + 154 * n) for n in range(30)]
     assert len(text) > 5000 and len(model.predict(rows, "cameras")) == 30
@@ -131,7 +132,7 @@ def test_an_encoder_that_cannot_be_downloaded(tmp_path, monkeypatch):
 
 def test_other_architectures_are_refused(tmp_path):
     transformers.GPT2Config().save_pretrained(tmp_path / "gpt")
-    with pytest.raises(ModelError, match=r"'gpt2'.*not supported.*distilbert"):
+    with pytest.raises(ModelError, match=r"'gpt2'.*not supported.*bidirectional"):
         Model.create(tmp_path / "model", encoder=tmp_path / "gpt")
 
 
@@ -279,3 +280,21 @@ def test_the_folder_holds_no_training_text(model_dir):
 def test_the_public_names_exist_and_reading_needs_no_torch():
     assert all(getattr(bertcl, name) for name in bertcl.__all__)
     subprocess.run([sys.executable, "-c", "import sys, bertcl; sys.exit('torch' in sys.modules)"], check=True)
+
+
+def test_int8_is_close_to_the_exact_answers_and_the_same_in_every_thread(model):
+    rows = toy_rows(count=200)
+    exact, rounded = ([each.scores["positive"] for each in model.predict(rows, int8=fast)] for fast in (False, True))
+    assert has_int8() == (exact != rounded)
+    assert rounded == pytest.approx(exact, abs=0.05)
+    with ThreadPoolExecutor(3) as pool:
+        answers = list(pool.map(lambda _: model.predict(rows, int8=True), range(3)))
+    assert [[each.scores["positive"] for each in its] for its in answers] == [rounded] * 3
+
+
+@pytest.mark.parametrize("family", ["mpnet", "modernbert"])
+def test_an_encoder_of_another_family_learns_and_answers(tmp_path, family):
+    tiny_model(tmp_path / "model", save_encoder(tmp_path / "encoder", family)).learn("cameras", toy_rows(), epochs=12)
+    model = Model.open(tmp_path / "model")
+    assert model.evaluate(toy_rows(seed=1)).accuracy > 0.8
+    assert [aspect.aspect for aspect in model.analyze("the lens is great")[0].aspects] == ["lens"]

@@ -52,6 +52,8 @@ def save_encoder(folder, family="bert", seed=0):
     vocabulary = dict.fromkeys([*special, *words, *characters, *(f"##{c}" for c in string.ascii_lowercase)])
     transformers.BertTokenizer(vocab={word: index for index, word in enumerate(vocabulary)}).save_pretrained(folder)
     width = {"hidden_dim": 64} if family == "distilbert" else {"intermediate_size": 64}
+    if family == "modernbert":  # Its own special tokens lie outside this vocabulary.
+        width |= {"bos_token_id": 2, "cls_token_id": 2, "eos_token_id": 3, "sep_token_id": 3, "local_attention": 16}
     config = transformers.AutoConfig.for_model(
         family,
         vocab_size=len(vocabulary),
@@ -65,7 +67,7 @@ def save_encoder(folder, family="bert", seed=0):
     )
     torch.manual_seed(seed)
     encoder = transformers.AutoModel.from_config(config)
-    encoder.embeddings.word_embeddings.weight.data *= 3  # Otherwise random positions drown the words.
+    encoder.get_input_embeddings().weight.data *= 3  # Otherwise random positions drown the words.
     encoder.save_pretrained(folder)
     return folder
 

@@ -1,4 +1,4 @@
-"""Aspect sentiment that learns one review domain after another, on a CPU, and forgets nothing."""
+"""Aspect sentiment that learns one review domain after another, on a CPU, with none of the old data."""
 
 from typing import TYPE_CHECKING, Any
 

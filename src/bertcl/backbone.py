@@ -10,10 +10,12 @@ from typing import Any
 
 import torch
 
+from bertcl.config import Settings
+from bertcl.encoders.base import Encoder
+from bertcl.encoders.hooked import HookedEncoder
+from bertcl.encoders.packed import PackedEncoder
+from bertcl.encoders.tokens import Tokenizer
 from bertcl.errors import BertclError, ModelError
-from bertcl.nn.encoder import Encoder, check_supported
-from bertcl.nn.tokens import Tokenizer
-from bertcl.settings import Settings
 
 _ELSEWHERE = "give a folder that holds it: with --encoder for a new model, or in BERTCL_ENCODER for a saved one."
 
@@ -60,8 +62,8 @@ def load_backbone(settings: Settings, revision: str | None = None, device: str |
             f"or {_ELSEWHERE}"
         ) from error
     fingerprint = _fingerprint(model, tokenizer)
-    encoder = Encoder(model.to(target))
-    return Backbone(encoder, Tokenizer(tokenizer, settings, len(encoder.positions)), revision, fingerprint)
+    encoder = (PackedEncoder if PackedEncoder.fits(model.config) else HookedEncoder)(model.to(target))
+    return Backbone(encoder, Tokenizer(tokenizer, settings, encoder.max_tokens), revision, fingerprint)
 
 
 def _load(name: str, revision: str | None, *, offline: bool) -> tuple[Any, Any, str | None]:
@@ -71,15 +73,16 @@ def _load(name: str, revision: str | None, *, offline: bool) -> tuple[Any, Any, 
     place = name
     if not Path(name).is_dir():
         find: Any = try_to_load_from_cache if offline else hf_hub_download
-        if not isinstance(file := find(name, "config.json", revision=revision), str):
+        with _quiet():
+            file = find(name, "config.json", revision=revision)
+        if not isinstance(file, str):
             raise OSError("it is not in the cache")
         # The cache files a snapshot under its commit, which is the revision to ask for from now on.
         # Given a name and not that folder, transformers asks the hub about optional files even when told to stay local.
         revision, place = Path(file).parent.name, str(Path(file).parent) if offline else name
     source: dict[str, Any] = {"revision": revision, "local_files_only": offline, "trust_remote_code": False}
-    with _quiet(progress=not offline):
-        config = AutoConfig.from_pretrained(place, **source)
-        check_supported(config, name)
+    with _quiet():
+        _require_encoder(AutoConfig.from_pretrained(place, **source), name)
         model, report = AutoModel.from_pretrained(place, dtype=torch.float32, output_loading_info=True, **source)
         tokenizer = AutoTokenizer.from_pretrained(place, **source)
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
@@ -87,6 +90,17 @@ def _load(name: str, revision: str | None, *, offline: bool) -> tuple[Any, Any, 
     if len(tokenizer) <= len(tokenizer.all_special_ids):  # transformers makes an empty one when the files are missing.
         raise OSError("its tokenizer files are missing")
     return model.eval(), tokenizer, revision
+
+
+def _require_encoder(config: Any, name: str) -> None:
+    from transformers import MODEL_FOR_MASKED_LM_MAPPING
+
+    one_way = getattr(config, "is_decoder", False) or config.is_encoder_decoder
+    if one_way or type(config) not in MODEL_FOR_MASKED_LM_MAPPING:
+        raise ModelError(
+            f"The encoder {name!r} (type {config.model_type!r}) is not supported. Choose a bidirectional text "
+            "encoder, such as BERT, RoBERTa, MPNet or ModernBERT."
+        )
 
 
 def _fingerprint(model: Any, tokenizer: Any) -> str:
@@ -100,14 +114,13 @@ def _fingerprint(model: Any, tokenizer: Any) -> str:
 
 
 @contextmanager
-def _quiet(*, progress: bool) -> Iterator[None]:
-    """Hide the report on unused pretraining heads, and the progress bar unless there is a download."""
+def _quiet() -> Iterator[None]:
+    """Hide the progress bars, and the report on unused pretraining heads."""
     from transformers.utils import logging
 
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
-    if not progress:
-        logging.disable_progress_bar()
+    logging.disable_progress_bar()
     try:
         yield
     finally:

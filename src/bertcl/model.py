@@ -11,19 +11,28 @@ from pathlib import Path
 from typing import Any, Self
 
 from bertcl import settings as presets
-from bertcl import vetting
 from bertcl.backbone import Backbone, choose_device, load_backbone
 from bertcl.data import as_examples
-from bertcl.describe import describe, owners
 from bertcl.errors import BertclError, DataError, ModelError, require
 from bertcl.inference import analysis, polarity
 from bertcl.inference.choice import Choice, choose
 from bertcl.inference.engine import Engine
 from bertcl.metrics import score
-from bertcl.results import UNFAMILIAR, Analysis, DomainInfo, Evaluation, Learned, OnProgress, Prediction, RevisionInfo
-from bertcl.store import Domain, Folder, Snapshot
-from bertcl.store.manifest import Stamp
-from bertcl.teaching import Request, teach
+from bertcl.output.results import (
+    UNFAMILIAR,
+    Analysis,
+    DomainInfo,
+    Evaluation,
+    Learned,
+    OnProgress,
+    Prediction,
+    RevisionInfo,
+)
+from bertcl.store import Domain, Folder, Snapshot, Stamp
+from bertcl.store.describe import describe, owners
+from bertcl.tasks import KINDS
+from bertcl.training import checks
+from bertcl.training.domain import Request, learn_domain
 
 _LONGEST_NAME = 200
 
@@ -104,18 +113,20 @@ class Model:
         if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63):
             raise BertclError(f"The seed cannot be {seed!r}. Give a whole number from 0 to 2**63 - 1.")
         with self._changing() as snapshot:
-            chosen = snapshot.stamp.settings.for_one_lesson(**settings)
+            chosen = snapshot.stamp.settings.for_one_domain(**settings)
             known: Sequence[str] = ()
             if update:
                 _require_unpinned(snapshot, found := _find(snapshot, domain), "updated")
-                vetting.vet_update(table := vetting.read_aloud(rows), known := snapshot.memory.tasks[found.task].labels)
+                checks.check_update(
+                    table := checks.read_labelled(rows), known := snapshot.memory.tasks[found.task].labels
+                )
             else:
                 _require_new(snapshot, domain)
-                vetting.vet_new(table := vetting.read_aloud(rows))
-            held_out = None if dev is None else vetting.unseen_rows(vetting.read_aloud(dev), table, known)
+                checks.check_new(table := checks.read_labelled(rows))
+            held_out = None if dev is None else checks.unseen_rows(checks.read_labelled(dev), table, known)
             request = Request(domain, table, held_out, chosen, int(seed), extract, compare, progress)
-            taught, learned = teach(self._engine(), request, self._folder.next_revision())
-            self._commit(taught, f"{'update' if update else 'learn'} {domain}")
+            after, learned = learn_domain(self._engine(), request, self._folder.next_revision())
+            self._commit(after, f"{'update' if update else 'learn'} {domain}")
         return learned
 
     def predict(
@@ -132,10 +143,10 @@ class Model:
 
     def evaluate(self, rows: Any, domain: str | None = None, *, int8: bool = False) -> Evaluation:
         """Score the answers on labelled `rows`, which is anything that `read` takes."""
-        table = vetting.read_aloud(rows)
+        table = checks.read_labelled(rows)
         examples = table.labelled()
         predictions = self.predict(examples, domain, int8=int8)
-        vetting.vet_gold(table.name, examples, {label for prediction in predictions for label in prediction.scores})
+        checks.check_gold(table.name, examples, {label for prediction in predictions for label in prediction.scores})
         return replace(
             score([example.label for example in examples], [prediction.label for prediction in predictions]),
             domains=dict(Counter(prediction.domain for prediction in predictions).most_common()),
@@ -159,13 +170,22 @@ class Model:
         choices = _choices(engine, texts, named or able)
         return analysis.analyze(engine, texts, choices, aspects, int8, min_confidence)
 
-    def export(self, domain: str, out: str | os.PathLike[str]) -> None:
+    def answer(self, kind: str, inputs: Sequence[Any], domain: str, *, int8: bool = False) -> Sequence[Any]:
+        """What the domain's task of one kind gives for each input. This is how a kind of your own answers."""
+        engine = self._engine()
+        if kind not in KINDS or kind not in (found := _find(engine.snapshot, domain)).tasks:
+            raise BertclError(
+                f"The domain {domain!r} has no task {kind!r}. Add it to bertcl.tasks.KINDS, and learn it."
+            )
+        return engine.answer(KINDS[kind], inputs, found, int8)
+
+    def export(self, domain: str, out: str | os.PathLike[str], *, int8: bool = False) -> None:
         """Write one domain to a new folder as ONNX, with its tokenizer, labels and an example without torch."""
-        require("onnx", "onnx", "onnxruntime")
-        from bertcl.onnx.export import export
+        require("onnx", "onnx", "onnxruntime", "onnxscript")
+        from bertcl.export.folder import export
 
         engine = self._engine()
-        export(engine, _find(engine.snapshot, domain), Path(out))
+        export(engine, _find(engine.snapshot, domain), Path(out), int8)
 
     def pin(self, domain: str) -> None:
         """Keep the domain's answers bit-identical, whatever is learned, updated or removed later."""
@@ -182,7 +202,8 @@ class Model:
             _require_unpinned(snapshot, found, "removed")
             others = {name: other for name, other in snapshot.domains.items() if name != domain}
             self._commit(
-                replace(snapshot, domains=others, memory=snapshot.memory.without(found.tasks)), f"remove {domain}"
+                replace(snapshot, domains=others, memory=snapshot.memory.without(found.tasks.values())),
+                f"remove {domain}",
             )
 
     def rollback(self, to: int | None = None) -> None:
@@ -247,7 +268,7 @@ class Model:
     def _set_pin(self, domain: str, *, pinned: bool) -> None:
         with self._changing() as snapshot:
             memory = snapshot.memory
-            tasks = [memory.tasks[number] for number in _find(snapshot, domain).tasks]
+            tasks = [memory.tasks[number] for number in _find(snapshot, domain).tasks.values()]
             if tasks[0].pinned != pinned:
                 for task in tasks:
                     memory = memory.pin(task) if pinned else memory.unpin(task)

@@ -3,11 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from bertcl.bench import baselines
 from bertcl.bench import run as running
 from bertcl.bench.methods import ABLATIONS, BASELINES, BCL
 from bertcl.bench.result import load_results
-from bertcl.training import polarity
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "word_votes.py"
 
@@ -56,14 +54,13 @@ def test_a_run_records_the_precision_of_its_own_method(bench, tmp_path):
 
 
 @pytest.mark.parametrize("method", ["separate", "joint"])
-def test_baselines_get_the_invented_rows_and_the_best_epoch_that_bcl_gets(bench, monkeypatch, method):
+def test_baselines_get_the_augmented_rows_and_the_best_epoch_that_bcl_gets(bench, monkeypatch, method):
     taught = []
 
-    def fit(student, encoder, lesson, course):
-        taught.append((len(lesson.rows), len(course.check.rows)))
+    def fit(learner, encoder, dataset, epochs, generator, progress, dev):
+        taught.append((len(dataset.rows), len(dev.rows)))
 
-    monkeypatch.setattr(baselines, "fit", fit)
-    monkeypatch.setattr(polarity, "fit", fit)
+    monkeypatch.setattr("bertcl.training.trainer.fit", fit)
     changes = "--set", "contrasts=0.5", "--set", "best_epoch=true"
     bench("--method", "bcl", "--method", method, "--domains", "cameras", *changes)
     ours, theirs = taught

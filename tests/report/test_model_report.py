@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from bertcl import BertclError, Model
 from bertcl.cli import app
-from bertcl.nn.memory import Memory, Part
+from bertcl.method.memory import Memory, Part
 from bertcl.report.figures import ABSENT, BORROWED, OWNED, UNUSED
 from bertcl.report.model import unit_states
 from bertcl.store import Folder
@@ -34,8 +34,8 @@ def with_masks(model_dir):
             fields = {"id": number, "lenders": tuple(its), "route": (number,), "coupling": (1.0,)}
             parts = {f"own/{number}": Part({"unit_mask": torch.cat(blocks, 1)})}
             parts[f"units/{number}"] = Part({"claimed": blocks[0]})
-            memory = memory.with_task(real.memory.tasks[domain.task].model_copy(update=fields)).with_parts(parts)
-            domains[name] = domain.model_copy(update={"name": name, "task": number, "finder": None})
+            memory = memory.with_task(replace(real.memory.tasks[domain.task], **fields)).with_parts(parts)
+            domains[name] = replace(domain, name=name, tasks={"polarity": number})
         return replace(real, domains=domains, memory=memory)
 
     return make

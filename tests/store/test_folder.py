@@ -18,9 +18,10 @@ import torch
 from tiny import scores, tiny_model, toy_rows
 
 from bertcl import Model, ModelError
-from bertcl.nn.memory import Part
+from bertcl.method.memory import Part
 from bertcl.store import Folder
 from bertcl.store.folder import KEPT_REVISIONS
+from bertcl.store.schema import FORMAT
 
 
 def shifted(snapshot, keys=("capsule/0", "capsule/2")):
@@ -159,8 +160,8 @@ def test_damage_to_any_needed_file_is_caught(model_copy, harm):
 
 def test_a_newer_format_is_refused(model_copy):
     pointer = model_copy / "bertcl.json"
-    pointer.write_text(json.dumps(json.loads(pointer.read_text()) | {"format": 2}))
-    with pytest.raises(ModelError, match=r"format 2.*Upgrade"):
+    pointer.write_text(json.dumps(json.loads(pointer.read_text()) | {"format": FORMAT + 1}))
+    with pytest.raises(ModelError, match=rf"format {FORMAT + 1}.*Upgrade"):
         Model.open(model_copy)
 
 

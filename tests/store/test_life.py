@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 from tiny import ASPECTS, OPINIONS, scores, toy_rows
 
-from bertcl import BertclError, Model, ModelError, teaching
+from bertcl import BertclError, Model, ModelError
 
 
 def answers(model):
@@ -59,7 +59,8 @@ def test_an_earlier_revision_answers_but_cannot_change(model_copy):
 
 
 def test_random_lives(tmp_path, model_dir, monkeypatch):
-    monkeypatch.setattr(teaching, "_probes", lambda: toy_rows(count=8))
+    for kind in ("polarity", "terms"):
+        monkeypatch.setattr(f"bertcl.tasks.{kind}.probes", lambda: toy_rows(count=8))
     done = set()
 
     class Life(RuleBasedStateMachine):

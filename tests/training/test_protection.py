@@ -9,16 +9,16 @@ from tiny import OPINIONS, QUICK, scores, tiny_model, toy_rows
 
 from bertcl import Model
 from bertcl.backbone import load_backbone
-from bertcl.nn.adapter import CAPSULE
-from bertcl.nn.batch import pack
-from bertcl.nn.network import Network
+from bertcl.encoders.batch import pack
+from bertcl.method.adapter import CAPSULE
+from bertcl.method.network import Network
 from bertcl.settings import preset
 from bertcl.store import Folder
+from bertcl.tasks.polarity import Labelled
 from bertcl.training.kinship import kinship
-from bertcl.training.lessons import Labelled
-from bertcl.training.loop import Course, LowerLayers, fit
-from bertcl.training.student import Plan
-from bertcl.training.teacher import Teacher
+from bertcl.training.learner import Plan
+from bertcl.training.loop import LowerLayers
+from bertcl.training.trainer import Trainer
 from bertcl.training.transfer import consolidate, inherited_head
 
 # At the preset's own penalty, it is luck whether a toy domain gives up any unit.
@@ -68,38 +68,38 @@ def test_masks_leave_units_free_and_share_others(history):
 
 
 def train(backbone, settings, memory, plan):
-    teacher = Teacher(backbone, settings, torch.Generator().manual_seed(0))
+    trainer = Trainer(backbone, settings, torch.Generator().manual_seed(0))
     labels = ["negative", "positive"]
-    student = teacher.student(memory, plan, inherited_head(memory, [memory.tasks[2]], labels))
-    start = student.weights()["unit_mask"].detach().round()
-    rows, gold = teacher.encode(toy_rows("hotels", seed=1), labels)
-    fit(student, backbone.encoder, Labelled.of(rows, 1 - gold, torch.zeros(2), 0), Course(6, teacher.generator))
-    return start, student, student.graduate(labels, torch.zeros(2), len(rows))[0]
+    learner = trainer.learner(memory, plan, inherited_head(memory, [memory.tasks[2]], labels))
+    start = learner.weights()["unit_mask"].detach().round()
+    rows = relabel(toy_rows("hotels", seed=1), "swapped")
+    trainer.fit(learner, Labelled.of(rows, labels, torch.zeros(2), trainer.context), epochs=6)
+    return start, learner, learner.finish(labels, torch.zeros(2), len(rows))[0]
 
 
 def test_masks_change_in_training(history):
     backbone, settings, _, memory = history
-    start, student, _ = train(backbone, settings, memory, Plan(memory.tasks[2], lenders=memory.tasks[2].lenders))
-    assert (student.weights()["unit_mask"].round() != start).any()
+    start, learner, _ = train(backbone, settings, memory, Plan(memory.tasks[2], lenders=memory.tasks[2].lenders))
+    assert (learner.weights()["unit_mask"].round() != start).any()
 
 
 @pytest.mark.parametrize(("weak", "strong"), [(0, 1), (1, 0)])
 def test_a_weakly_coupled_capsule_moves_less(history, weak, strong):
     backbone, settings, _, memory = history
     plan = Plan(memory.tasks[2], [weak, strong], torch.tensor([0.0, -4.0, 0.0]))
-    _, student, after = train(backbone, settings.change(mask_rate=1e-6, learning_rate=1e-3), memory, plan)
+    _, learner, after = train(backbone, settings.change(mask_rate=1e-6, learning_rate=1e-3), memory, plan)
 
     def moved(task):
         old, new = memory.tensors(f"capsule/{task}"), after.tensors(f"capsule/{task}")
         return sum((old[name] - new[name]).abs().sum() for name in CAPSULE)
 
-    assert student.coupling[1] < student.coupling[2]
+    assert learner.coupling[1] < learner.coupling[2]
     assert 0 < moved(weak) < moved(strong) / 2
 
 
 def test_consolidation_is_a_mean_weighted_by_rows(history):
     *_, memory = history
-    old, new = (memory.tasks[n].model_copy(update={"evidence": rows}) for n, rows in ((0, 300), (2, 200)))
+    old, new = (replace(memory.tasks[n], evidence=rows) for n, rows in ((0, 300), (2, 200)))
     after = consolidate(memory.with_task(old), new, {0: 0.5}, preset("fast"))
     assert sorted(new.route) == [0, 1, 2]
     routed = [memory.tensors(f"capsule/{task}")["capsule_weight"] for task in new.route]
@@ -131,9 +131,11 @@ def test_an_unlike_domain_leaves_the_others_exactly_as_they_were(model_copy, how
     assert [scores(model, name) for name in ("cameras", "hotels")] == before
     if how != "random":
         assert model.evaluate(relabel(toy_rows("phones", seed=1), how), "odd").accuracy > 0.8
-    for chosen in model.predict(toy_rows("phones", count=20)):
-        if chosen.domain == "odd":  # It is never blended with the others.
-            assert chosen.scores == pytest.approx(scores(model, "odd", [(chosen.text, chosen.aspect)])[0], abs=1e-5)
+    # "battery" and "screen" are words of cameras too, so these texts would be blended if families did not matter.
+    chosen = [each for each in model.predict(toy_rows("phones", count=40)) if each.domain == "odd"]
+    assert {"battery", "screen"} & {each.aspect for each in chosen}
+    named = scores(model, "odd", [(each.text, each.aspect) for each in chosen])
+    assert [each.scores for each in chosen] == [pytest.approx(each, abs=1e-5) for each in named]
 
 
 def test_a_like_domain_shares_and_says_what_changed(model_copy):
@@ -164,10 +166,10 @@ def test_a_full_cache_of_the_lower_layers_changes_nothing(encoder_dir):
     settings = preset("fast", encoder_dir, **QUICK)
     backbone = load_backbone(settings, device="cpu")
     rows = backbone.tokenizer.rows(toy_rows(count=8))
-    lower = LowerLayers(backbone.encoder, rows, settings, torch.float32, reused=True)
+    lower = LowerLayers(backbone.encoder, rows, 1, reused=True)
     lower.room = sum(len(row.ids) for row in rows[:4])
     for picked in ([0, 1, 2, 3], [4, 5], [5, 0, 7, 2], [3, 1]):
         batch = pack([rows[index] for index in picked], backbone.encoder.device)
-        plain = backbone.encoder.lower(batch, 1, torch.float32)
+        plain = backbone.encoder.lower(batch, 1)
         torch.testing.assert_close(lower(batch, picked)[batch.tokens], plain[batch.tokens], atol=1e-5, rtol=0)
     assert set(lower.cached) == {0, 1, 2, 3}

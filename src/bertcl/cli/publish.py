@@ -16,9 +16,10 @@ def export(
     domain: Annotated[str, typer.Option(help="The domain to export.", show_default=False)],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.", show_default=False)],
     revision: options.Revision = None,
+    int8: Annotated[bool, typer.Option("--int8", help="Round the weights of its products to 8 bits.")] = False,
 ) -> None:
     """Write one domain as ONNX, with its tokenizer, its labels and an example that needs no torch."""
-    options.opener(model, revision, "cpu")().export(domain, out)
+    options.opener(model, revision, "cpu")().export(domain, out, int8=int8)
     say(f'Exported {domain!r} to {out}. Try it with:\n  python "{out / "predict.py"}" "The lens is sharp." lens')
 
 

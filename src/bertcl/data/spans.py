@@ -14,6 +14,16 @@ _BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD_CHARACTER = re.compile(rf"[^\W{UNSPACED}]")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\.\.\.)(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|St|vs)\.)(?<!\b(?:Mrs|e\.g|i\.e)\.)\s+"
+    r"|(?<=[。！？])(?![。！？])\s*"
+    r"|\n\s*+(?![a-z])"  # A line that goes on in lower case was only wrapped.
+)
+
+
+def sentences(text: str) -> list[Span]:
+    gaps = [gap.span() for gap in _SENTENCE_END.finditer(text)]
+    return list(zip([0, *(end for _, end in gaps)], [*(start for start, _ in gaps), len(text)], strict=True))
 
 
 def hits(text: str, aspect: str, start: int | None, end: int | None) -> bool:

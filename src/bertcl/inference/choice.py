@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 
 from bertcl.inference.engine import Engine
-from bertcl.results import UNFAMILIAR
+from bertcl.output.results import UNFAMILIAR
 from bertcl.store import Domain
 
 # Naive Bayes counts related words as separate evidence, and is too sure of itself by about this factor.

@@ -3,23 +3,18 @@
 import warnings
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import Protocol
+from typing import Any
 
 import torch
-from torch import Tensor
 
 from bertcl.backbone import Backbone
-from bertcl.errors import BertclWarning, require
-from bertcl.nn.batch import Row
-from bertcl.nn.network import Network
-from bertcl.nn.words import Vocabularies
+from bertcl.errors import BertclWarning
+from bertcl.method.network import Network
+from bertcl.method.words import Vocabularies
 from bertcl.store import Domain, Snapshot
+from bertcl.tasks.base import Head, Kind
 
 _READY_NETWORKS = 48
-
-
-class Runner(Protocol):
-    def logits(self, rows: Sequence[Row]) -> Tensor: ...
 
 
 class Engine:
@@ -30,22 +25,22 @@ class Engine:
 
         # The closure does not refer to `self`, so an old revision is freed as soon as its last request ends.
         @lru_cache(_READY_NETWORKS)
-        def runner(task: int, int8: bool) -> Runner:
-            weights = memory.weights(memory.tasks[task], backbone.encoder.device)
-            network = Network(backbone.encoder, weights, settings)
-            if not int8:
-                return network
-            require("onnx", "onnx", "onnxruntime")
-            from bertcl.onnx.int8 import Int8Network
+        def network(task: int, int8: bool) -> Network:
+            encoder = backbone.encoder.at("int8" if int8 else "float32")
+            return Network(encoder, memory.weights(memory.tasks[task], encoder.device), settings)
 
-            return Int8Network(network)
+        self.network = network
 
-        self.runner = runner
+    def head(self, number: int, int8: bool = False) -> Head:
+        """Its logits are calibrated."""
+        return Head.of(self.tasks[number], self.network(number, int8), self.tasks[number].temperature)
 
-    def logits(self, task: int, rows: Sequence[Row], int8: bool = False) -> Tensor:
-        """Calibrated logits. -> [rows or tokens, labels]"""
-        record = self.tasks[task]
-        return (self.runner(task, int8).logits(rows) + torch.tensor(record.offsets)) / record.temperature
+    def answer(self, kind: Kind, inputs: Sequence[Any], domain: Domain, int8: bool = False) -> Sequence[Any]:
+        return kind.decode(inputs, self.tokenizer, self.head(domain.tasks[kind.name], int8)) if inputs else []
+
+    def labels(self, kind: Kind, domain: Domain) -> tuple[str, ...]:
+        """Empty if the domain has no task of that kind."""
+        return self.tasks[domain.tasks[kind.name]].labels if kind.name in domain.tasks else ()
 
     @cached_property
     def domains(self) -> list[Domain]:

@@ -7,10 +7,10 @@ from bertcl.data import Example, locate
 from bertcl.errors import BertclError
 from bertcl.inference.choice import Choice
 from bertcl.inference.engine import Engine
-from bertcl.nn.batch import Row
-from bertcl.nn.tags import categories_in, category_name
-from bertcl.results import ASPECT_NOT_IN_TEXT, OFFSETS_MISS, TEXT_CUT, UNSURE, Prediction
+from bertcl.output.results import ASPECT_NOT_IN_TEXT, OFFSETS_MISS, TEXT_CUT, UNSURE, Prediction
 from bertcl.store import Domain
+from bertcl.tasks import CATEGORIES, POLARITY
+from bertcl.tasks.categories import category_name
 
 
 def predict(
@@ -18,16 +18,16 @@ def predict(
 ) -> list[Prediction]:
     check_confidence(min_confidence)
     domains, revision = engine.snapshot.domains, engine.snapshot.stamp.revision
-    rows, predictions = engine.tokenizer.rows(examples), []
-    for example, row, choice, scores in zip(examples, rows, choices, blend(engine, rows, choices, int8), strict=True):
-        flags = (*choice.flags, *_flags(engine, domains[choice.domain], example, row))
+    predictions = []
+    for example, choice, scores in zip(examples, choices, _blend(engine, examples, choices, int8), strict=True):
+        flags = (*choice.flags, *_flags(engine, domains[choice.domain], example))
         label = best_label(scores, min_confidence)
         domain, *others = choice.shares
         predictions.append(Prediction(example.text, example.aspect, domain, label, scores, revision, flags, (*others,)))
     return predictions
 
 
-def blend(engine: Engine, rows: Sequence[Row], choices: Sequence[Choice], int8: bool) -> list[dict[str, float]]:
+def _blend(engine: Engine, rows: Sequence[Example], choices: Sequence[Choice], int8: bool) -> list[dict[str, float]]:
     """Each row's probabilities: the weighted mean of those of its chosen domains."""
     asked = defaultdict(list)
     for index, choice in enumerate(choices):
@@ -35,11 +35,9 @@ def blend(engine: Engine, rows: Sequence[Row], choices: Sequence[Choice], int8: 
             asked[name].append(index)
     blended: list[dict[str, float]] = [{} for _ in rows]
     for name, indices in asked.items():
-        task = engine.tasks[engine.snapshot.domains[name].task]
-        indices.sort(key=lambda index: len(rows[index].ids))
-        answers = engine.logits(task.id, [rows[index] for index in indices], int8).double().softmax(1).tolist()
+        answers = engine.answer(POLARITY, [rows[index] for index in indices], engine.snapshot.domains[name], int8)
         for index, answer in zip(indices, answers, strict=True):
-            for label, probability in zip(task.labels, answer, strict=True):
+            for label, probability in answer.items():
                 blended[index][label] = blended[index].get(label, 0.0) + choices[index].shares[name] * probability
     return [dict(sorted(scores.items())) for scores in blended]
 
@@ -54,13 +52,12 @@ def best_label(scores: dict[str, float], min_confidence: float) -> str:
     return label if scores[label] >= min_confidence else UNSURE
 
 
-def _flags(engine: Engine, domain: Domain, example: Example, row: Row) -> Iterator[str]:
+def _flags(engine: Engine, domain: Domain, example: Example) -> Iterator[str]:
     if place := locate(example):
         if example.start is not None and place != (example.start, example.end or place[1]):
             yield OFFSETS_MISS
         return
-    categories = () if domain.finder is None else categories_in(engine.tasks[domain.finder].labels)
-    if domain.terms and category_name(example.aspect) not in categories:
+    if domain.terms and category_name(example.aspect) not in engine.labels(CATEGORIES, domain):
         yield ASPECT_NOT_IN_TEXT
-    if len(row.ids) == engine.tokenizer.max_tokens:
+    if len(engine.tokenizer.rows([example])[0].ids) == engine.tokenizer.max_tokens:
         yield TEXT_CUT

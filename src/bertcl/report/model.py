@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bertcl.describe import REMOVED, describe, owners
 from bertcl.errors import ModelError
 from bertcl.output.pages import write_page
 from bertcl.output.results import DomainInfo
 from bertcl.report.target import write_report
 from bertcl.store import Folder, Snapshot
+from bertcl.store.describe import REMOVED, describe, owners
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,6 +1,6 @@
 """The model folder on disk."""
 
 from bertcl.store.folder import Folder
-from bertcl.store.manifest import Domain, Snapshot
+from bertcl.store.snapshot import Domain, Snapshot, Stamp
 
-__all__ = ["Domain", "Folder", "Snapshot"]
+__all__ = ["Domain", "Folder", "Snapshot", "Stamp"]

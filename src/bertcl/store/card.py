@@ -4,7 +4,8 @@ import json
 import re
 from pathlib import Path
 
-from bertcl.store.manifest import FORMAT, Snapshot
+from bertcl.store.schema import FORMAT
+from bertcl.store.snapshot import Snapshot
 
 CARD_MARK = "<!-- bertcl rewrites this file at each change. Delete this line to keep your own edits. -->"
 

@@ -6,7 +6,7 @@
     README.md                 the model card
 
 A change only adds files, and then replaces the pointer. So a reader needs no lock, and a crash at any moment leaves
-the old model or the new one.
+the old model or the new one. Each manifest keeps the format that it was written in.
 """
 
 import hashlib
@@ -22,11 +22,13 @@ import safetensors.torch
 from filelock import FileLock, Timeout
 
 from bertcl.errors import ModelError
-from bertcl.nn.memory import Memory, Part
-from bertcl.results import RevisionInfo
+from bertcl.method.memory import Memory, Part
+from bertcl.output.results import RevisionInfo
 from bertcl.store.card import CARD_MARK, model_card
 from bertcl.store.files import TEMPORARY, sync_folder, write_atomically
-from bertcl.store.manifest import FORMAT, Manifest, Pointer, Snapshot
+from bertcl.store.migrations import migrate
+from bertcl.store.schema import FORMAT, Header, Manifest, Pointer
+from bertcl.store.snapshot import Snapshot
 
 KEPT_REVISIONS = 10
 
@@ -63,7 +65,7 @@ class Folder:
                 raise self._damaged(_POINTER, "is missing") from None
             raise ModelError(f"There is no model in {self.path}. Check the path, or make one with `learn`.") from None
         try:
-            if (version := json.loads(content)["format"]) == FORMAT:
+            if (version := json.loads(content)["format"]) in range(1, FORMAT + 1):
                 pointer = Pointer.model_validate_json(content)
                 if pointer.current in pointer.revisions:
                     return pointer
@@ -93,7 +95,7 @@ class Folder:
         pointer, revisions = self.pointer(), []
         for number in sorted(pointer.revisions):
             try:
-                stamp = self._manifest(pointer, number).stamp
+                stamp = self._header(pointer, number).stamp
                 revisions.append(RevisionInfo(number, stamp.change, stamp.time, number == pointer.current))
             except ModelError:
                 revisions.append(RevisionInfo(number, "(cannot be read)", "", number == pointer.current))
@@ -127,8 +129,7 @@ class Folder:
         kept = {} if first else self.pointer().lineage(KEPT_REVISIONS - 1)
         number = 0 if first else self.next_revision()
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        stamp = {"revision": number, "change": change, "time": now}
-        snapshot = replace(snapshot, stamp=snapshot.stamp.model_copy(update=stamp))
+        snapshot = replace(snapshot, stamp=replace(snapshot.stamp, revision=number, change=change, time=now))
         with self._changing():
             digest = self._write(snapshot)
             self._switch(Pointer(current=number, revisions=kept | {number: digest}), snapshot)
@@ -157,14 +158,7 @@ class Folder:
                 part.digest = _digest(content)
                 write_atomically(self._part(part.digest), content)
             digests[key] = part.digest
-        manifest = Manifest(
-            stamp=snapshot.stamp,
-            domains=tuple(snapshot.domains.values()),
-            tasks=tuple(memory.tasks.values()),
-            next_task=memory.next_id,
-            parts=digests,
-        )
-        content = manifest.model_dump_json().encode()
+        content = snapshot.manifest(digests).model_dump_json().encode()
         write_atomically(self._revision(snapshot.stamp.revision), content)
         sync_folder(self.path / "parts")
         sync_folder(self.path / "revisions")
@@ -193,29 +187,37 @@ class Folder:
         pointer = self.pointer()
         needed = {self._revision(number) for number in pointer.revisions}
         for number in pointer.revisions:
-            needed.update(map(self._part, self._manifest(pointer, number).parts.values()))
+            needed.update(map(self._part, self._header(pointer, number).parts.values()))
         for path in [*(self.path / "parts").iterdir(), *(self.path / "revisions").iterdir()]:
             if path not in needed and _OWN_FILE.fullmatch(path.name):
                 path.unlink()
 
     def _read(self, pointer: Pointer, number: int, held: dict[str | None, Part]) -> Snapshot:
-        manifest = self._manifest(pointer, number)
-        for digest in manifest.parts.values():
+        digests = self._header(pointer, number).parts
+        for digest in digests.values():
             if digest not in held:
                 held[digest] = Part(safetensors.torch.load(self._checked(self._part(digest), digest)), digest)
-        parts = {key: held[digest] for key, digest in manifest.parts.items()}
-        memory = Memory({task.id: task for task in manifest.tasks}, parts, manifest.next_task)
-        domains = {domain.name: domain for domain in manifest.domains}
-        return Snapshot(manifest.stamp, domains, memory, pointer.revisions[number])
+        manifest = json.loads(self._manifest(pointer, number))
+        migrate(manifest, parts := {key: held[digest] for key, digest in digests.items()})
+        with self._understood():
+            return Snapshot.of(Manifest.model_validate(manifest), parts, pointer.revisions[number])
 
-    def _manifest(self, pointer: Pointer, number: int) -> Manifest:
+    def _header(self, pointer: Pointer, number: int) -> Header:
+        content = self._manifest(pointer, number)
+        with self._understood():
+            return Header.model_validate_json(content)
+
+    def _manifest(self, pointer: Pointer, number: int) -> bytes:
         if number not in pointer.revisions:
             kept = ", ".join(map(str, sorted(pointer.revisions)))
             raise ModelError(f"The model in {self.path} has no revision {number}. It keeps these: {kept}.")
-        content = self._checked(self._revision(number), pointer.revisions[number])
+        return self._checked(self._revision(number), pointer.revisions[number])
+
+    @contextmanager
+    def _understood(self) -> Iterator[None]:
         try:
-            return Manifest.model_validate_json(content)
-        except ValueError:
+            yield
+        except ValueError:  # The checksum was right, so this is how it was written.
             raise ModelError(f"A newer bertcl wrote the model in {self.path}. Upgrade bertcl to open it.") from None
 
     def _checked(self, path: Path, digest: str) -> bytes:

@@ -1,1 +1,1 @@
-"""Learning one task: `kinship` decides what to share, `student` holds what trains, and `loop` trains it."""
+"""A `domain` learns each `task`: `kinship` says what to share, `learner` holds what trains, `loop` trains it."""

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from bertcl.nn.adapter import VECTORS, Weights
-from bertcl.settings import Settings
+from bertcl.config import Settings
+from bertcl.method.adapter import VECTORS, Weights
 
 
 class Initial:

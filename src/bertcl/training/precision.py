@@ -1,14 +1,10 @@
 """Training tolerates rounding that answers do not, so it uses the quickest arithmetic that the device has."""
 
-from typing import Literal
-
 import torch
 
-from bertcl.nn.encoder import Encoder
-from bertcl.nn.int8 import has_int8, int8_twin
-from bertcl.settings import Settings
-
-Precision = Literal["float32", "bfloat16", "int8"]
+from bertcl.config import Settings
+from bertcl.encoders.base import Encoder, Precision
+from bertcl.encoders.int8 import has_int8
 
 
 def training_precision(device: torch.device, settings: Settings) -> Precision:
@@ -26,12 +22,5 @@ def training_precision(device: torch.device, settings: Settings) -> Precision:
     return "int8" if vectors in ("AVX2", "AVX512") and has_int8() else "float32"
 
 
-def hidden_type(precision: Precision) -> torch.dtype:
-    """The type of the hidden states in training. With int8, only the encoder's frozen products are rounded."""
-    return torch.bfloat16 if precision == "bfloat16" else torch.float32
-
-
-def for_training(encoder: Encoder, settings: Settings) -> tuple[Encoder, torch.dtype]:
-    """The encoder to train on, and the type of its hidden states."""
-    precision = training_precision(encoder.device, settings)
-    return int8_twin(encoder) if precision == "int8" else encoder, hidden_type(precision)
+def for_training(encoder: Encoder, settings: Settings) -> Encoder:
+    return encoder.at(training_precision(encoder.device, settings))

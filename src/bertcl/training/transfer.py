@@ -1,21 +1,22 @@
 """Forward transfer: what a new task starts from. Backward transfer: what earlier tasks take from it afterwards."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import torch
 
-from bertcl.nn.adapter import CAPSULE, Weights
-from bertcl.nn.memory import Memory, Part, Task
-from bertcl.settings import Settings
-from bertcl.training.student import Plan
+from bertcl.config import Settings
+from bertcl.method.adapter import CAPSULE, Weights
+from bertcl.method.memory import Memory, Part, Task
+from bertcl.training.learner import Plan
 
 
 def plan_for(
     memory: Memory, labels: Sequence[str], earlier: Sequence[Task], kin: Mapping[int, float], settings: Settings
 ) -> Plan:
-    """`earlier` is every task of the same sort. `kin` gives the kinship of the like ones, the nearest first."""
+    """`earlier` is every task of the same kind. `kin` gives the kinship of the like ones, the nearest first."""
     if not settings.warm_start:
-        everyone = [task.id for task in reversed(earlier)]
+        everyone = sorted((task.id for task in earlier), reverse=True)
         neighbours = everyone[: settings.neighbours] if settings.capsule_width else []
         return Plan(None, neighbours, None, everyone[: settings.lenders] if settings.units else [])
     if not earlier:
@@ -30,6 +31,15 @@ def plan_for(
     freedom = [coverage(memory.tasks[task].labels, labels) for task in neighbours]
     prior = torch.tensor([1.0, *(kin[task] / len(neighbours) for task in neighbours)]).log()
     return Plan(parent, neighbours, prior, parent.lenders[: settings.lenders], freedom)
+
+
+def plan_from_nearest(nearest: Sequence[Task], settings: Settings) -> Plan:
+    """For a task that cannot be compared with others: start as the first of the `nearest`."""
+    if not (nearest and settings.warm_start):
+        return Plan()
+    parent = nearest[0].live()
+    neighbours = [task.id for task in nearest[: settings.neighbours if settings.capsule_width else 0]]
+    return Plan(parent, neighbours, torch.tensor([1.0, *[0.0] * len(neighbours)]), parent.lenders[: settings.lenders])
 
 
 def inherited_head(memory: Memory, sources: Sequence[Task], labels: Sequence[str]) -> Weights:
@@ -68,5 +78,5 @@ def consolidate(memory: Memory, new: Task, kin: Mapping[int, float], settings: S
         rows = new.evidence * likeness * coverage(old.labels, new.labels) * settings.consolidation
         key, share = old.live().key("capsule"), rows / (old.evidence + rows)
         moved = Part.of({name: value.lerp(learned[name], share) for name, value in memory.tensors(key).items()})
-        memory = memory.with_parts({key: moved}).with_task(old.model_copy(update={"evidence": old.evidence + rows}))
+        memory = memory.with_parts({key: moved}).with_task(replace(old, evidence=old.evidence + rows))
     return memory

@@ -1,0 +1,1 @@
+"""The frozen encoder. `base` is the protocol, `hooked` runs any stock one, and `packed` runs BERT's family faster."""

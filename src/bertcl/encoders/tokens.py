@@ -1,0 +1,158 @@
+"""From text to the encoder's rows. The layouts, with what each reads out in braces:
+
+cls     {[CLS]} aspect [SEP] text [SEP]
+pair    {[CLS]} aspect [SEP] text with the {aspect} in it [SEP]
+prompt  [CLS] text with the {aspect} in it The aspect is {[MASK]}. [SEP]
+
+An aspect that is not in its text is read where the layout names it.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tokenizers import Tokenizer as Backend
+
+from bertcl.config import Settings
+from bertcl.data import Example, locate
+from bertcl.data.spans import UNSPACED, sentences
+from bertcl.encoders.batch import Encoding
+from bertcl.errors import ModelError
+
+_CJK = f"{UNSPACED}\u3000-\u303f\uff00-\uffef"  # with their punctuation
+_SPACED_CJK = re.compile(f"(?<=[{_CJK}]) +(?=[{_CJK}])")
+_WORD = re.compile(rf"[^\W\d_{_CJK}]+|[^\W\d_]")
+_WITHIN_WORD = re.compile(rf"[^\W_{UNSPACED}]{{2}}")
+_MULTILINGUAL_VOCABULARY = 100_000
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """A text's token ids, and the characters that each covers."""
+
+    ids: list[int]
+    starts: list[int]
+    ends: list[int]
+
+    def covering(self, start: int, end: int) -> range:
+        return range(bisect_right(self.ends, start), bisect_left(self.starts, end))
+
+    def __getitem__(self, part: slice) -> "Tokens":
+        return Tokens(self.ids[part], self.starts[part], self.ends[part])
+
+    def words(self, text: str) -> Iterator[range]:
+        edges = [index for index in range(len(self.ids) + 1) if self.is_edge(text, index)]
+        return map(range, edges, edges[1:])
+
+    def is_edge(self, text: str, index: int) -> bool:
+        """Whether a word may start or end just before this token."""
+        if not 0 < index < len(self.ids):
+            return True
+        edge, before = self.starts[index], self.ends[index - 1]
+        # Byte-level tokenizers split an emoji into tokens that all cover the same character.
+        return not (edge < before or (edge == before and edge and _WITHIN_WORD.match(text, edge - 1)))
+
+
+class Piece(NamedTuple):
+    """A run of tokens that fits the encoder, with its text's number, and its sentence and that sentence's place."""
+
+    text: int
+    offset: int
+    sentence: str
+    tokens: Tokens
+
+
+class Tokenizer:
+    def __init__(self, stock: Any, settings: Settings, positions: int) -> None:
+        self.backend = Backend.from_str(stock.backend_tokenizer.to_str())
+        self.backend.no_padding()
+        self.backend.no_truncation()
+        self.backend.encode_special_tokens = True  # A review that says "[SEP]" is still only text.
+        self.layout, self.max_tokens = settings.layout, min(settings.max_tokens, positions)
+        self.positions = positions
+        self.cls, self.sep, self.unknown = stock.cls_token_id, stock.sep_token_id, stock.unk_token_id
+        if None in (self.cls, self.sep) or (self.layout == "prompt" and stock.mask_token_id is None):
+            raise ModelError(
+                f"The tokenizer of {settings.encoder!r} lacks a CLS, SEP or MASK token. Choose another encoder."
+            )
+        self.divider = [self.sep] * max(1, stock.num_special_tokens_to_add(pair=True) - 2)
+        self.ask, self.answer, self.stop = (words.ids for words in self.split([" The", " is", "."]))
+        self.mask = stock.mask_token_id
+
+    def split(self, texts: Sequence[str]) -> list[Tokens]:
+        """Tokenise each distinct text once. Spaces between Chinese characters are ignored."""
+        distinct = list(dict.fromkeys(texts))
+        cleaned = [_SPACED_CJK.sub("", _SURROGATE.sub("\ufffd", text)) for text in distinct]
+        encodings = self.backend.encode_batch(cleaned, add_special_tokens=False)
+        found = {}
+        for text, clean, encoding in zip(distinct, cleaned, encodings, strict=True):
+            offsets = encoding.offsets
+            if len(clean) < len(text):
+                gaps = {index for match in _SPACED_CJK.finditer(text) for index in range(*match.span())}
+                kept = [index for index in range(len(text) + 1) if index not in gaps]
+                offsets = [(kept[start], kept[end - 1] + 1 if end > start else kept[start]) for start, end in offsets]
+            found[text] = Tokens(encoding.ids, [start for start, _ in offsets], [end for _, end in offsets])
+        return [found[text] for text in texts]
+
+    def rows(self, examples: Sequence[Example]) -> list[Encoding]:
+        """A row for each example. A long text is cut to a window around its aspect."""
+        texts = self.split([example.text for example in examples])
+        aspects = self.split([" " + example.aspect.strip() for example in examples])
+        rows = []
+        for example, text, aspect in zip(examples, texts, aspects, strict=True):
+            place = locate(example)
+            name = aspect.ids[: self.max_tokens // 4] or [self.sep if self.unknown is None else self.unknown]
+            rows.append(self._row(text.ids, name, text.covering(*place) if place else range(0)))
+        return rows
+
+    def windows(self, tokens: Tokens, longest: int | None = None) -> Iterator[slice]:
+        """Cut a text's tokens into runs that fit the encoder, at a space where there is one."""
+        start, count = 0, len(tokens.ids)
+        while start < count:
+            limit = start + min(longest or self.max_tokens, self.positions) - 2
+            cuts = range(limit, (start + limit) // 2, -1) if limit < count else ()
+            end = next((cut for cut in cuts if tokens.starts[cut] > tokens.ends[cut - 1]), limit)
+            yield slice(start, end)
+            start = end
+
+    def sentences(self, texts: Sequence[str]) -> list[Piece]:
+        found = [(n, start, text[start:end]) for n, text in enumerate(texts) for start, end in sentences(text)]
+        split = zip(found, self.split([sentence for _, _, sentence in found]), strict=True)
+        return [Piece(*sentence, tokens[window]) for sentence, tokens in split for window in self.windows(tokens)]
+
+    def unreadable(self, texts: Sequence[str]) -> bool:
+        """Whether many of the words are unknown to a one-language vocabulary, or fall apart into crumbs."""
+        if self.backend.get_vocab_size() > _MULTILINGUAL_VOCABULARY:
+            return False
+        texts = [text[:500] for text in texts[:64]]
+        lost = []
+        for text, tokens in zip(texts, self.split(texts), strict=True):
+            for word in _WORD.finditer(text):
+                pieces = [tokens.ids[index] for index in tokens.covering(*word.span())]
+                lost.append(self.unknown in pieces or (len(pieces) > 1 and len(word[0]) < 3 * len(pieces)))
+        return sum(lost) > 0.25 * len(lost) + 3
+
+    def plain(self, ids: Sequence[int]) -> Encoding:
+        """A row of text alone, with every token read out."""
+        return Encoding([self.cls, *ids, self.sep], len(ids) + 2)
+
+    def _row(self, text: list[int], aspect: list[int], span: range) -> Encoding:
+        if self.layout == "prompt":
+            before, after = [self.cls], [*self.ask, *aspect, *self.answer, self.mask, *self.stop, self.sep]
+        else:
+            before, after = [self.cls, *aspect, *self.divider], [self.sep]
+        room = self.max_tokens - len(before) - len(after)
+        first = max(0, min((span.start + span.stop - room) // 2, span.start, len(text) - room))
+        window = text[first : first + room]
+        ids = before + window + after
+        shift = len(before) - first
+        inside = range(span.start + shift, min(span.stop, first + room) + shift)
+        if self.layout == "prompt":
+            named, mask = len(before) + len(window) + len(self.ask), len(ids) - len(self.stop) - 2
+            return Encoding(ids, len(ids), (range(mask, mask + 1), inside or range(named, named + len(aspect))))
+        if self.layout == "pair":
+            return Encoding(ids, len(before), (range(1), inside or range(1, 1 + len(aspect))))
+        return Encoding(ids, len(before), (range(1),))

@@ -1,0 +1,76 @@
+"""The continual learning adapter: shared knowledge, then the two masked layers, inside a skip connection.
+
+A task's weights are a dict of tensors. Each has one slice for each site, and an adapted layer has two sites: after
+its attention and after its feed-forward block.
+
+    capsule_weight  [sites, tasks, width, hidden]        capsule_bias   [sites, tasks, width]
+    pose_weight     [sites, tasks, pose, width]          pose_bias      [sites, tasks, pose]
+    vote_weight     [sites, tasks, capsules * dim, pose] prior          [sites, tasks]
+    project         [sites, capsules * dim, hidden]
+    down            [sites, units, hidden]               down_bias      [sites, units]
+    up              [sites, units, hidden]               up_bias        [sites, hidden]
+    unit_mask       [sites, units]                       output_mask    [sites, hidden]
+    norm_weight     [sites, hidden]                      norm_bias      [sites, hidden]    (added to the encoder's)
+    head_weight     [labels, features]                   head_bias      [labels]
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from bertcl.config import Settings
+from bertcl.method.capsules import route, task_capsule_votes
+
+Weights = dict[str, Tensor]
+
+CAPSULE = ("capsule_weight", "capsule_bias", "pose_weight", "pose_bias", "vote_weight")
+VECTORS = ("norm_weight", "norm_bias", "up_bias")
+UNITS = ("down", "down_bias", "up")
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """One task's adapter at one site, with its masks multiplied into its weights."""
+
+    settings: Settings
+    weights: Weights
+
+    def __call__(self, h: Tensor) -> tuple[Tensor, Tensor | None]:
+        """CLA(h) = h + TSM(h + project(s)), and the coupling if there is routing. h: [tokens, hidden]"""
+        w, settings = self.weights, self.settings
+        informed, coupling = h, None
+        if "project" in w:
+            votes = task_capsule_votes(h, w["capsule_weight"], w["capsule_bias"], w["vote_weight"], w["vote_bias"])
+            votes = votes.unflatten(1, (settings.knowledge_capsules, settings.knowledge_dim))
+            knowledge, coupling = route(votes, w["prior"], settings.routing_iterations)
+            informed = torch.addmm(h, knowledge.flatten(0, 1).T, w["project"])
+        if "down" not in w:
+            return informed, coupling
+        units = F.gelu(F.linear(informed, w["down"], w["down_bias"]))
+        return torch.addmm(informed if settings.bypass else h, units, w["up"]) + w["up_bias"], coupling
+
+
+def adapters(weights: Weights, settings: Settings, dtype: torch.dtype) -> list[Adapter]:
+    """The adapter of each site. All that does not depend on the tokens is computed here, for all sites at once."""
+    w = weights
+    folded: Weights = {}
+    if "project" in w:
+        folded |= {
+            "capsule_weight": w["capsule_weight"].flatten(1, 2),
+            "capsule_bias": w["capsule_bias"].flatten(1, 2).unsqueeze(-1),
+            "vote_weight": w["vote_weight"] @ w["pose_weight"],
+            "vote_bias": w["vote_weight"] @ w["pose_bias"].unsqueeze(-1),
+            "prior": w["prior"],
+            "project": w["project"],
+        }
+    if "down" in w:
+        folded |= {
+            "down": w["down"],
+            "down_bias": w["down_bias"],
+            "up": w["up"] * w["unit_mask"].unsqueeze(2) * w["output_mask"].unsqueeze(1),
+            "up_bias": w["up_bias"] * w["output_mask"],
+        }
+    sites = zip(*(tensor.to(dtype).unbind() for tensor in folded.values()), strict=True)
+    return [Adapter(settings, dict(zip(folded, site, strict=True))) for site in sites]

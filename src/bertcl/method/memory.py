@@ -1,0 +1,126 @@
+"""All that has been learned: the tasks, and the parts of the weights that each one reads.
+
+A task brings three parts. Its capsule goes on changing, and with it the projection, LayerNorms and bias that it was
+trained with. Its units may be read by later tasks but not changed. The rest (masks, head) is its own. A memory is never
+changed in place: each change makes a new one, which shares the parts that stayed the same.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+import torch
+from torch import Tensor
+
+from bertcl.method.adapter import CAPSULE, UNITS, Weights
+
+Role = Literal["capsule", "units", "own", "words"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    id: int
+    labels: tuple[str, ...]
+    """What each row of its head stands for."""
+    offsets: tuple[float, ...]
+    """Added to the head's logits: how common each label is, kept apart so that the head can be passed on."""
+    temperature: float = 1.0
+    route: tuple[int, ...]
+    """The tasks whose capsules it routes among, itself first."""
+    coupling: tuple[float, ...]
+    """The mean coupling to each of them, over its last epoch."""
+    lenders: tuple[int, ...]
+    """The tasks whose units it may read, itself first."""
+    evidence: float
+    """The rows behind its capsule: its own, and a share of those of each like task since."""
+    pinned: bool = False
+
+    def key(self, role: Role, owner: int | None = None) -> str:
+        """The name under which this task finds a part. A pinned task has names of its own for what it reads."""
+        name = f"{role}/{self.id if owner is None else owner}"
+        return f"{name}@{self.id}" if self.pinned and role in ("capsule", "units") else name
+
+    def reads(self) -> list[str]:
+        shared = [self.key("capsule", owner) for owner in self.route]
+        return [*shared, *(self.key("units", owner) for owner in self.lenders), self.key("own")]
+
+    def live(self) -> Self:
+        """The task as it would be without its pin."""
+        return replace(self, pinned=False)
+
+
+@dataclass(eq=False)
+class Part:
+    """Tensors that are saved together. The store notes their digest here, so that it writes them only once."""
+
+    tensors: Weights
+    digest: str | None = None
+
+    @classmethod
+    def of(cls, tensors: Mapping[str, Tensor]) -> Self:
+        """Round to the half precision of the saved file now, so that saving and loading changes no answer."""
+        compact = {name: t.half() if t.is_floating_point() else t for name, t in tensors.items()}
+        return cls({name: t.detach().cpu().contiguous().clone() for name, t in compact.items()})
+
+    @property
+    def size(self) -> int:
+        return sum(tensor.nbytes for tensor in self.tensors.values())
+
+
+@dataclass(frozen=True)
+class Memory:
+    tasks: Mapping[int, Task] = field(default_factory=dict)
+    parts: Mapping[str, Part] = field(default_factory=dict)
+    next_id: int = 0
+
+    def tensors(self, key: str) -> Weights:
+        return {name: t.float() if t.is_floating_point() else t for name, t in self.parts[key].tensors.items()}
+
+    def weights(self, task: Task, device: torch.device | str = "cpu") -> Weights:
+        """What the task computes with: exactly its own route and units, however many tasks there are."""
+        weights = self.tensors(task.key("own"))
+        if task.route:
+            capsules = [self.tensors(task.key("capsule", owner)) for owner in task.route]
+            weights |= capsules[0]
+            weights |= {name: torch.stack([capsule[name] for capsule in capsules], 1) for name in CAPSULE}
+        if task.lenders:
+            blocks = [self.tensors(task.key("units", owner)) for owner in task.lenders]
+            units = {name: torch.cat([block[name] for block in blocks], 1) for name in UNITS}
+            weights |= drop_masked(units | {"unit_mask": weights["unit_mask"]}, weights["unit_mask"])
+        return {name: tensor.to(device, torch.float32) for name, tensor in weights.items()}
+
+    def unit_masks(self, task: Task) -> dict[int, Tensor]:
+        """Which of each lender's units the task uses: [sites, the lender's units]"""
+        if not task.lenders:
+            return {}
+        widths = [self.parts[task.key("units", owner)].tensors["claimed"].shape[1] for owner in task.lenders]
+        return dict(zip(task.lenders, self.parts[task.key("own")].tensors["unit_mask"].split(widths, 1), strict=True))
+
+    def with_parts(self, parts: Mapping[str, Part]) -> Self:
+        return replace(self, parts={**self.parts, **parts})
+
+    def with_task(self, task: Task) -> Self:
+        return replace(self, tasks={**self.tasks, task.id: task}, next_id=max(self.next_id, task.id + 1))
+
+    def pin(self, task: Task) -> Self:
+        """Give the task its own names for today's version of everything that it reads."""
+        pinned = replace(task, pinned=True)
+        held = {new: self.parts[old] for new, old in zip(pinned.reads(), task.reads(), strict=True)}
+        return self.with_task(pinned).with_parts(held)
+
+    def unpin(self, task: Task) -> Self:
+        return self.with_task(task.live()).without([])
+
+    def without(self, ids: Iterable[int]) -> Self:
+        """Forget these tasks, and every part that no other task reads."""
+        gone = set(ids)
+        tasks = {number: task for number, task in self.tasks.items() if number not in gone}
+        read = {key for task in tasks.values() for key in (*task.reads(), *task.live().reads(), task.key("words"))}
+        return replace(self, tasks=tasks, parts={key: part for key, part in self.parts.items() if key in read})
+
+
+def drop_masked(units: Weights, mask: Tensor) -> Weights:
+    """Put each site's active units first, and cut off what is masked at every site. mask: [sites, units]"""
+    order = mask.byte().argsort(dim=1, descending=True, stable=True)[:, : max(1, int(mask.sum(1).max()))]
+    sites = torch.arange(len(mask)).unsqueeze(1)
+    return {name: tensor[sites, order] for name, tensor in units.items()}

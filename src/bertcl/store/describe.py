@@ -1,0 +1,43 @@
+"""A revision's domains as users see them."""
+
+from collections import Counter
+from typing import get_args
+
+from bertcl.method.memory import Role
+from bertcl.output.results import DomainInfo
+from bertcl.store.snapshot import Domain, Snapshot
+
+REMOVED = "(removed)"
+
+
+def owners(snapshot: Snapshot) -> dict[int, str]:
+    """The domain that each task's capsule and units came from."""
+    return {
+        task: domain.name for domain in snapshot.domains.values() for task in (*domain.tasks.values(), *domain.former)
+    }
+
+
+def describe(snapshot: Snapshot, domain: Domain, owner_of: dict[int, str]) -> DomainInfo:
+    memory = snapshot.memory
+    task = memory.tasks[domain.task]
+    draws: dict[str, float] = {}
+    for source, coupling in zip(task.route, task.coupling, strict=True):
+        name = owner_of.get(source, REMOVED)
+        draws[name] = draws.get(name, 0.0) + coupling
+    units: Counter[str] = Counter()
+    for source, mask in memory.unit_masks(task).items():
+        units[owner_of.get(source, REMOVED)] += int(mask.sum())
+    keys = (f"{role}/{n}" for n in (*domain.tasks.values(), *domain.former) for role in get_args(Role))
+    return DomainInfo(
+        name=domain.name,
+        labels=task.labels,
+        rows=domain.rows,
+        held_out=domain.held_out,
+        pinned=task.pinned,
+        extracts="terms" in domain.tasks,
+        categories=memory.tasks[domain.tasks["categories"]].labels if "categories" in domain.tasks else (),
+        revision=domain.revision,
+        size=sum(memory.parts[key].size for key in keys if key in memory.parts),
+        draws_on=draws,
+        units=dict(+units),
+    )

@@ -1,0 +1,91 @@
+"""One revision in memory, and its way to and from a manifest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from bertcl.config import Settings
+from bertcl.method.memory import Memory, Part, Task
+from bertcl.output.results import Evaluation
+from bertcl.store.schema import FORMAT, Manifest, StoredDomain, StoredScore
+
+
+@dataclass(frozen=True, kw_only=True)
+class Domain:
+    """A domain's name is data: files and tensors are named after the numbers of its tasks."""
+
+    name: str
+    tasks: Mapping[str, int]
+    """Its task of each kind that it has learned. The first is its main task, which keeps its word counts."""
+    former: tuple[int, ...] = ()
+    """Its tasks from before each update, whose capsules and units may still be read."""
+    family: int
+    """Domains of one family mean the same by their labels."""
+    rows: int
+    held_out: Evaluation | None = None
+    terms: bool
+    """Whether its aspects are words of the text, and not categories."""
+    revision: int = 0
+
+    @property
+    def task(self) -> int:
+        return next(iter(self.tasks.values()))
+
+    @classmethod
+    def of(cls, stored: StoredDomain) -> Self:
+        score = Evaluation(**stored.held_out.model_dump()) if stored.held_out else None
+        return cls(**stored.model_dump(exclude={"held_out"}), held_out=score)
+
+    def stored(self) -> StoredDomain:
+        score = self.held_out and {name: getattr(self.held_out, name) for name in StoredScore.model_fields}
+        return StoredDomain.model_validate(vars(self) | {"held_out": score})
+
+    def with_task(self, kind: str, number: int) -> Self:
+        former = (*self.former, self.tasks[kind]) if kind in self.tasks else self.former
+        return replace(self, tasks={**self.tasks, kind: number}, former=former)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stamp:
+    """Which revision this is, and what stays the same in all of them."""
+
+    revision: int = 0
+    change: str = "create"
+    time: str = ""
+    settings: Settings
+    encoder_revision: str | None
+    encoder_fingerprint: str
+
+    def same_basis(self, other: "Stamp") -> bool:
+        return (self.settings, self.encoder_fingerprint) == (other.settings, other.encoder_fingerprint)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One revision, whole and in memory."""
+
+    stamp: Stamp
+    domains: Mapping[str, Domain] = field(default_factory=dict)
+    memory: Memory = field(default_factory=Memory)
+    digest: str | None = None
+    """The checksum of the manifest that it was read from or saved as."""
+
+    @classmethod
+    def of(cls, manifest: Manifest, parts: Mapping[str, Part], digest: str) -> Self:
+        settings = Settings.model_validate(manifest.stamp.settings)
+        stamp = Stamp(**manifest.stamp.model_dump(exclude={"settings"}), settings=settings)
+        domains = {each.name: Domain.of(each) for each in manifest.domains}
+        tasks = {each.id: Task(**dict(each)) for each in manifest.tasks}
+        return cls(stamp, domains, Memory(tasks, parts, manifest.next_task), digest)
+
+    def manifest(self, digests: Mapping[str, str]) -> Manifest:
+        """`digests` are the checksums of its parts."""
+        fields = {
+            "format": FORMAT,
+            "stamp": vars(self.stamp) | {"settings": self.stamp.settings.model_dump()},
+            "domains": [domain.stored() for domain in self.domains.values()],
+            "tasks": [vars(task) for task in self.memory.tasks.values()],
+            "next_task": self.memory.next_id,
+            "parts": digests,
+        }
+        return Manifest.model_validate(fields)

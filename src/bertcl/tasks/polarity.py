@@ -1,0 +1,124 @@
+"""Polarity, the task that the paper is about: one label for each aspect of a text."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from bertcl.config import Settings
+from bertcl.data import Example, Table
+from bertcl.encoders.batch import send
+from bertcl.encoders.tokens import Tokenizer
+from bertcl.metrics import score
+from bertcl.tasks.augment import contrasts, splices, variations
+from bertcl.tasks.base import Context, Dataset, Head, Kind, probes, repeats
+
+# Corrections are only taught until they are right, and not until they are certain, which would move far more.
+_DOUBT, _CORRECTING_RATE = 0.5, 0.2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Labelled(Dataset):
+    """Rows with a target distribution each.
+
+    The priors carry how common each label is in the domain, so the shared weights need not learn it, and do not pass
+    one domain's balance of labels on to the others.
+    """
+
+    targets: Tensor  # [rows, labels]
+    priors: Tensor  # [rows, labels]
+
+    @classmethod
+    def of(cls, examples: Sequence[Example], labels: Sequence[str], priors: Tensor, context: Context) -> Self:
+        """priors: [labels]"""
+        place, smoothing = {label: index for index, label in enumerate(labels)}, context.settings.label_smoothing
+        gold = torch.tensor([place[str(example.label)] for example in examples])
+        targets = F.one_hot(gold, len(labels)) * (1 - smoothing) + smoothing * priors.softmax(0)
+        rows, offsets = context.tokenizer.rows(examples), priors * context.settings.prior_weight
+        return cls(
+            rows=rows, labels=labels, offsets=offsets, gold=gold, targets=targets, priors=priors.expand_as(targets)
+        )
+
+    def __add__(self, other: Self) -> Self:
+        tables = {
+            name: torch.cat([getattr(self, name), getattr(other, name)]) for name in ("targets", "priors", "gold")
+        }
+        return replace(self, rows=[*self.rows, *other.rows], **tables)  # type: ignore[arg-type]
+
+    def loss(self, logits: Tensor, picked: Sequence[int]) -> Tensor:
+        targets, priors = (send(table[list(picked)], logits.device) for table in (self.targets, self.priors))
+        return F.cross_entropy(logits + priors, targets)
+
+
+class Polarity(Kind):
+    name = "polarity"
+
+    def items(self, table: Table, learned: Collection[str]) -> list[Example]:
+        """The labelled rows, and rows for the polarity of those categories that they do not already ask about."""
+        examples = table.labelled()
+        labels, asked = set(labels_of(examples)), {(row.text, row.aspect) for row in examples}
+        return examples + [
+            row for row in table.categories if row.label in labels and (row.text, row.aspect) not in asked
+        ]
+
+    def encode(self, items: Sequence[Example], context: Context) -> Labelled:
+        labels = labels_of(items)
+        return Labelled.of(augmented(items, context), labels, log_frequencies(items, labels), context)
+
+    def rehearse(self, items: Sequence[Example], context: Context, old: Head) -> Labelled:
+        """Corrections are all cases that it got wrong, and alone they would turn it against all that it knows."""
+        labels = sorted({*old.labels, *labels_of(items)})
+        places = [labels.index(label) for label in old.labels]
+        offsets = torch.full((len(labels),), min(old.offsets))  # A new label starts as rare as the rarest old one.
+        offsets[places] = torch.tensor(old.offsets)
+
+        chance, samples, times = context.chance(), probes(), repeats(len(items))
+        rehearsed = context.tokenizer.rows([*samples, *variations(items, samples, chance), *splices(items, chance)])
+        answers = torch.zeros(len(rehearsed), len(labels))
+        answers[:, places] = old.logits(rehearsed).softmax(1)
+        if correcting := times > 1 and len(labels) == len(old.labels):
+            context = replace(context, settings=context.settings.change(label_smoothing=_DOUBT))
+        taught = Labelled.of([*items] * times, labels, offsets, context)
+        targets, rate = torch.cat([taught.targets, answers]), _CORRECTING_RATE if correcting else taught.update_rate
+        rows, priors = [*taught.rows, *rehearsed], offsets.expand_as(targets)
+        return Labelled(rows=rows, labels=labels, offsets=offsets, targets=targets, priors=priors, update_rate=rate)
+
+    def validation(self, items: Sequence[Example], training: Dataset, context: Context) -> Labelled | None:
+        known, settings = [item for item in items if item.label in training.labels], context.settings
+        context = replace(context, settings=settings.change(label_smoothing=0))
+        return Labelled.of(known, training.labels, training.offsets / settings.prior_weight, context) if known else None
+
+    def decode(self, inputs: Sequence[Example], tokenizer: Tokenizer, head: Head) -> list[dict[str, float]]:
+        """Each label's probability."""
+        rows = tokenizer.rows(inputs)
+        order = sorted(range(len(rows)), key=lambda index: len(rows[index].ids))
+        chances = dict(zip(order, head.logits([rows[i] for i in order]).double().softmax(1).tolist(), strict=True))
+        return [dict(zip(head.labels, chances[index], strict=True)) for index in range(len(rows))]
+
+    def score(self, items: Sequence[Example], answers: Sequence[dict[str, float]]) -> float:
+        return score([item.label for item in items], [max(each, key=each.__getitem__) for each in answers]).accuracy
+
+    def tuned(self, settings: Settings) -> Settings:
+        return settings
+
+
+POLARITY = Polarity()
+
+
+def labels_of(examples: Iterable[Example]) -> list[str]:
+    return sorted({str(example.label) for example in examples})
+
+
+def augmented(examples: Sequence[Example], context: Context) -> list[Example]:
+    share = context.settings.contrasts
+    return [*examples, *(contrasts(examples, share, context.chance()) if share else ())]
+
+
+def log_frequencies(examples: Iterable[Example], labels: Sequence[str]) -> Tensor:
+    """-> [labels]"""
+    counts = Counter(str(example.label) for example in examples)
+    return torch.tensor([counts[label] + 1.0 for label in labels]).log().log_softmax(0)

@@ -1,0 +1,95 @@
+"""Checks on labelled rows before any work is done. What would give a wrong result stops it; the rest warns."""
+
+import warnings
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from bertcl.data import Example, Table, read
+from bertcl.data.audit import doubts
+from bertcl.errors import BertclWarning, DataError
+from bertcl.tasks.polarity import labels_of
+
+_MOST_LABELS = 200
+
+
+def read_labelled(source: Any) -> Table:
+    """Read, and warn of what was set aside. Whoever brings a `Table` has already seen that."""
+    table = read(source)
+    table.labelled()
+    if table is not source:
+        _warn(*table.remarks())
+    return table
+
+
+def check_new(table: Table) -> None:
+    labels = labels_of(table.labelled())
+    if len(labels) < 2:
+        raise DataError(
+            f"Every row of {table.name} has the label {labels[0]!r}, so there is nothing to tell apart. "
+            "Add rows with another label."
+        )
+    _require_few(table, labels)
+    _warn(*doubts(table))
+
+
+def check_update(table: Table, known: Collection[str]) -> None:
+    labels = labels_of(table.labelled())
+    new = [label for label in labels if label not in known]
+    _require_few(table, [*known, *new])
+    # A file of -1/0/1 that happens to have no -1 is read as numbers, and must not become labels of its own.
+    if len(new) == len(labels) > 1 or (any(map(_is_number, new)) and not any(map(_is_number, known))):
+        raise _mismatch(table.name, new, known)
+    if new:
+        _warn(f"The domain did not know the labels {_listed(new)}, and will learn them. If they are typos, roll back.")
+
+
+def check_gold(name: str, examples: Sequence[Example], known: Collection[str]) -> None:
+    """Rows to score on must have labels that can be answered."""
+    unknown = [example for example in examples if example.label not in known]
+    if len(unknown) == len(examples):
+        raise _mismatch(name, labels_of(unknown), known)
+    if unknown:
+        _warn(
+            f"{len(unknown):,} rows of {name} count as wrong, because the domain cannot answer "
+            f"{_listed(labels_of(unknown))}. If they mean a label that it has, rename them with --labels OLD=NEW."
+        )
+
+
+def unseen_rows(dev: Table, train: Table, known: Collection[str]) -> list[Example]:
+    """The dev rows that are not also training rows."""
+    examples, seen = dev.labelled(), {(row.text, row.aspect) for row in train}
+    check_gold(dev.name, examples, {*known, *labels_of(train.labelled())})
+    unseen = [row for row in examples if (row.text, row.aspect) not in seen]
+    if len(unseen) < 0.8 * len(examples):
+        _warn(
+            f"{len(examples) - len(unseen):,} of the {len(examples):,} dev rows are training rows, and are not scored."
+        )
+    return unseen
+
+
+def _require_few(table: Table, labels: Sequence[str]) -> None:
+    if len(labels) > _MOST_LABELS:
+        raise DataError(
+            f"{table.name} makes {len(labels):,} different labels, and the limit is {_MOST_LABELS}. "
+            "Check which column is read as the label, with `bertcl check`."
+        )
+
+
+def _mismatch(name: str, found: Iterable[str], known: Iterable[str]) -> DataError:
+    return DataError(
+        f"The rows of {name} have the labels {_listed(found)}, but the domain's are {_listed(known)}. "
+        "Say which is which with --labels OLD=NEW,..., or name another domain."
+    )
+
+
+def _listed(labels: Iterable[str]) -> str:
+    return ", ".join(sorted(labels)[:8])
+
+
+def _is_number(label: str) -> bool:
+    return label.removeprefix("-").isdecimal()
+
+
+def _warn(*messages: str) -> None:
+    for message in messages:
+        warnings.warn(message, BertclWarning, stacklevel=4)

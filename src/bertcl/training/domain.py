@@ -1,0 +1,147 @@
+"""From a table and one revision to the next revision: a domain learned, or a known one updated."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+
+import torch
+
+from bertcl.config import Settings
+from bertcl.data import Example, Table, locate
+from bertcl.inference.engine import Engine
+from bertcl.method.memory import Memory, Part
+from bertcl.method.network import Network, logits_of_each
+from bertcl.method.words import count_words
+from bertcl.metrics import score
+from bertcl.output.results import Evaluation, Learned, OnProgress
+from bertcl.store import Domain, Snapshot
+from bertcl.tasks import KINDS, POLARITY
+from bertcl.training.holdout import fit_temperature, hold_out
+from bertcl.training.precision import training_precision
+from bertcl.training.task import learn_task, update_task
+from bertcl.training.trainer import Trainer
+
+_COMPARED_ROWS = 32
+# Below this size an update is a set of corrections, and every one of them is to be learned.
+_LARGE_UPDATE = 200
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    table: Table
+    dev: list[Example] | None
+    settings: Settings
+    seed: int
+    extract: bool
+    compare: bool
+    progress: OnProgress | None
+
+
+def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snapshot, Learned]:
+    """Nothing is saved here, and `engine` is left as it was."""
+    started, snapshot, old = time.perf_counter(), engine.snapshot, engine.snapshot.domains.get(request.name)
+    examples, held_out = request.table.labelled(), request.dev or []
+    if request.dev is None and not (old and len(examples) < _LARGE_UPDATE):
+        examples, held_out = hold_out(examples, request.seed)
+    texts = list(dict.fromkeys(example.text for example in examples))
+    engine.warn_if_unreadable(texts)
+    words = count_words([tokens.ids for tokens in engine.tokenizer.split(texts)])
+    nearest = [engine.domains[index] for index in engine.vocabularies.nearest(words)] if engine.domains else []
+    terms = old.terms if old else 2 * sum(locate(example) is not None for example in examples) >= len(examples)
+    table = replace(request.table, categories=_categories(request.table, examples, terms) if request.extract else [])
+
+    unseen, memory, trainer = {row.text for row in held_out}, snapshot.memory, _trainer(engine, request, "polarity")
+    seen = replace(table, examples=examples, categories=[row for row in table.categories if row.text not in unseen])
+    items, kin = POLARITY.items(replace(seen, set_aside=[]), old.tasks if old else ()), {}
+    if old:
+        words = words + memory.parts[f"words/{old.task}"].tensors["counts"]
+        memory, task = update_task(trainer, memory, POLARITY, items, memory.tasks[old.task])
+        domain = replace(old.with_task(POLARITY.name, task.id), rows=old.rows + len(examples))
+    else:
+        by_task = {each.task: each for each in nearest}
+        memory, task, compared = learn_task(
+            trainer, memory, POLARITY, items, [*map(memory.tasks.__getitem__, by_task)], held_out
+        )
+        kin = {by_task[number].name: kinship for number, kinship in compared.items()}
+        family = next((snapshot.domains[name].family for name in kin if kin[name]), task.id)
+        domain = Domain(
+            name=request.name, tasks={POLARITY.name: task.id}, family=family, rows=len(examples), terms=terms
+        )
+    memory = memory.with_parts({task.key("words"): Part.of({"counts": words})})
+    memory, evaluation = _calibrate(Engine(replace(snapshot, memory=memory), engine.backbone), domain, held_out)
+    domain = replace(domain, held_out=evaluation, revision=revision)
+    changed = _changed_answers(engine, memory, request, examples) if request.compare else {}
+
+    seconds, judged = time.perf_counter() - started, domain
+    if request.extract:
+        memory, domain = _learn_other_kinds(engine, request, memory, domain, table, nearest)
+    extraction = None if domain is judged else time.perf_counter() - started - seconds
+    after = replace(snapshot, domains={**snapshot.domains, domain.name: domain}, memory=memory.without(domain.former))
+    like, unlike = {name: kin[name] for name in kin if kin[name]}, tuple(name for name in kin if not kin[name])
+    return after, Learned(domain.name, revision, len(examples), evaluation, like, unlike, changed, seconds, extraction)
+
+
+def _learn_other_kinds(
+    engine: Engine, request: Request, memory: Memory, domain: Domain, table: Table, nearest: Sequence[Domain]
+) -> tuple[Memory, Domain]:
+    # A few corrections cannot teach a domain to find things from nothing.
+    too_few = bool(domain.former) and len(domain.tasks) == 1 and len(table) < _LARGE_UPDATE
+    for name, kind in KINDS.items():
+        if kind is POLARITY or too_few or not (items := kind.items(table, domain.tasks)):
+            continue
+        trainer = _trainer(engine, request, "aspects")
+        if name in domain.tasks:
+            memory, task = update_task(trainer, memory, kind, items, memory.tasks[domain.tasks[name]])
+        else:
+            earlier = [memory.tasks[each.tasks[name]] for each in nearest if name in each.tasks]
+            memory, task, _ = learn_task(trainer, memory, kind, items, earlier)
+        domain = domain.with_task(name, task.id)
+    return memory, domain
+
+
+def _trainer(engine: Engine, request: Request, stage: str) -> Trainer:
+    progress = partial(request.progress, stage) if request.progress else None
+    return Trainer(engine.backbone, request.settings, torch.Generator().manual_seed(request.seed), progress)
+
+
+def _categories(table: Table, examples: Sequence[Example], terms: bool) -> list[Example]:
+    """The file's category labels. A plain table whose few aspects are mostly not in their texts holds categories."""
+    if table.categories or terms:
+        return table.categories
+    recurring = {aspect for aspect, count in Counter(example.aspect for example in examples).items() if count >= 5}
+    return [example for example in table if example.aspect in recurring]
+
+
+def _calibrate(engine: Engine, domain: Domain, held_out: Sequence[Example]) -> tuple[Memory, Evaluation | None]:
+    memory, task = engine.snapshot.memory, engine.tasks[domain.task]
+    if not held_out:
+        return memory, None
+    logits = engine.head(task.id).logits(engine.tokenizer.rows(held_out))
+    evaluation = score([row.label for row in held_out], [task.labels[best] for best in logits.argmax(1)])
+    if known := [index for index, row in enumerate(held_out) if row.label in task.labels]:
+        gold = torch.tensor([task.labels.index(str(held_out[index].label)) for index in known])
+        memory = memory.with_task(replace(task, temperature=fit_temperature(logits[known] * task.temperature, gold)))
+    return memory, evaluation
+
+
+def _changed_answers(engine: Engine, after: Memory, request: Request, examples: Sequence[Example]) -> dict[str, float]:
+    before, step = engine.snapshot.memory, max(1, len(examples) // _COMPARED_ROWS)
+    rows = engine.tokenizer.rows(examples[::step][:_COMPARED_ROWS])
+    others = {domain.name: before.tasks[domain.task] for domain in engine.domains if domain.name != request.name}
+    moved = [name for name, task in others.items() if any(before.parts[k] is not after.parts[k] for k in task.reads())]
+    encoder = engine.backbone.encoder
+    if training_precision(encoder.device, request.settings) == "bfloat16":  # int8 would itself change a few answers.
+        encoder = encoder.at("bfloat16")
+    weights = (memory.weights(others[name], encoder.device) for name in moved for memory in (before, after))
+    logits = logits_of_each((Network(encoder, each, request.settings) for each in weights), rows)
+    changed = {}
+    for done, name in enumerate(moved, 1):
+        old, new = (each + torch.tensor(others[name].offsets) for each in islice(logits, 2))
+        changed[name] = float((old.argmax(1) != new.argmax(1)).float().mean())
+        if request.progress:
+            request.progress("earlier domains", done, len(moved))
+    return changed

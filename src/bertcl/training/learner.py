@@ -1,0 +1,184 @@
+"""A new B-CL task while it trains: its own capsule and units, and what it borrows from earlier tasks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from bertcl.config import Settings
+from bertcl.method.adapter import CAPSULE, UNITS, VECTORS, Weights
+from bertcl.method.masks import EMBEDDING_LIMIT, anneal, claimed_share, task_mask
+from bertcl.method.memory import Memory, Part, Task, drop_masked
+from bertcl.training.initial import Initial
+from bertcl.training.loop import Learner
+
+# Where a warm start puts a mask's embedding: decided, but near enough to zero for one domain to change its mind.
+_INHERITED, _FRESH, _OUTPUT = 0.5, 0.2, 1.0
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a new task takes from earlier ones."""
+
+    parent: Task | None = None
+    """The task that it starts as."""
+    neighbours: Sequence[int] = ()
+    """The tasks whose capsules it routes among."""
+    prior: Tensor | None = None
+    """Where its routing logits start, its own capsule's first: [tasks] or [sites, tasks]. By default, at zero."""
+    lenders: Sequence[int] = ()
+    """The tasks whose units it may read."""
+    freedom: Sequence[float] | None = None
+    """How freely it may move each neighbour's capsule, from 0 to 1. By default, 1."""
+
+
+class CapsuleLearner(Learner):
+    """Protected weights are constants here and not parameters, so no optimiser can move them."""
+
+    def __init__(
+        self, memory: Memory, plan: Plan, head: Weights, initial: Initial, settings: Settings, device: torch.device
+    ) -> None:
+        self.memory, self.plan, self.settings = memory, plan, settings
+        self.constants: Weights = {}
+        parameters = initial.vectors()
+        if plan.parent:
+            inherited = memory.weights(plan.parent)
+            parameters = {name: inherited[name] for name in VECTORS}
+        if settings.capsule_width:
+            parameters |= self._capsules(initial)
+        if settings.units:
+            parameters |= self._units(initial)
+        super().__init__(parameters | head, settings, device)
+        self.constants = {name: value.to(device) for name, value in self.constants.items()}
+        freedom = torch.tensor(plan.freedom or [1.0] * len(plan.neighbours), device=device)
+        self.rates = settings.coupled_rate * freedom
+        self.coupling = torch.full((1 + len(plan.neighbours),), 1 / (1 + len(plan.neighbours)), device=device)
+
+    def _capsules(self, initial: Initial) -> Weights:
+        parent, neighbours = self.plan.parent, self.plan.neighbours
+        capsule = self.memory.tensors(parent.key("capsule")) if parent else initial.capsule(self.settings)
+        old = [self.memory.tensors(f"capsule/{task}") for task in neighbours]
+        parameters = {name: torch.stack([each[name] for each in (capsule, *old)], 1) for name in CAPSULE}
+        uniform = torch.zeros(initial.sites, 1 + len(neighbours))
+        if self.settings.routing_iterations:
+            parameters["prior"] = uniform if self.plan.prior is None else uniform + self.plan.prior
+        else:
+            self.constants["prior"] = uniform
+        return parameters | {"project": capsule["project"]}
+
+    def _units(self, initial: Initial) -> Weights:
+        """The parameters of the masked layers. Fresh units come first, and then the lenders'. The constants are:
+
+        lent_down, lent_down_bias, lent_up   the lenders' units
+        readable       [sites, units]        fresh, or claimed by their lender
+        free_units     [sites, units]        fresh
+        free_outputs   [sites, hidden]       used by no earlier task
+        """
+        settings, parent = self.settings, self.plan.parent
+        blocks = [self.memory.tensors(f"units/{task}") for task in self.plan.lenders]
+        count = max(settings.free_units, settings.units - sum(block["claimed"].shape[1] for block in blocks))
+        parameters = initial.units(count)
+        fresh = torch.ones(initial.sites, count, dtype=torch.bool)
+        readable = torch.cat([fresh, *(block["claimed"] for block in blocks)], 1)
+        free_outputs = torch.ones(initial.sites, initial.hidden, dtype=torch.bool)
+        for task in self.memory.tasks.values():
+            free_outputs &= ~self.memory.parts[task.key("own")].tensors["output_mask"]
+        free_units = torch.cat([fresh, torch.zeros_like(readable[:, count:])], 1)
+        self.constants |= {"readable": readable, "free_units": free_units, "free_outputs": free_outputs}
+        if blocks:
+            self.constants |= {f"lent_{name}": torch.cat([block[name] for block in blocks], 1) for name in UNITS}
+            if free_outputs.any():  # A weight of the second layer is frozen only if both of its ends are used.
+                parameters["spare_up"] = self.constants["lent_up"]
+
+        if not settings.warm_start:
+            units, outputs = initial.normal(readable.shape[1]), initial.normal(initial.hidden)
+        else:
+            reads = self.memory.unit_masks(parent) if parent else {}
+            writes = self.memory.tensors(parent.key("own"))["output_mask"] if parent else torch.ones_like(free_outputs)
+            lent = [torch.where(reads[task], _INHERITED, -_INHERITED) for task in self.plan.lenders]
+            units = torch.cat([fresh * _FRESH, *lent], 1)
+            outputs = torch.where(writes, _OUTPUT, -_OUTPUT)
+        return parameters | {"unit_embedding": units, "output_embedding": outputs}
+
+    def rate(self, name: str) -> float:
+        return self.settings.mask_rate if name.endswith("embedding") or name == "prior" else super().rate(name)
+
+    def weights(self, batch: int = 1, batches: int = 1) -> Weights:
+        w = self.constants | self.parameters
+        if "spare_up" in w:
+            w["lent_up"] = torch.where(w["free_outputs"].unsqueeze(1), w["spare_up"], w["lent_up"])
+        if "lent_up" in w:
+            w |= {name: torch.cat([w[name], w[f"lent_{name}"]], 1) for name in UNITS}
+        if self.settings.units:
+            scale = anneal(batch, batches, self.settings.s_max, self.settings.anneal_from)
+            w["unit_mask"] = task_mask(w["unit_embedding"], scale) * w["readable"]
+            w["output_mask"] = task_mask(w["output_embedding"], scale)
+        return w
+
+    def penalty(self, weights: Weights) -> Tensor | float:
+        if not self.settings.units:
+            return 0.0
+        masks, free = (weights["unit_mask"], weights["output_mask"]), (weights["free_units"], weights["free_outputs"])
+        # A warm start inherits its parent's outputs, so leaving some of them free would save nothing.
+        layers = 1 if self.settings.warm_start else 2
+        return self.settings.sparsity * claimed_share(masks[:layers], free[:layers])
+
+    @torch.no_grad()
+    def step(self, optimiser: torch.optim.Optimizer, couplings: list[Tensor]) -> None:
+        """Adam makes every step about the same size, so an old capsule's step is scaled, and not its gradient."""
+        old = [self.parameters[name][:, 1:] for name in CAPSULE] if self.plan.neighbours else []
+        before = [weight.clone() for weight in old]
+        optimiser.step()
+        if old:
+            coupling = torch.stack([site.mean((1, 2, 3), dtype=torch.float32) for site in couplings])  # [sites, tasks]
+            self.coupling.lerp_(coupling.mean(0), 0.1)
+            share = coupling[:, 1:] * self.rates
+            for weight, start in zip(old, before, strict=True):
+                weight.copy_(start.lerp_(weight, share.view(*share.shape, *[1] * (weight.ndim - 2))))
+        if self.settings.units:
+            self.parameters["unit_embedding"].clamp_(-EMBEDDING_LIMIT, EMBEDDING_LIMIT)
+            self.parameters["output_embedding"].clamp_(-EMBEDDING_LIMIT, EMBEDDING_LIMIT)
+
+    @torch.no_grad()
+    def finish(self, labels: Sequence[str], offsets: Tensor, rows: float) -> tuple[Memory, Task]:
+        """The memory with this task in it, and with the old capsules as training left them."""
+        number, plan, settings = self.memory.next_id, self.plan, self.settings
+        w = {name: value.cpu() for name, value in self.weights().items()}
+        own, vectors = ({name: w[name] for name in names} for names in (("head_weight", "head_bias"), VECTORS))
+        route = (number, *plan.neighbours) if settings.capsule_width else ()
+        parts = {}
+        for place, owner in enumerate(route if settings.coupled_rate else route[:1]):
+            rest = self.memory.tensors(f"capsule/{owner}") if place else vectors | {"project": w["project"]}
+            parts[f"capsule/{owner}"] = Part.of(rest | {name: w[name][:, place] for name in CAPSULE})
+        own |= {"prior": w["prior"]} if route else vectors
+        if settings.units:
+            mask, fresh = w["unit_mask"] > 0.5, self.parameters["down"].shape[1]
+            claimed = mask[:, :fresh]
+            block = drop_masked({name: w[name][:, :fresh] for name in UNITS} | {"claimed": claimed}, claimed)
+            parts[f"units/{number}"] = Part.of(block)
+            own["unit_mask"] = torch.cat([block["claimed"], mask[:, fresh:]], 1)
+            own["output_mask"] = w["output_mask"] > 0.5
+            parts |= self._taken_spares(w, own["output_mask"] & w["free_outputs"])
+        task = Task(
+            id=number,
+            labels=tuple(labels),
+            offsets=tuple(offsets.tolist()),
+            route=route,
+            coupling=tuple(self.coupling.tolist()[: len(route)]),
+            lenders=(number, *plan.lenders) if settings.units else (),
+            evidence=rows,
+        )
+        return self.memory.with_parts(parts | {task.key("own"): Part.of(own)}).with_task(task), task
+
+    def _taken_spares(self, w: Weights, taken: Tensor) -> dict[str, Part]:
+        """The lenders' units, with their weights to the outputs that this task is the first to use."""
+        if "spare_up" not in w or not taken.any():
+            return {}
+        parts, start = {}, 0
+        for task in self.plan.lenders:
+            block = self.memory.tensors(f"units/{task}")
+            trained = w["lent_up"].narrow(1, start, block["up"].shape[1])
+            parts[f"units/{task}"] = Part.of(block | {"up": torch.where(taken.unsqueeze(1), trained, block["up"])})
+            start += trained.shape[1]
+        return parts

@@ -1,0 +1,58 @@
+"""What any training needs besides its rows."""
+
+import random
+from dataclasses import dataclass
+
+import torch
+
+from bertcl.backbone import Backbone
+from bertcl.config import Settings
+from bertcl.method.adapter import Weights
+from bertcl.method.memory import Memory
+from bertcl.method.network import Network, adapted_layers
+from bertcl.tasks.base import Context, Dataset
+from bertcl.training.initial import Initial, nearest_mean_head
+from bertcl.training.kinship import balanced_sample
+from bertcl.training.learner import CapsuleLearner, Plan
+from bertcl.training.loop import Learner, Progress, fit
+from bertcl.training.precision import for_training
+
+_HEAD_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Trainer:
+    backbone: Backbone
+    settings: Settings
+    generator: torch.Generator
+    progress: Progress | None = None
+
+    @property
+    def context(self) -> Context:
+        return Context(self.backbone.tokenizer, self.settings, self._chance)
+
+    def initial(self) -> Initial:
+        encoder = self.backbone.encoder
+        return Initial(2 * adapted_layers(encoder, self.settings), encoder.hidden, self.generator)
+
+    def learner(self, memory: Memory, plan: Plan, head: Weights) -> CapsuleLearner:
+        return CapsuleLearner(memory, plan, head, self.initial(), self.settings, self.backbone.encoder.device)
+
+    def fit(self, learner: Learner, dataset: Dataset, epochs: int, dev: Dataset | None = None) -> None:
+        fit(learner, self.backbone.encoder, dataset, epochs, self.generator, self.progress, dev)
+
+    def quick(self, weights: Weights) -> Network:
+        """A network in the precision of training, for answers that no user sees."""
+        encoder = for_training(self.backbone.encoder, self.settings)
+        return Network(encoder, {name: t.detach().to(encoder.device) for name, t in weights.items()}, self.settings)
+
+    def fitted_head(self, weights: Weights, dataset: Dataset) -> Weights:
+        """A head for a dataset whose rows each have one label."""
+        assert dataset.gold is not None
+        sample = balanced_sample(dataset.gold, _HEAD_ROWS, self.generator)
+        network = self.quick(weights | dataset.head(self.backbone.encoder.hidden))
+        features = network.features([dataset.rows[index] for index in sample])
+        return nearest_mean_head(features, dataset.gold[sample], len(dataset.labels))
+
+    def _chance(self) -> random.Random:
+        return random.Random(int(torch.randint(2**31, (), generator=self.generator)))

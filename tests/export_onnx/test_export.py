@@ -1,0 +1,66 @@
+import json
+import os
+import runpy
+import subprocess
+import sys
+
+import onnx
+import pytest
+
+from bertcl import BertclError, Model
+
+FILES = ["config.json", "model.onnx", "predict.py", "tokenizer.json"]
+
+
+def assert_matches(model, domain, folder, examples, within=1e-4):
+    predictor = runpy.run_path(str(folder / "predict.py"))["Predictor"]()
+    items = [(each.text, each.aspect, each.start, each.end) for each in examples]
+    expected = [pytest.approx(answer.scores, abs=within) for answer in model.predict(examples, domain)]
+    assert predictor(items) == expected
+    assert [predictor([item])[0] for item in items] == expected
+
+
+def test_the_export_answers_as_the_library_alone_and_in_a_batch(model_dir, exported, examples):
+    onnx.checker.check_model(exported / "model.onnx", full_check=True)
+    assert_matches(Model.open(model_dir), "hotels", exported, examples)
+
+
+def test_other_encoders_and_layouts_with_weights_too_large_for_one_file(variant, examples, tmp_path, monkeypatch):
+    monkeypatch.setattr("bertcl.export.graph._LARGEST_FILE", 0)
+    variant.export("phones", tmp_path)
+    assert (tmp_path / "model.onnx.data").is_file()
+    assert_matches(variant, "phones", tmp_path, examples)
+
+
+def test_int8_is_quiet_and_close(model_dir, examples, tmp_path, capfd):
+    Model.open(model_dir).export("hotels", tmp_path, int8=True)
+    assert capfd.readouterr() == ("", "")
+    assert sorted(file.name for file in tmp_path.iterdir()) == FILES
+    assert "MatMulInteger" in {node.op_type for node in onnx.load(tmp_path / "model.onnx").graph.node}
+    assert_matches(Model.open(model_dir), "hotels", tmp_path, examples[16:], within=0.1)
+
+
+def test_the_example_runs_without_torch_or_bertcl(model_dir, exported, tmp_path):
+    assert sorted(file.name for file in exported.iterdir()) == FILES
+    for name in ("torch", "bertcl", "transformers", "onnx"):
+        (tmp_path / f"{name}.py").write_text("raise ImportError")
+    command = [sys.executable, exported / "predict.py", "the room is lovely", "room"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    (expected,) = Model.open(model_dir).predict([("the room is lovely", "room")], "hotels")
+    assert json.loads(printed) == pytest.approx(expected.scores, abs=1e-4)
+
+
+@pytest.mark.parametrize("out", ["", "notes.txt", "notes.txt/inside"])
+def test_files_are_never_written_over(model_dir, tmp_path, out):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(BertclError, match=r"never written over|Cannot write"):
+        Model.open(model_dir).export("hotels", tmp_path / out)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_file_that_appears_during_the_export_is_kept(model_dir, tmp_path, monkeypatch):
+    (out := tmp_path / "out").mkdir()
+    monkeypatch.setattr("bertcl.export.folder.write_graph", lambda *_, **__: (out / "config.json").write_text("mine"))
+    with pytest.raises(BertclError, match="Cannot write"):
+        Model.open(model_dir).export("hotels", out)
+    assert [file.read_text() for file in tmp_path.rglob("*.*")] == ["mine"]
