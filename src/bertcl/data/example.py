@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 POLARITIES = ("negative", "neutral", "positive")
+NO_OPINION = "no opinion"
+"""The label of a row with no aspect, which says that its text holds nothing to find."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,6 +13,9 @@ class Example:
 
     `start` and `end` are the aspect's place in the text, in characters, end exclusive. `category` is the fixed topic
     that the row is filed under, such as "service general". Where the text names no term, `aspect` is that category.
+
+    `opinion` is the words that carry the label, with their place. If a text's rows have those, they are taken to be all
+    of its opinions.
     """
 
     text: str
@@ -19,3 +24,6 @@ class Example:
     start: int | None = None
     end: int | None = None
     category: str | None = None
+    opinion: str | None = None
+    opinion_start: int | None = None
+    opinion_end: int | None = None

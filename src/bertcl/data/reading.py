@@ -56,7 +56,7 @@ def stream(source: Any, *, notes: list[str] | None = None, **options: Unpack[Rea
         is_row = reading.format not in ANNOTATED
         for opinion in record.opinions or ([Opinion()] if is_row or record.problem else []):
             label, fault = labels(opinion.label), record.fault(opinion)
-            example = None if fault else _example(record, opinion, label)
+            example = None if fault else opinion.example(record.text, label)
             columns = record.columns if is_row else record.columns | _annotation_cells(opinion, label)
             yield InputRow(record.line, example, fault, columns, record.text, opinion.aspect)
 
@@ -85,7 +85,7 @@ def as_examples(items: Any) -> list[Example]:
                 f"Item {record.line} cannot be used: {fault}. Each item needs a text and an aspect, "
                 'as in [("The lens is sharp.", "lens")].'
             )
-        examples.append(_example(record, opinion, spell(opinion.label)))
+        examples.append(opinion.example(record.text, spell(opinion.label)))
     return examples
 
 
@@ -97,10 +97,6 @@ def _records(source: Any, reading: Reading) -> Iterator[Record]:
     if isinstance(source, str | os.PathLike):
         return file_records(os.fsdecode(source), reading)
     return objects.records(source, reading)
-
-
-def _example(record: Record, opinion: Opinion, label: str | None) -> Example:
-    return Example(record.text, opinion.aspect, label, opinion.start, opinion.end, opinion.category)
 
 
 def _annotation_cells(opinion: Opinion, label: str | None) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bertcl.data import limits
+from bertcl.data.example import Example
 from bertcl.data.options import ReadOptions
 from bertcl.data.spans import clean
 
@@ -22,6 +23,13 @@ class Opinion:
     end: int | None = None
     category: str | None = None
     problem: str | None = None
+    words: str | None = None
+    words_start: int | None = None
+    words_end: int | None = None
+
+    def example(self, text: str, label: str | None) -> Example:
+        place = self.start, self.end
+        return Example(text, self.aspect, label, *place, self.category, self.words, self.words_start, self.words_end)
 
     @classmethod
     def implicit(cls, category: str | None, label: str | None) -> "Opinion":

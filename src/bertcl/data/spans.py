@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from bertcl.data.example import Example
@@ -41,7 +42,28 @@ def locate(example: Example) -> Span | None:
         return start, end
     places = list(_places(text, example.aspect))
     words = [place for place in places if not any(_inside_word(text, edge) for edge in place)]
+    if start is None and len(words or places) > 1 and (opinion := locate_opinion(example)):
+        start = opinion[0]
     return min(words or places, key=lambda place: abs(place[0] - (start or 0)), default=None)
+
+
+def locate_term(example: Example) -> Span | None:
+    """Like `locate`, but a category that stands in for an aspect is no term, even if its words are in the text."""
+    return locate(example) if example.start is not None or example.aspect != example.category else None
+
+
+def locate_opinion(example: Example) -> Span | None:
+    return locate(as_aspect(example)) if example.opinion else None
+
+
+def as_aspect(example: Example) -> Example:
+    """The row that asks about the opinion's own words."""
+    return Example(example.text, example.opinion or "", example.label, example.opinion_start, example.opinion_end)
+
+
+def subject(example: Example) -> Example:
+    """What a row's label is said of: its aspect, or if it names none, its opinion."""
+    return as_aspect(example) if example.opinion and example.aspect == example.category else example
 
 
 def occurrence(text: str, aspect: str, index: int) -> Span | None:
@@ -63,7 +85,11 @@ def tidy(example: Example) -> Example:
         # Offsets may also have been counted before the stray spaces got in, and are then right as they are.
         if hits(text, aspect, moved_start, moved_end):
             start, end = moved_start, moved_end
-    return Example(text, aspect, example.label, start, end, example.category)
+    example, opinion = replace(example, text=text, aspect=aspect, start=start, end=end), as_aspect(example)
+    if not example.opinion:
+        return example
+    opinion = tidy(opinion)
+    return replace(example, opinion=opinion.aspect, opinion_start=opinion.start, opinion_end=opinion.end)
 
 
 def clean(text: str) -> str:

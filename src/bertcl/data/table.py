@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import overload
 
 from bertcl.data import limits
-from bertcl.data.example import Example
+from bertcl.data.example import NO_OPINION, Example
 from bertcl.data.labels import CONFLICT, SIGNED, Labels, are_signed, is_polarity, label_notes
 from bertcl.data.record import SPREADSHEET_ERRORS, Reading, Record
 from bertcl.data.spans import clean, tidy
@@ -111,6 +111,7 @@ def collect(records: Iterable[Record], reading: Reading) -> Table:
     lines: list[int] = []
     topics: list[Example] = []
     for record in records:
+        record.opinions = [each for each in record.opinions if each.aspect or each.label != NO_OPINION]
         if not record.opinions:
             if fault := record.fault():
                 table.set_aside.append(SetAside(record.line, fault))
@@ -124,8 +125,7 @@ def collect(records: Iterable[Record], reading: Reading) -> Table:
             if fault:
                 table.set_aside.append(SetAside(record.line, fault, label))
                 continue
-            example = Example(record.text, opinion.aspect, label, opinion.start, opinion.end, opinion.category)
-            found.append(tidy(example))
+            found.append(tidy(opinion.example(record.text, label)))
             lines.append(record.line)
         if record.topics and not record.fault():
             text = clean(record.text)

@@ -114,4 +114,7 @@ def _record(number: int, item: Any, reading: Reading) -> Record:
     if not isinstance(item.text, str | None) or not isinstance(item.aspect, str | None):
         return Record(number, "", problem="the text and the aspect must be strings")
     opinion = Opinion(item.aspect or "", cell_text(item.label) or None, item.start, item.end, item.category)
+    if item.opinion:
+        opinion = opinion if opinion.aspect.strip() else Opinion.implicit(item.category, opinion.label)
+        opinion.words, opinion.words_start, opinion.words_end = item.opinion, item.opinion_start, item.opinion_end
     return Record(number, item.text or "", [opinion] if opinion.aspect or opinion.label else [])

@@ -26,6 +26,9 @@ def records(text: Text, reading: Reading) -> Iterator[Record]:
         sentence, items, problem = _parse(line)
         words = [word.span() for word in re.finditer(r"\S+", sentence)] if items else []
         opinions = [_opinion(sentence, words, item, has_categories) for item in items]
+        for opinion, item in zip(opinions, items, strict=True):
+            if _is_tuple(item):
+                opinion.words, opinion.words_start, opinion.words_end = _quote(sentence, words, item, has_categories)
         yield Record(number, sentence, opinions, problem=problem)
 
 
@@ -67,6 +70,20 @@ def _label_and_other(item: Sequence[Any]) -> tuple[str | None, str]:
     other = next((field for at, field in enumerate(item) if at not in (0, place) and isinstance(field, str)), "")
     label = item[place]
     return str(label) if isinstance(label, str) or label in range(-99, 100) else None, other
+
+
+def _quote(
+    sentence: str, words: list[Span], item: Sequence[Any], has_categories: bool
+) -> tuple[str | None, int | None, int | None]:
+    """The opinion's own words: a list of word indexes, or the string that is neither the label nor the category."""
+    if isinstance(indexes := item[1], list | tuple):
+        if indexes and all(isinstance(index, int) and 0 <= index < len(words) for index in indexes):
+            start, end = words[min(indexes)][0], words[max(indexes)][1]
+            return sentence[start:end], start, end
+        return None, None, None
+    label, _ = _label_and_other(item)
+    others = [field for field in item[1:] if isinstance(field, str) and field != label][has_categories:]
+    return others[0] if others and not is_null(others[0]) else None, None, None
 
 
 def _opinion(sentence: str, words: list[Span], item: Any, has_categories: bool) -> Opinion:
