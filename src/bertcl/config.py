@@ -39,7 +39,7 @@ class Settings(BaseModel):
 
     preset: str = "fast"
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    layout: Literal["cls", "pair", "prompt"] = "pair"
+    layout: Literal["cls", "pair", "prompt", "span"] = "pair"
     """How a row is shown to the encoder and read out. See `bertcl.encoders.tokens`."""
     max_tokens: int = Field(default=128, ge=32)
     adapted_layers: PositiveInt | None = 4
@@ -98,6 +98,8 @@ class Settings(BaseModel):
     """How much of the training rows' balance of labels is kept in the answers. Less favours the rare labels."""
     weight_decay: NonNegativeFloat = 0.2
     """Each task starts from the last, so without this the weights would grow from one domain to the next."""
+    dropout: float = Field(default=0.0, ge=0, lt=1)
+    """At each site, in training."""
     contrasts: float = Field(default=0.0, ge=0, le=1)
     """The share of rows that are also learned joined to a text with another label, so that the aspect must be read."""
     best_epoch: bool = False

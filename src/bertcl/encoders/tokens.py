@@ -3,21 +3,22 @@
 cls     {[CLS]} aspect [SEP] text [SEP]
 pair    {[CLS]} aspect [SEP] text with the {aspect} in it [SEP]
 prompt  [CLS] text with the {aspect} in it The aspect is {[MASK]}. [SEP]
+span    [CLS] text with the {aspect} in it [SEP]
 
-An aspect that is not in its text is read where the layout names it.
+An aspect that is not in its text is read where the layout names it, which `span` then does as `pair` does.
 """
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from tokenizers import Tokenizer as Backend
 
 from bertcl.config import Settings
 from bertcl.data import Example, locate
-from bertcl.data.spans import UNSPACED, sentences
+from bertcl.data.spans import UNSPACED, Span, sentences, subject
 from bertcl.encoders.batch import Encoding
 from bertcl.errors import ModelError
 
@@ -65,6 +66,29 @@ class Piece(NamedTuple):
     tokens: Tokens
 
 
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """As much of a numbered text as fits the encoder. Ranges count the tokens of its row, [CLS] among them."""
+
+    number: int
+    text: str
+    tokens: Tokens
+    row: Encoding
+
+    def covering(self, span: Span) -> range:
+        covered = self.tokens.covering(*span)
+        return range(covered.start + 1, covered.stop + 1)
+
+    def place(self, tokens: range) -> Span:
+        start, end = self.tokens.starts[tokens.start - 1], self.tokens.ends[tokens.stop - 2]
+        return end - len(self.text[start:end].lstrip()), end
+
+    def is_phrase(self, start: int, stop: int) -> bool:
+        """Whether these tokens are whole words, and more than punctuation."""
+        whole = self.tokens.is_edge(self.text, start - 1) and self.tokens.is_edge(self.text, stop - 1)
+        return whole and any(map(str.isalnum, self.text[slice(*self.place(range(start, stop)))]))
+
+
 class Tokenizer:
     def __init__(self, stock: Any, settings: Settings, positions: int) -> None:
         self.backend = Backend.from_str(stock.backend_tokenizer.to_str())
@@ -99,24 +123,44 @@ class Tokenizer:
 
     def rows(self, examples: Sequence[Example]) -> list[Encoding]:
         """A row for each example. A long text is cut to a window around its aspect."""
+        examples = [subject(example) for example in examples]
         texts = self.split([example.text for example in examples])
         aspects = self.split([" " + example.aspect.strip() for example in examples])
+        passages: dict[str, list[Passage]] = {}
         rows = []
         for example, text, aspect in zip(examples, texts, aspects, strict=True):
             place = locate(example)
+            if self.layout == "span" and place and text.covering(*place):
+                if example.text not in passages:
+                    passages[example.text] = list(self._passages(0, example.text, text))
+                its = passages[example.text]
+                passage = its[bisect_right(its, place[0], key=lambda each: each.tokens.ends[-1])]
+                rows.append(replace(passage.row, reads=(passage.covering(place),)))
+                continue
             name = aspect.ids[: self.max_tokens // 4] or [self.sep if self.unknown is None else self.unknown]
             rows.append(self._row(text.ids, name, text.covering(*place) if place else range(0)))
         return rows
 
-    def windows(self, tokens: Tokens, longest: int | None = None) -> Iterator[slice]:
-        """Cut a text's tokens into runs that fit the encoder, at a space where there is one."""
+    def windows(self, tokens: Tokens, longest: int | None = None, ends: Container[int] = ()) -> Iterator[slice]:
+        """Cut a text's tokens into runs that fit the encoder: at one of `ends`, or else at a space."""
         start, count = 0, len(tokens.ids)
         while start < count:
             limit = start + min(longest or self.max_tokens, self.positions) - 2
             cuts = range(limit, (start + limit) // 2, -1) if limit < count else ()
-            end = next((cut for cut in cuts if tokens.starts[cut] > tokens.ends[cut - 1]), limit)
+            spaces = (cut for cut in cuts if tokens.starts[cut] > tokens.ends[cut - 1])
+            end = next((cut for cut in cuts if cut in ends), None) or next(spaces, limit)
             yield slice(start, end)
             start = end
+
+    def passages(self, texts: Sequence[str]) -> list[Passage]:
+        """Each text whole, or if it is too long, cut between sentences."""
+        return [each for n, tokens in enumerate(self.split(texts)) for each in self._passages(n, texts[n], tokens)]
+
+    def _passages(self, number: int, text: str, tokens: Tokens) -> Iterator[Passage]:
+        is_long = len(tokens.ids) > self.max_tokens - 2
+        ends = {bisect_right(tokens.ends, start) for start, _ in sentences(text)} if is_long else ()
+        for window in self.windows(tokens, ends=ends):
+            yield Passage(number, text, tokens[window], self.plain(tokens.ids[window]))
 
     def sentences(self, texts: Sequence[str]) -> list[Piece]:
         found = [(n, start, text[start:end]) for n, text in enumerate(texts) for start, end in sentences(text)]
@@ -153,6 +197,8 @@ class Tokenizer:
         if self.layout == "prompt":
             named, mask = len(before) + len(window) + len(self.ask), len(ids) - len(self.stop) - 2
             return Encoding(ids, len(ids), (range(mask, mask + 1), inside or range(named, named + len(aspect))))
+        if self.layout == "span":
+            return Encoding(ids, len(before), (range(1, 1 + len(aspect)),))
         if self.layout == "pair":
             return Encoding(ids, len(before), (range(1), inside or range(1, 1 + len(aspect))))
         return Encoding(ids, len(before), (range(1),))

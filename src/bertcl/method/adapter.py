@@ -72,5 +72,7 @@ def adapters(weights: Weights, settings: Settings, dtype: torch.dtype) -> list[A
             "up": w["up"] * w["unit_mask"].unsqueeze(2) * w["output_mask"].unsqueeze(1),
             "up_bias": w["up_bias"] * w["output_mask"],
         }
+    if not folded:
+        return [Adapter(settings, {})] * len(w.get("norm_weight", ()))
     sites = zip(*(tensor.to(dtype).unbind() for tensor in folded.values()), strict=True)
     return [Adapter(settings, dict(zip(folded, site, strict=True))) for site in sites]

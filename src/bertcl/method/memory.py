@@ -15,6 +15,7 @@ from torch import Tensor
 from bertcl.method.adapter import CAPSULE, UNITS, Weights
 
 Role = Literal["capsule", "units", "own", "words"]
+TRUNK = "trunk"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,7 +117,9 @@ class Memory:
         gone = set(ids)
         tasks = {number: task for number, task in self.tasks.items() if number not in gone}
         read = {key for task in tasks.values() for key in (*task.reads(), *task.live().reads(), task.key("words"))}
-        return replace(self, tasks=tasks, parts={key: part for key, part in self.parts.items() if key in read})
+        return replace(
+            self, tasks=tasks, parts={key: part for key, part in self.parts.items() if key in read or key == TRUNK}
+        )
 
 
 def drop_masked(units: Weights, mask: Tensor) -> Weights:

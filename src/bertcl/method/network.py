@@ -27,8 +27,12 @@ def adapted_layers(encoder: Encoder, settings: Settings) -> int:
 class Network:
     """A view of some weights that never changes them, so threads can share it."""
 
-    def __init__(self, encoder: Encoder, weights: Weights, settings: Settings) -> None:
-        self.encoder, self.weights = encoder, weights
+    def __init__(
+        self, encoder: Encoder, weights: Weights, settings: Settings, noise: torch.Generator | None = None
+    ) -> None:
+        """With `noise`, it is training, and each site drops out."""
+        self.encoder, self.weights, self.noise = encoder, weights, noise
+        self.dropout = settings.dropout if noise else 0.0
         self.adapters = adapters(weights, settings, encoder.dtype)
         self.depth = encoder.layers - len(self.adapters) // 2
         """How many of the lower layers have no adapter."""
@@ -45,6 +49,8 @@ class Network:
         """As they run, those with routing append their coupling."""
 
         def adapt(site: int, h: Tensor) -> Tensor:
+            if self.dropout:
+                h = h * torch.empty_like(h).bernoulli_(1 - self.dropout, generator=self.noise).div_(1 - self.dropout)
             adapted, coupling = self.adapters[site](h)
             if coupling is not None:
                 couplings.append(coupling)

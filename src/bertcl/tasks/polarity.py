@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Self
 
 import torch
@@ -11,7 +12,8 @@ from torch.nn import functional as F
 
 from bertcl.config import Settings
 from bertcl.data import Example, Table
-from bertcl.encoders.batch import send
+from bertcl.data.spans import as_aspect, subject
+from bertcl.encoders.batch import alike, merged, send
 from bertcl.encoders.tokens import Tokenizer
 from bertcl.metrics import score
 from bertcl.tasks.augment import contrasts, splices, variations
@@ -58,8 +60,9 @@ class Polarity(Kind):
     name = "polarity"
 
     def items(self, table: Table, learned: Collection[str]) -> list[Example]:
-        """The labelled rows, and rows for the polarity of those categories that they do not already ask about."""
-        examples = table.labelled()
+        """The labelled rows, their opinions, and those categories that they do not already ask about."""
+        rows = table.labelled()
+        examples = [*map(subject, rows), *(as_aspect(row) for row in rows if row.opinion and subject(row) is row)]
         labels, asked = set(labels_of(examples)), {(row.text, row.aspect) for row in examples}
         return examples + [
             row for row in table.categories if row.label in labels and (row.text, row.aspect) not in asked
@@ -95,8 +98,9 @@ class Polarity(Kind):
     def decode(self, inputs: Sequence[Example], tokenizer: Tokenizer, head: Head) -> list[dict[str, float]]:
         """Each label's probability."""
         rows = tokenizer.rows(inputs)
-        order = sorted(range(len(rows)), key=lambda index: len(rows[index].ids))
-        chances = dict(zip(order, head.logits([rows[i] for i in order]).double().softmax(1).tolist(), strict=True))
+        groups = sorted(alike(rows), key=lambda group: len(rows[group[0]].ids))
+        answers = head.logits([merged(rows, group) for group in groups]).double().softmax(1).tolist()
+        chances = dict(zip(chain(*groups), answers, strict=True))
         return [dict(zip(head.labels, chances[index], strict=True)) for index in range(len(rows))]
 
     def score(self, items: Sequence[Example], answers: Sequence[dict[str, float]]) -> float:

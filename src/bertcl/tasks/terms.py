@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from bertcl.data import Table, locate
-from bertcl.data.spans import Span
+from bertcl.data import Table
+from bertcl.data.spans import Span, locate_term
 from bertcl.encoders.batch import send
 from bertcl.encoders.tokens import Tokenizer, Tokens
 from bertcl.metrics import overlap
@@ -47,7 +47,7 @@ class Terms(Kind):
         texts: dict[str, list[Span]] = {text: [] for text in table.bare}
         for row in (*table, *table.undecided):
             spans = texts.setdefault(row.text, [])
-            if (row.start is not None or row.aspect != row.category) and (place := locate(row)):
+            if place := locate_term(row):
                 spans.append(place)
         if self.name in learned:  # Rows with categories alone say nothing against the terms that it finds in them.
             texts = {text: spans for text, spans in texts.items() if spans} | {text: [] for text in table.bare}

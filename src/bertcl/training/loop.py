@@ -8,7 +8,7 @@ from torch import Tensor
 
 from bertcl.config import Settings
 from bertcl.encoders.base import Encoder
-from bertcl.encoders.batch import Batch, Encoding, chunks
+from bertcl.encoders.batch import Batch, Encoding, alike, chunks, merged
 from bertcl.errors import DataError
 from bertcl.method.adapter import Weights
 from bertcl.method.network import Network, adapted_layers
@@ -33,6 +33,12 @@ class Learner:
     def rate(self, name: str) -> float:
         """The learning rate of a parameter."""
         return self.settings.learning_rate * (1 if name in _FULL_RATE else self.settings.unit_rate)
+
+    def decays(self, name: str) -> bool:
+        return name in _DECAYED
+
+    def encoder(self, frozen: Encoder) -> Encoder:
+        return frozen
 
     def weights(self, batch: int = 1, batches: int = 1) -> Weights:
         """The network's weights at this batch of an epoch. By default, as they are when predicting."""
@@ -63,8 +69,10 @@ def fit(
 
     Within an epoch, nothing waits for the device.
     """
-    settings, rows = learner.settings, dataset.rows
-    encoder = for_training(encoder, settings)
+    settings, encoder = learner.settings, learner.encoder(for_training(encoder, learner.settings))
+    groups = alike(dataset.rows) if settings.layout == "span" else [[n] for n in range(len(dataset.rows))]
+    rows = [merged(dataset.rows, group) for group in groups]
+    noise = torch.Generator(encoder.device).manual_seed(generator.initial_seed()) if settings.dropout else None
     lower = LowerLayers(encoder, rows, encoder.layers - adapted_layers(encoder, settings), reused=epochs > 1)
     batches = math.ceil(len(rows) / settings.batch_size)
     steps = epochs * batches
@@ -81,8 +89,10 @@ def fit(
             picked = indices.tolist()
             batch = encoder.batch([rows[index] for index in picked])
             weights = learner.weights(number, batches)
-            output = Network(encoder, weights, settings)(batch, lower(batch, picked))
-            loss = dataset.loss(output.logits, picked) + learner.penalty(weights)
+            output = Network(encoder, weights, settings, noise)(batch, lower(batch, picked))
+            loss = dataset.loss(output.logits, [n for index in picked for n in groups[index]]) + learner.penalty(
+                weights
+            )
             optimiser.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(learner.parameters.values(), 1.0)
@@ -130,7 +140,7 @@ class LowerLayers:
 def _optimiser(learner: Learner) -> torch.optim.Optimizer:
     groups: dict[tuple[float, float], list[Tensor]] = {}
     for name, parameter in learner.parameters.items():
-        decay = learner.settings.weight_decay * (name in _DECAYED)
+        decay = learner.settings.weight_decay * learner.decays(name)
         groups.setdefault((learner.rate(name), decay), []).append(parameter)
     options = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
     return torch.optim.AdamW(options, fused=True)

@@ -14,10 +14,11 @@ from bertcl.data.source import Text
 from bertcl.data.spans import Span, clean
 
 _SEPARATOR = re.compile(r"####\s{0,9}(?=\[)")
+_END = re.compile(r"\](?:####[^#\]]*)?\s*$")  # DMASTE adds the product's type.
 
 
 def recognises(lines: Sequence[str]) -> bool:
-    return sum(bool(_SEPARATOR.search(line)) and line.rstrip().endswith("]") for line in lines) > len(lines) / 2
+    return sum(bool(_SEPARATOR.search(line) and _END.search(line)) for line in lines) > len(lines) / 2
 
 
 def records(text: Text, reading: Reading) -> Iterator[Record]:
@@ -36,7 +37,7 @@ def _parse(line: str) -> tuple[str, list[Any], str | None]:
     separator = _SEPARATOR.search(line)
     if not separator:
         return line, [], "no #### with a list after it"
-    sentence, literal = line[: separator.start()], clean(line[separator.end() :])
+    sentence, literal = line[: separator.start()], clean(_END.sub("]", line[separator.end() :]))
     if len(literal) > limits.TUPLES:
         return sentence, [], f"the list is longer than the limit of {limits.TUPLES:,} characters"
     try:

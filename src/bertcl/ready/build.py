@@ -1,0 +1,115 @@
+"""Rebuild the ready model: python -m bertcl.ready.build DATA OUT
+
+It goes on from the last stage that it finished in OUT. About 80 minutes on one slow core.
+"""
+
+import argparse
+import shutil
+import time
+from pathlib import Path
+
+import safetensors.torch
+import torch
+
+from bertcl.backbone import Backbone, load_backbone
+from bertcl.config import Settings
+from bertcl.data import POLARITIES
+from bertcl.encoders.base import Encoder
+from bertcl.method import trunk
+from bertcl.method.adapter import Weights
+from bertcl.method.memory import TRUNK, Memory, Part, Task
+from bertcl.method.pointers import OUTPUTS
+from bertcl.method.words import count_words
+from bertcl.ready.corpus import PRIORS, Corpus, Review, load
+from bertcl.settings import PRESETS
+from bertcl.store import Domain, Folder, Snapshot, Stamp
+from bertcl.training.loop import Learner
+from bertcl.training.trainer import Trainer
+
+_RANK = 32
+_RECIPE = {"adapted_layers": None, "batch_size": 12, "warmup": 0.05, "weight_decay": 0.05}
+# Each stage's settings, and its passes over each source. The last is mostly DMASTE, whose spans are the tightest.
+_STAGES: list[tuple[dict[str, float], dict[str, float]]] = [
+    ({"learning_rate": 1.2e-3}, {"dmaste": 2, "roast": 2, "mams": 1.5, "named": 0.25}),
+    ({"learning_rate": 8e-4, "dropout": 0.1}, {"dmaste": 5, "roast": 0.5, "mams": 0.7, "named": 0.15}),
+]
+
+
+class TrunkLearner(Learner):
+    def encoder(self, frozen: Encoder) -> Encoder:
+        return trunk.beside(frozen, self.parameters)
+
+    def rate(self, name: str) -> float:
+        return self.settings.learning_rate * (2 if name.startswith("head") else 1)
+
+    def decays(self, name: str) -> bool:
+        return not name.startswith("head")
+
+    def weights(self, batch: int = 1, batches: int = 1) -> Weights:
+        """Its sites have no adapter, and only drop out."""
+        weight = self.parameters["head_weight"]
+        zeros = weight.new_zeros(sum(name.startswith("up") for name in self.parameters) // 2, weight.shape[1])
+        return self.parameters | {"norm_weight": zeros, "norm_bias": zeros}
+
+
+def build(data: Path, out: Path, scale: float = 1.0, device: str | None = None) -> None:
+    """`scale` multiplies the passes. After each stage, OUT/model is a whole model."""
+    settings = PRESETS["fast"].change(layout="span", max_tokens=256)
+    backbone, weights = load_backbone(settings, device=device), {}
+    sources = load(data, Trainer(backbone, settings, torch.Generator().manual_seed(0)).context)
+    out.mkdir(parents=True, exist_ok=True)
+    for stage, (changes, passes) in enumerate(_STAGES, 1):
+        if not (saved := out / f"stage-{stage}.safetensors").exists():
+            recipe = settings.change(**_RECIPE | changes)
+            trainer = Trainer(backbone, recipe, torch.Generator().manual_seed(stage), _Clock(stage))
+            weights = _train(trainer, weights, sources, {name: scale * count for name, count in passes.items()})
+            safetensors.torch.save_file(weights, saved)
+        weights = safetensors.torch.load_file(saved)
+        _save(backbone, settings, weights, [*sources["dmaste"], *sources["roast"], *sources["mams"]], out / "model")
+
+
+def _train(trainer: Trainer, start: Weights, sources: dict[str, list[Review]], passes: dict[str, float]) -> Weights:
+    chance, reviews, encoder = trainer.context.chance(), [], trainer.backbone.encoder
+    for name, count in passes.items():
+        reviews += sources[name] * int(count) + chance.sample(sources[name], int(count % 1 * len(sources[name])))
+    corpus = Corpus.of(reviews, trainer.context)
+    start = start or trunk.untrained(encoder, _RANK, trainer.generator) | corpus.head(encoder.hidden)
+    learner = TrunkLearner(start, trainer.settings, encoder.device)
+    trainer.fit(learner, corpus, epochs=1)
+    return {name: value.detach().cpu() for name, value in learner.parameters.items()}
+
+
+def _save(backbone: Backbone, settings: Settings, weights: Weights, reviews: list[Review], path: Path) -> None:
+    head = {name: weights[name].split([len(OUTPUTS), len(POLARITIES)]) for name in ("head_weight", "head_bias")}
+    memory = Memory().with_parts({TRUNK: Part.of({name: t for name, t in weights.items() if name not in head})})
+    for number, (labels, offsets, side) in enumerate(
+        [(POLARITIES, PRIORS.tolist(), 1), (OUTPUTS, [0] * len(OUTPUTS), 0)]
+    ):
+        task = Task(
+            id=number, labels=labels, offsets=tuple(offsets), route=(), coupling=(), lenders=(), evidence=len(reviews)
+        )
+        memory = memory.with_task(task).with_parts({task.key("own"): Part.of({n: t[side] for n, t in head.items()})})
+    memory = memory.with_parts({"words/0": Part.of({"counts": count_words([each.row.ids for each in reviews])})})
+    domain = Domain(name="general", tasks={"polarity": 0, "opinions": 1}, family=0, rows=len(reviews), terms=True)
+    stamp = Stamp(settings=settings, encoder_revision=backbone.revision, encoder_fingerprint=backbone.fingerprint)
+    shutil.rmtree(path, ignore_errors=True)
+    with (folder := Folder(path)).writing():
+        folder.commit(Snapshot(stamp, {domain.name: domain}, memory), "create")
+
+
+class _Clock:
+    def __init__(self, stage: int) -> None:
+        self.stage, self.started = stage, time.monotonic()
+
+    def __call__(self, done: int, steps: int) -> None:
+        if done % 50 == 0:
+            print(f"stage {self.stage}: step {done} of {steps}, {time.monotonic() - self.started:.0f} s", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder that holds dmaste, roast and mams")
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the passes over the data")
+    parser.add_argument("--device")
+    build(**vars(parser.parse_args()))

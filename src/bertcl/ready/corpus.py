@@ -1,0 +1,121 @@
+"""What the ready model learns from: the train files of DMASTE, ROAST and MAMS, and nothing else."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from bertcl.data import POLARITIES, Example, Table, read
+from bertcl.data.spans import Span, locate_opinion, locate_term, sentences
+from bertcl.encoders.batch import Encoding, send
+from bertcl.method.pointers import OUTPUTS, WIDEST
+from bertcl.tasks.base import Context, Dataset
+from bertcl.tasks.opinions import OPINIONS, UNKNOWN, Linked
+from bertcl.tasks.polarity import POLARITY
+
+_MASKED = 0.05
+_SMOOTHING = 0.03
+# Praise is four times as common as complaint. Half of that balance is left to the offsets.
+PRIORS = 0.5 * torch.tensor([0.2, 0.05, 0.75]).log()
+
+
+class Review(NamedTuple):
+    """One row of the encoder, with all that is known of it."""
+
+    row: Encoding
+    polarities: list[tuple[range, int]]
+    spans: Tensor | None = None
+    links: Sequence[tuple[range, range]] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corpus(Dataset):
+    """Both tasks in one pass. The head gives each token the outputs of opinions, and then those of polarity."""
+
+    reviews: Sequence[Review]
+    opinions: Linked
+
+    @classmethod
+    def of(cls, reviews: Sequence[Review], context: Context) -> "Corpus":
+        """A few tokens of each are masked, so that it learns from their surroundings, as it must with a new product."""
+        chance, mask, rows = context.chance(), context.tokenizer.mask, []
+        for row, *_ in reviews:
+            inner = [mask if chance.random() < _MASKED else token for token in row.ids[1:-1]]
+            rows.append(Encoding([row.ids[0], *inner, row.ids[-1]], row.second_segment))
+        unknown = torch.full((1, 2, WIDEST), UNKNOWN).half()
+        spans = [unknown.expand(len(r.row.ids), -1, -1) if r.spans is None else r.spans for r in reviews]
+        links, zeros = [review.links for review in reviews], torch.zeros(len(OUTPUTS))
+        opinions = Linked(rows=rows, labels=OUTPUTS, offsets=zeros, spans=spans, links=links)
+        labels, offsets = (*OUTPUTS, *POLARITIES), torch.cat([zeros, PRIORS])
+        return cls(rows=rows, labels=labels, offsets=offsets, reviews=reviews, opinions=opinions)
+
+    def head(self, hidden: int) -> dict[str, Tensor]:
+        found = self.opinions.head(hidden)
+        return {name: torch.cat([t, t.new_zeros(len(POLARITIES), *t.shape[1:])]) for name, t in found.items()}
+
+    def loss(self, logits: Tensor, picked: Sequence[int]) -> Tensor:
+        loss = self.opinions.loss(logits[:, : len(OUTPUTS)], picked)
+        rows = logits[:, len(OUTPUTS) :].split([len(self.rows[row].ids) for row in picked])
+        judged = [
+            (its[span.start : span.stop].mean(0), label)
+            for its, row in zip(rows, picked, strict=True)
+            for span, label in self.reviews[row].polarities
+        ]
+        if not judged:
+            return loss
+        scores = torch.stack([score for score, _ in judged]) + send(PRIORS, logits.device)
+        gold = send(torch.tensor([label for _, label in judged]), logits.device)
+        return loss + F.cross_entropy(scores, gold, reduction="sum", label_smoothing=_SMOOTHING) / (4 * len(picked))
+
+
+def load(data: Path, context: Context) -> dict[str, list[Review]]:
+    """The rows of each source. `named` asks about categories, and about aspects that their sentence leaves out."""
+    dmaste, roast = ([read(path) for path in sorted(data.glob(f"{name}/*/train.txt"))] for name in ("dmaste", "roast"))
+    near = [replace(table, examples=[_within_sentence(row) for row in table], categories=[]) for table in roast]
+    return {
+        "dmaste": [review for table in dmaste for review in _reviews(replace(table, categories=[]), context)],
+        "roast": [review for table in near for review in _reviews(table, context)],
+        "mams": _judged(read(data / "mams" / "train.xml").labelled(), context),
+        "named": _judged([row for table in roast for row in _named(table, context.chance())], context),
+    }
+
+
+def _reviews(table: Table, context: Context) -> list[Review]:
+    found = OPINIONS.encode(OPINIONS.items(table, ()), context)
+    judged = {tuple(each.row.ids): each.polarities for each in _judged(POLARITY.items(table, ()), context)}
+    rows = zip(found.rows, found.spans, found.links, strict=True)
+    return [Review(row, judged.get(tuple(row.ids), []), spans, links) for row, spans, links in rows]
+
+
+def _judged(examples: Sequence[Example], context: Context) -> list[Review]:
+    reviews: dict[tuple[int, ...], Review] = {}
+    examples = [example for example in examples if example.label in POLARITIES]
+    for example, row in zip(examples, context.tokenizer.rows(examples), strict=True):
+        review = reviews.setdefault(tuple(row.ids), Review(row, []))
+        review.polarities.append((row.reads[0], POLARITIES.index(str(example.label))))
+    return list(reviews.values())
+
+
+def _sentence(row: Example) -> Span | None:
+    opinion = locate_opinion(row)
+    return opinion and next(span for span in reversed(sentences(row.text)) if span[0] <= opinion[0])
+
+
+def _within_sentence(row: Example) -> Example:
+    """ROAST carries an aspect through a whole review, where DMASTE mostly says that a far opinion names none."""
+    sentence, aspect = _sentence(row), locate_term(row)
+    if sentence and aspect and not sentence[0] <= aspect[0] < sentence[1]:
+        return replace(row, aspect="general", category="general")
+    return row
+
+
+def _named(table: Table, chance: random.Random) -> Iterator[Example]:
+    for row in table:
+        if (sentence := _sentence(row)) and row.category:
+            names = [row.category, *(word for word in row.category.split() if word != "general"), row.aspect]
+            yield Example(row.text[slice(*sentence)], chance.choice(names), row.label)

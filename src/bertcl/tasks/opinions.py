@@ -1,0 +1,178 @@
+"""Opinions: the words of a review that praise or complain, and the aspect that each is about, or none.
+
+One pass reads a whole review. Every short span gets a score as an aspect and as an opinion, and each opinion points at
+the tokens of its aspect, or at [CLS]. The polarity task judges the spans that are found.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from bertcl.config import Settings
+from bertcl.data import Table
+from bertcl.data.spans import Span, locate_opinion, locate_term
+from bertcl.encoders.batch import send
+from bertcl.encoders.tokens import Passage, Tokenizer
+from bertcl.method.adapter import Weights
+from bertcl.method.pointers import OUTPUTS, WIDEST, pointers, span_scores
+from bertcl.metrics import overlap
+from bertcl.tasks.base import Context, Dataset, Head, Kind, repeats
+
+ASPECT, OPINION = range(2)
+UNKNOWN = -1.0
+NOTHING = range(1)
+
+# A span is found when it and the spans that overlap it are together this probable. A doubtful aspect counts only if an
+# opinion points at it. An opinion has several aspects when each gets this share of what the likeliest gets.
+_FAINT, _LINKABLE, _SURE_ASPECT, _SURE_OPINION, _ALSO = 0.02, 0.2, 0.5, 0.45, 0.6
+
+Link = tuple[Span, Span | None]
+TokenLink = tuple[range, range]
+
+
+class Found(NamedTuple):
+    """What a review holds. In a file's items, `opinions` is None if the file does not mark them."""
+
+    text: str
+    aspects: list[Span]
+    opinions: list[Link] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Linked(Dataset):
+    spans: Sequence[Tensor]  # for each row: [tokens, 2, widths], from 0 to 1, or UNKNOWN
+    links: Sequence[Sequence[TokenLink]]  # for each row: each opinion's tokens, and its aspect's or NOTHING
+
+    def loss(self, logits: Tensor, picked: Sequence[int]) -> Tensor:
+        lengths = [len(self.rows[row].ids) for row in picked]
+        scores, inside = span_scores(logits, lengths)
+        wanted = send(torch.cat([self.spans[row] for row in picked]), logits.device).float()
+        known, wanted = (wanted[:, :, :1] >= 0).float(), wanted.clamp(min=0)
+        # A token is inside if a span that starts `back` tokens before it is wider than that.
+        reach = wanted.flip(2).cumsum(2).flip(2)
+        covered = torch.stack([reach[:, :, back].roll(back, 0) for back in range(WIDEST)]).sum(0).clamp(max=1)
+        loss = F.binary_cross_entropy_with_logits(scores, wanted, known, reduction="sum")
+        loss = loss + F.binary_cross_entropy_with_logits(inside, covered, 0.3 * known[..., 0], reduction="sum")
+        if links := [(n, *link) for n, row in enumerate(picked) for link in self.links[row]]:
+            pointed = pointers(logits, lengths, [(n, opinion) for n, opinion, _ in links])
+            for its, (_, _, aspect) in zip(pointed, links, strict=True):
+                loss = loss - its[aspect.start : aspect.stop].logsumexp(0)
+        return loss / (4 * len(picked))
+
+    def head(self, hidden: int) -> Weights:
+        """Queries and keys cannot both start at zero. Nearly every span is nothing, so widths start low."""
+        names = [name.split()[1] for name in OUTPUTS]
+        paired, widths = (torch.tensor([name in group for name in names]) for group in (("query", "key"), ("width",)))
+        noise = torch.randn(len(OUTPUTS), hidden, generator=torch.Generator().manual_seed(0))
+        return {"head_weight": noise * paired.unsqueeze(1) * hidden**-0.5, "head_bias": -3.0 * widths}
+
+
+class Opinions(Kind):
+    name = "opinions"
+
+    def items(self, table: Table, learned: Collection[str]) -> list[Found]:
+        """Rows with no opinion words cannot teach it from nothing, but they teach their aspects to one that exists."""
+        marks_opinions = any(row.opinion for row in table)
+        aspects: dict[str, set[Span]] = {text: set() for text in table.bare}
+        links: dict[str, set[Link]] = {text: set() for text in table.bare if marks_opinions}
+        for row in (*table, *table.undecided):
+            if aspect := locate_term(row):
+                aspects.setdefault(row.text, set()).add(aspect)
+            if opinion := locate_opinion(row):
+                aspects.setdefault(row.text, set())
+                links.setdefault(row.text, set()).add((opinion, aspect))
+        if not (marks_opinions or (self.name in learned and any(aspects.values()))):
+            return []
+        return [
+            Found(text, sorted(its), sorted(links[text], key=str) if text in links else None)
+            for text, its in aspects.items()
+        ]
+
+    def encode(self, items: Sequence[Found], context: Context) -> Linked:
+        return _linked(items, context.tokenizer, None)
+
+    def rehearse(self, items: Sequence[Found], context: Context, old: Head) -> Linked:
+        return _linked([*items] * repeats(4 * len(items)), context.tokenizer, old)
+
+    def decode(self, inputs: Sequence[str], tokenizer: Tokenizer, head: Head) -> list[Found]:
+        aspects: list[list[Span]] = [[] for _ in inputs]
+        opinions: list[list[Link]] = [[] for _ in inputs]
+        if passages := tokenizer.passages(inputs):
+            logits = head.logits([each.row for each in passages]).split([len(each.row.ids) for each in passages])
+            for passage, its in zip(passages, logits, strict=True):
+                place, (terms, links) = passage.place, find(passage, its)
+                aspects[passage.number] += map(place, terms)
+                opinions[passage.number] += [(place(a), None if b == NOTHING else place(b)) for a, b in links]
+        return list(map(Found, inputs, aspects, opinions))
+
+    def score(self, items: Sequence[Found], answers: Sequence[Found]) -> float:
+        """F1 of opinions with their aspects, where all four ends must be right."""
+        return overlap([item.opinions or () for item in items], [answer.opinions or () for answer in answers]).f1
+
+    def tuned(self, settings: Settings) -> Settings:
+        """A row is a whole review, so a batch has fewer."""
+        return super().tuned(settings).change(batch_size=max(1, settings.batch_size // 4))
+
+
+OPINIONS = Opinions()
+
+
+def find(passage: Passage, logits: Tensor) -> tuple[list[range], list[TokenLink]]:
+    """A passage's aspects and opinions, as tokens of its row. logits: [tokens, outputs]"""
+    chances = span_scores(logits, [len(logits)])[0].sigmoid()
+    linkable = dict(_best_spans(passage, chances[:, ASPECT], _LINKABLE))
+    opinions = [span for span, _ in _best_spans(passage, chances[:, OPINION], _SURE_OPINION)]
+    links: list[TokenLink] = []
+    pointed = pointers(logits, [len(logits)], [(0, span) for span in opinions]).exp().tolist() if opinions else []
+    for opinion, tokens in zip(opinions, pointed, strict=True):
+        shares = {span: sum(tokens[span.start : span.stop]) for span in linkable}
+        best = max(shares.values(), default=0)
+        about = [span for span in shares if shares[span] >= _ALSO * best] if best > tokens[0] else [NOTHING]
+        links += [(opinion, span) for span in about]
+    aspects = {span for span, chance in linkable.items() if chance >= _SURE_ASPECT} | {about for _, about in links}
+    links.sort(key=lambda link: (link[0].start, link[1].start))
+    return sorted(aspects - {NOTHING}, key=lambda span: span.start), links
+
+
+def _best_spans(passage: Passage, chances: Tensor, least: float) -> Iterator[tuple[range, float]]:
+    """Spans of whole words that do not overlap. Doubt about where one ends is no doubt that it is there.
+
+    chances: [tokens, widths]
+    """
+    faint = chances > _FAINT
+    pairs = zip(chances[faint].tolist(), faint.nonzero().tolist(), strict=True)
+    left = [(chance, start, start + width + 1) for chance, (start, width) in sorted(pairs, reverse=True)]
+    while best := next((range(start, stop) for _, start, stop in left if passage.is_phrase(start, stop)), None):
+        total = sum(chance for chance, start, stop in left if start < best.stop and best.start < stop)
+        left = [(chance, start, stop) for chance, start, stop in left if stop <= best.start or best.stop <= start]
+        if total >= least:
+            yield best, total
+
+
+def _linked(items: Sequence[Found], tokenizer: Tokenizer, old: Head | None) -> Linked:
+    """Where a file leaves the opinions unmarked, those of the `old` task stand, and so do its other aspects."""
+    passages = tokenizer.passages([item.text for item in items])
+    spans, links = [], []
+    for passage in passages:
+        item, wanted = items[passage.number], torch.zeros(len(passage.row.ids), 2, WIDEST)
+        pairs = [(passage.covering(its), about and passage.covering(about)) for its, about in item.opinions or ()]
+        links.append([(its[:WIDEST], about or NOTHING) for its, about in pairs if its])
+        if item.opinions is None and old:
+            logits = old.logits([passage.row])
+            wanted, links[-1] = span_scores(logits, [len(logits)])[0].sigmoid(), find(passage, logits)[1]
+            wanted[:, ASPECT] *= bool(item.aspects)
+        elif item.opinions is None:
+            wanted[:, OPINION] = UNKNOWN
+        marked = [(ASPECT, passage.covering(span)) for span in item.aspects] + [(OPINION, its) for its, _ in pairs]
+        marked, starts = [(role, span[:WIDEST]) for role, span in marked if span], torch.arange(len(wanted))[:, None]
+        for role, span in marked:
+            wanted[:, role][(starts < span.stop) & (starts + torch.arange(WIDEST) >= span.start)] = 0
+        for role, span in marked:
+            wanted[span.start, role, len(span) - 1] = 1
+        spans.append(wanted.half())
+    rows = [passage.row for passage in passages]
+    return Linked(rows=rows, labels=OUTPUTS, offsets=torch.zeros(len(OUTPUTS)), spans=spans, links=links)
