@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,8 @@ from bertcl.encoders.hooked import HookedEncoder
 from bertcl.encoders.packed import PackedEncoder
 from bertcl.encoders.tokens import Tokenizer
 from bertcl.errors import BertclError, ModelError
+from bertcl.method.memory import Part
+from bertcl.method.trunk import folded
 
 _ELSEWHERE = "give a folder that holds it: with --encoder for a new model, or in BERTCL_ENCODER for a saved one."
 
@@ -28,6 +30,14 @@ class Backbone:
     tokenizer: Tokenizer
     revision: str | None
     fingerprint: str
+    stock: Encoder
+    """The encoder without the trunk. Its vectors say what a phrase means, where the trunk's say how it is meant."""
+    trunk: Part | None = None
+
+    def with_trunk(self, trunk: Part | None) -> "Backbone":
+        if trunk is self.trunk:
+            return self
+        return replace(self, encoder=folded(self.stock, trunk.tensors) if trunk else self.stock, trunk=trunk)
 
 
 def choose_device(name: str | None = None) -> torch.device:
@@ -63,7 +73,7 @@ def load_backbone(settings: Settings, revision: str | None = None, device: str |
         ) from error
     fingerprint = _fingerprint(model, tokenizer)
     encoder = (PackedEncoder if PackedEncoder.fits(model.config) else HookedEncoder)(model.to(target))
-    return Backbone(encoder, Tokenizer(tokenizer, settings, encoder.max_tokens), revision, fingerprint)
+    return Backbone(encoder, Tokenizer(tokenizer, settings, encoder.max_tokens), revision, fingerprint, encoder)
 
 
 def _load(name: str, revision: str | None, *, offline: bool) -> tuple[Any, Any, str | None]:

@@ -19,6 +19,7 @@ from bertcl.errors import BertclError
 _SHAPE = (
     "preset",
     "encoder",
+    "start",
     "layout",
     "max_tokens",
     "adapted_layers",
@@ -39,6 +40,8 @@ class Settings(BaseModel):
 
     preset: str = "fast"
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    start: Literal["ready", "nothing"] = "nothing"
+    """Whether the model has the ready model's trunk and heads to start from."""
     layout: Literal["cls", "pair", "prompt", "span"] = "pair"
     """How a row is shown to the encoder and read out. See `bertcl.encoders.tokens`."""
     max_tokens: int = Field(default=128, ge=32)

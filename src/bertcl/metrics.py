@@ -23,6 +23,14 @@ class Overlap(NamedTuple):
     gold: int
 
     @property
+    def precision(self) -> float:
+        return self.right / max(1, self.found)
+
+    @property
+    def recall(self) -> float:
+        return self.right / max(1, self.gold)
+
+    @property
     def f1(self) -> float:
         return 2 * self.right / max(1, self.found + self.gold)
 

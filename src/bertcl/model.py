@@ -10,6 +10,9 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
+from bertcl import ready
 from bertcl import settings as presets
 from bertcl.backbone import Backbone, choose_device, load_backbone
 from bertcl.data import as_examples
@@ -47,7 +50,7 @@ class Model:
         choose_device(device)
         self._folder, self._snapshot, self._device, self._encoder = folder, snapshot, device, encoder
         self._fixed = False
-        self._ready: Engine | None = None
+        self._loaded: Engine | None = None
         self._loading, self._switching = threading.Lock(), threading.Lock()
 
     @classmethod
@@ -64,13 +67,28 @@ class Model:
         folder = Folder(Path(path).absolute())
         chosen = presets.preset(preset, encoder, **settings)
         folder.require_vacant()
-        backbone = load_backbone(chosen, device=device)
+        backbone, start = load_backbone(chosen, device=device), Folder(ready.FOLDER).load()
+        is_same = backbone.fingerprint == start.stamp.encoder_fingerprint
+        if is_same and (preset, chosen.start) == ("fast", "nothing") and not settings.keys() & {"start", "layout"}:
+            return cls.create(path, preset, encoder=encoder, device=device, start="ready", **settings)  # It is a copy.
+        if chosen.start == "ready" and not is_same:
+            raise ModelError(
+                f"The ready model was not made for the encoder {chosen.encoder!r}. Give --set start=nothing."
+            )
         stamp = Stamp(settings=chosen, encoder_revision=backbone.revision, encoder_fingerprint=backbone.fingerprint)
+        empty = (
+            Snapshot(stamp, {}, start.memory, *start.domains.values()) if chosen.start == "ready" else Snapshot(stamp)
+        )
         with folder.writing():
             folder.require_vacant()
-            model = cls(folder, folder.commit(Snapshot(stamp), "create"), device, None)
-        model._ready = Engine(model._snapshot, backbone)
+            model = cls(folder, folder.commit(empty, "create"), device, None)
+        model._loaded = Engine(model._snapshot, backbone)
         return model
+
+    @classmethod
+    def ready(cls, *, device: str | None = None, encoder: str | os.PathLike[str] | None = None) -> Self:
+        """The model in the package, which finds opinions in English reviews with no training. It cannot be changed."""
+        return cls.open(ready.FOLDER, device=device, encoder=encoder)
 
     @classmethod
     def open(
@@ -130,15 +148,22 @@ class Model:
         return learned
 
     def predict(
-        self, items: Any, domain: str | None = None, *, int8: bool = False, min_confidence: float = 0.0
+        self,
+        items: Any,
+        domain: str | Sequence[str] | None = None,
+        *,
+        int8: bool = False,
+        min_confidence: float = 0.0,
+        progress: OnProgress | None = None,
     ) -> list[Prediction]:
         """One answer for each (text, aspect) pair, dict, `Example` or row of a frame, in order.
 
-        Without `domain`, each text's is chosen from its words. Below `min_confidence` the label is "unsure".
+        Without `domain`, each text's is chosen from its words, and a list names one for each item. Below
+        `min_confidence` the label is "unsure".
         """
-        examples, engine = as_examples(items), self._engine()
+        examples, engine = as_examples(items), self._engine().reporting(progress)
         texts = [example.text for example in examples]
-        choices = _choices(engine, texts, engine.domains if domain is None else _find(engine.snapshot, domain))
+        choices = _choices(engine, texts, domain)
         return polarity.predict(engine, examples, choices, int8, min_confidence)
 
     def evaluate(self, rows: Any, domain: str | None = None, *, int8: bool = False) -> Evaluation:
@@ -161,19 +186,23 @@ class Model:
         aspects: Sequence[str] | None = None,
         int8: bool = False,
         min_confidence: float = 0.0,
+        progress: OnProgress | None = None,
     ) -> list[Analysis]:
-        """Find and judge the aspects of whole reviews. With `aspects`, answer for those categories instead."""
-        texts, engine = _texts(reviews), self._engine()
+        """Find and judge the opinions and aspects of whole reviews. With `aspects`, answer for those topics."""
+        texts, engine = _texts(reviews), self._engine().reporting(progress)
         aspects = [aspects] if isinstance(aspects, str) else aspects or None
-        named = None if domain is None else _find(engine.snapshot, domain)
-        able = analysis.able_domains(engine, [named] if named else engine.domains, aspects or ())
-        choices = _choices(engine, texts, named or able)
+        among = engine.domains if domain is None else [_find(engine.snapshot, domain)]
+        choices = _choices(engine, texts, domain, among and analysis.able_domains(engine, among, aspects or ()))
         return analysis.analyze(engine, texts, choices, aspects, int8, min_confidence)
+
+    def embed(self, phrases: Iterable[str]) -> np.ndarray:
+        """A vector of length one for each phrase, from the stock encoder. Phrases that mean the same lie close."""
+        return self._engine().embed(_texts(phrases)).numpy()
 
     def answer(self, kind: str, inputs: Sequence[Any], domain: str, *, int8: bool = False) -> Sequence[Any]:
         """What the domain's task of one kind gives for each input. This is how a kind of your own answers."""
         engine = self._engine()
-        if kind not in KINDS or kind not in (found := _find(engine.snapshot, domain)).tasks:
+        if kind not in KINDS or not engine.labels(KINDS[kind], found := _find(engine.snapshot, domain)):
             raise BertclError(
                 f"The domain {domain!r} has no task {kind!r}. Add it to bertcl.tasks.KINDS, and learn it."
             )
@@ -218,7 +247,7 @@ class Model:
             if self._fixed or self._folder.is_current(self._snapshot):
                 return False
             snapshot = self._folder.load(reuse=self._snapshot.memory)
-            if self._ready:  # If the folder now needs an encoder that will not load, the old revision stays.
+            if self._loaded:  # If the folder now needs an encoder that will not load, the old revision stays.
                 self._engine(snapshot)
             self._snapshot = snapshot
             return True
@@ -259,11 +288,11 @@ class Model:
     def _engine(self, snapshot: Snapshot | None = None) -> Engine:
         with self._loading:
             snapshot = snapshot or self._snapshot
-            if self._ready is None or not self._ready.snapshot.stamp.same_basis(snapshot.stamp):
-                self._ready = Engine(snapshot, _same_backbone(snapshot.stamp, self._encoder, self._device))
-            elif self._ready.snapshot is not snapshot:
-                self._ready = Engine(snapshot, self._ready.backbone)
-            return self._ready
+            if self._loaded is None or not self._loaded.snapshot.stamp.same_basis(snapshot.stamp):
+                self._loaded = Engine(snapshot, _same_backbone(snapshot.stamp, self._encoder, self._device))
+            elif self._loaded.snapshot is not snapshot:
+                self._loaded = Engine(snapshot, self._loaded.backbone)
+            return self._loaded
 
     def _set_pin(self, domain: str, *, pinned: bool) -> None:
         with self._changing() as snapshot:
@@ -287,6 +316,8 @@ class Model:
             self._snapshot = self._folder.commit(snapshot, change)
 
     def _require_current(self) -> None:
+        if self._folder.path == ready.FOLDER:
+            raise ModelError("The ready model cannot be changed. Learn into a new folder: that model starts from it.")
         if self._fixed:
             raise ModelError(f"Revision {self.revision} is open for reading only. Open the model without `revision`.")
 
@@ -312,11 +343,18 @@ def _texts(reviews: str | Iterable[str]) -> list[str]:
     return texts
 
 
-def _choices(engine: Engine, texts: Sequence[str], among: Domain | Sequence[Domain]) -> list[Choice]:
+def _choices(
+    engine: Engine, texts: Sequence[str], named: str | Sequence[str] | None, among: Sequence[Domain] = ()
+) -> list[Choice]:
+    names = list(named) if isinstance(named, list | tuple) else [named] * len(texts)
+    for name in names if isinstance(named, list | tuple) else [] if named is None else [named]:
+        _find(engine.snapshot, name)
+    if len(names) != len(texts):
+        raise BertclError(f"There are {len(names):,} domains for {len(texts):,} items. Name one, or one for each.")
     if not engine.domains:
         raise ModelError("The model has no domain yet. Teach it one with `learn`.")
     engine.warn_if_unreadable(texts)
-    return [Choice({among.name: 1.0})] * len(texts) if isinstance(among, Domain) else choose(engine, texts, among)
+    return choose(engine, texts, among or engine.domains) if named is None else [Choice({n: 1.0}) for n in names]
 
 
 def _find(snapshot: Snapshot, name: str) -> Domain:

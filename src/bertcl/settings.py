@@ -9,10 +9,11 @@ from bertcl.errors import BertclError
 
 __all__ = ["PRESETS", "Settings", "preset"]
 
+_READY = Settings().encoder
 _BERT = "google-bert/bert-base-uncased"
 
 PRESETS = {
-    "fast": Settings(),
+    "fast": Settings(start="ready", layout="span", max_tokens=256),
     "base": Settings(preset="base", encoder=_BERT, layout="prompt", adapted_layers=None, learning_rate=1e-3),
     "accurate": Settings(
         preset="accurate", encoder="FacebookAI/roberta-base", layout="prompt", adapted_layers=6, learning_rate=1e-3
@@ -58,4 +59,10 @@ def preset(name: str, encoder: str | os.PathLike[str] | None = None, **changes: 
         changes["encoder"] = str(Path(encoder).resolve()) if Path(encoder).is_dir() else os.fspath(encoder)
     if name not in PRESETS:
         raise BertclError(f"There is no preset {name!r}. Choose one of: {', '.join(PRESETS)}.")
-    return PRESETS[name].change(**changes)
+    chosen = PRESETS[name].change(**changes)
+    if chosen.start == "ready" and chosen.layout == "span" and ("start" in changes or chosen.encoder == _READY):
+        return chosen
+    if changes.get("start") == "ready":
+        raise BertclError("Only the preset 'fast', in its own layout, can start from the ready model. Leave out start.")
+    # The layout and length of `fast` are the ready model's. From nothing, a row that names its aspect learns faster.
+    return Settings().change(**changes | {"start": "nothing"}) if name == "fast" else chosen

@@ -1,96 +1,144 @@
-"""From whole reviews to their aspects. Each aspect is judged in its own sentence."""
+"""From whole reviews to their opinions and aspects, or to what they say of topics that are asked for by name."""
 
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from bertcl.data import Example
 from bertcl.data.spans import sentences
 from bertcl.errors import BertclError
 from bertcl.inference.choice import Choice
 from bertcl.inference.engine import Engine
+from bertcl.inference.opinions import Judged, judge
 from bertcl.inference.polarity import best_label, check_confidence
-from bertcl.output.results import NOT_MENTIONED, Analysis, Aspect
+from bertcl.inference.topics import Named, name_topics
+from bertcl.output.results import NOT_MENTIONED, Analysis, Aspect, Opinion
 from bertcl.store import Domain
-from bertcl.tasks import CATEGORIES, POLARITY, TERMS
+from bertcl.tasks import CATEGORIES, OPINIONS, POLARITY, TERMS
 from bertcl.tasks.categories import matching
+
+Read = tuple[list[Aspect], list[Opinion]]
 
 
 def analyze(
     engine: Engine,
     texts: Sequence[str],
     choices: Sequence[Choice],
-    categories: Sequence[str] | None,
+    topics: Sequence[str] | None,
     int8: bool,
     min_confidence: float,
 ) -> list[Analysis]:
+    """A text that is given twice is read once."""
     check_confidence(min_confidence)
-    reviews = defaultdict(list)
-    found: dict[int, list[Aspect]] = {}
-    for review, choice in enumerate(choices):
-        reviews[choice.domain].append(review)
-    for name, numbers in reviews.items():
-        asked = engine, engine.snapshot.domains[name], [texts[review] for review in numbers], int8, min_confidence
-        found |= dict(zip(numbers, _categories(*asked, categories) if categories else _terms(*asked), strict=True))
+    reviews: dict[str, dict[str, None]] = defaultdict(dict)
+    for text, choice in zip(texts, choices, strict=True):
+        reviews[choice.domain][text] = None
+    found = {}
+    for name, its in reviews.items():
+        reader = _Reader(engine, engine.domain(name), list(its), int8, min_confidence)
+        found[name] = dict(zip(its, reader.topics(topics) if topics else reader.everything(), strict=True))
+    revision = engine.snapshot.stamp.revision
     return [
-        Analysis(text, choice.domain, tuple(found[review]), engine.snapshot.stamp.revision, choice.flags)
-        for review, (text, choice) in enumerate(zip(texts, choices, strict=True))
+        Analysis(text, choice.domain, tuple(aspects), revision, choice.flags, tuple(opinions))
+        for text, choice in zip(texts, choices, strict=True)
+        for aspects, opinions in [found[choice.domain][text]]
     ]
 
 
 def able_domains(engine: Engine, domains: Sequence[Domain], asked: Sequence[str]) -> list[Domain]:
-    """Those of the domains that find terms, or know the asked categories, or an error if none does."""
-    finders = [domain for domain in domains if TERMS.name in domain.tasks or CATEGORIES.name in domain.tasks]
-    able = [domain for domain in finders if asked or TERMS.name in domain.tasks]
+    """Those of the domains that can answer, or an error if none can. Learned categories come before names' meanings."""
     subject = f"The domain {domains[0].name!r}" if len(domains) == 1 else "The model"
-    if finders and not able:
-        raise BertclError(f"{subject} was taught categories and no terms. Ask for some of them with --aspects A,B.")
-    if domains and not able:
-        raise BertclError(
-            f"{subject} has not learned to find aspects. Learn it without --no-extract, from a file whose aspects "
-            "occur in their texts or are categories."
+    known = {domain.name: engine.labels(CATEGORIES, domain) for domain in domains}
+    taught = [domain for domain in domains if asked and all(matching(known[domain.name], name) for name in asked)]
+    kinds = [OPINIONS] if asked else [OPINIONS, TERMS]
+    if able := taught or [domain for domain in domains if any(engine.labels(kind, domain) for kind in kinds)]:
+        return able
+    if (asked and any(known.values() or ())) or (asked and any(engine.labels(TERMS, domain) for domain in domains)):
+        names = sorted({name for its in known.values() for name in its})
+        missing = next((name for name in asked if not matching(names, name)), asked[-1])
+        remedy = (
+            f"It knows: {', '.join(names)}." if names else "It was taught none: learn from a file with category labels."
         )
-    for name in asked if domains else ():
-        known = ", ".join(sorted({label for domain in able for label in engine.labels(CATEGORIES, domain)}))
-        if not (able := [domain for domain in able if matching(engine.labels(CATEGORIES, domain), name)]):
-            remedy = f"It knows: {known}." if known else "It was taught none: learn from a file with category labels."
-            raise BertclError(f"{subject} has no category {name!r}. {remedy}")
-    return able
+        raise BertclError(f"{subject} has no category {missing!r}. {remedy}")
+    if any(known.values()):
+        raise BertclError(f"{subject} was taught categories and no terms. Ask for some of them with --aspects A,B.")
+    raise BertclError(
+        f"{subject} has not learned to find aspects. Learn it without --no-extract, from a file whose aspects "
+        "occur in their texts or are categories."
+    )
 
 
-def _terms(engine: Engine, domain: Domain, texts: list[str], int8: bool, least: float) -> list[list[Aspect]]:
-    places, examples = engine.answer(TERMS, texts, domain, int8), []
-    for text, its in zip(texts, places, strict=True):
-        bounds = sentences(text)
-        for start, end in its:
-            first, last = bounds[bisect_right(bounds, (start, len(text))) - 1]
-            examples.append(Example(text[first:last], text[start:end], start=start - first, end=end - first))
-    judged = iter(engine.answer(POLARITY, examples, domain, int8))
-    return [
-        [Aspect(text[start:end], start, end, best_label(scores := next(judged), least), scores) for start, end in its]
-        for text, its in zip(texts, places, strict=True)
-    ]
+@dataclass(frozen=True)
+class _Reader:
+    engine: Engine
+    domain: Domain
+    texts: list[str]
+    int8: bool
+    least: float
 
+    def everything(self) -> list[Read]:
+        if not self.engine.labels(OPINIONS, self.domain):
+            return [(aspects, []) for aspects in self._terms()]
+        return list(map(self._opinions, self.texts, judge(self.engine, self.domain, self.texts, self.int8)))
 
-def _categories(
-    engine: Engine, domain: Domain, texts: list[str], int8: bool, least: float, asked: Sequence[str]
-) -> list[list[Aspect]]:
-    matches = [matching(engine.labels(CATEGORIES, domain), name) for name in asked]
-    best = [
-        [max((mentions[category], category) for category in its) for its in matches]
-        for mentions in engine.answer(CATEGORIES, texts, domain, int8)
-    ]
-    examples = [Example(each.sentence, name, category=name) for its in best for each, name in its if each.sentence]
-    judged = iter(engine.answer(POLARITY, examples, domain, int8))
-    return [
-        [
-            _category(name, mention.chance, next(judged) if mention.sentence else {}, least)
-            for name, (mention, _) in zip(asked, its, strict=True)
+    def topics(self, names: Sequence[str]) -> Iterator[Read]:
+        learned = {name: its for name in names if (its := matching(self.engine.labels(CATEGORIES, self.domain), name))}
+        opinions: list[list[Opinion]] = [[] for _ in self.texts]
+        named = [Named([], {}) for _ in self.texts]
+        if self.engine.labels(OPINIONS, self.domain):
+            opinions = [its for _, its in self.everything()]
+            named = name_topics(self.engine, self.texts, opinions, names)
+        for its, (topics, mentioned), categories in zip(opinions, named, self._categories(learned), strict=True):
+            its = [replace(opinion, topic=topic) for opinion, topic in zip(its, topics, strict=True)]
+            yield [categories.get(name) or self._topic(name, mentioned[name], its) for name in names], its
+
+    def _opinions(self, text: str, judged: Judged) -> Read:
+        """An aspect's only opinion has that aspect's scores, so that one question has one answer."""
+        counts, scores = Counter(aspect for _, aspect in judged.opinions), judged.scores
+        aspects = [
+            Aspect(text[a:b], a, b, best_label(scores[a, b], self.least), scores[a, b]) for a, b in judged.aspects
         ]
-        for its in best
-    ]
+        opinions = []
+        for (start, end), aspect in judged.opinions:
+            its = scores[aspect] if aspect and counts[aspect] == 1 else scores[start, end]
+            words, (first, last) = aspect and text[slice(*aspect)], aspect or (None, None)
+            opinions.append(
+                Opinion(text[start:end], start, end, best_label(its, self.least), its, words, words, first, last)
+            )
+        return aspects, opinions
 
+    def _terms(self) -> Iterator[list[Aspect]]:
+        """Each term is judged in its own sentence."""
+        places, examples = self.engine.answer(TERMS, self.texts, self.domain, self.int8), []
+        for text, its in zip(self.texts, places, strict=True):
+            bounds = sentences(text)
+            for start, end in its:
+                first, last = bounds[bisect_right(bounds, (start, len(text))) - 1]
+                examples.append(Example(text[first:last], text[start:end], start=start - first, end=end - first))
+        judged = iter(self.engine.answer(POLARITY, examples, self.domain, self.int8))
+        for text, its in zip(self.texts, places, strict=True):
+            yield [Aspect(text[a:b], a, b, best_label(scores := next(judged), self.least), scores) for a, b in its]
 
-def _category(name: str, mentioned: float, scores: dict[str, float], least: float) -> Aspect:
-    polar, silent = {label: mentioned * chance for label, chance in scores.items()}, {NOT_MENTIONED: 1 - mentioned}
-    return Aspect(name, None, None, best_label(polar if mentioned >= 0.5 else silent, least), polar | silent)
+    def _categories(self, matches: dict[str, list[str]]) -> Iterator[dict[str, Aspect]]:
+        """Each name is judged in the sentence that most probably brings up one of its learned categories."""
+        found = (
+            self.engine.answer(CATEGORIES, self.texts, self.domain, self.int8) if matches else [{}] * len(self.texts)
+        )
+        best = [{name: max((each[one], one) for one in its) for name, its in matches.items()} for each in found]
+        asked = [Example(at.sentence, one, category=one) for its in best for at, one in its.values() if at.sentence]
+        judged = iter(self.engine.answer(POLARITY, asked, self.domain, self.int8))
+        for its in best:
+            yield {
+                name: self._mention(name, at.chance, next(judged) if at.sentence else {})
+                for name, (at, _) in its.items()
+            }
+
+    def _topic(self, name: str, mentioned: float, opinions: Sequence[Opinion]) -> Aspect:
+        its = [opinion.scores for opinion in opinions if opinion.topic == name] or [each.scores for each in opinions]
+        labels = self.engine.labels(POLARITY, self.domain) if its else ()
+        return self._mention(name, mentioned, {label: sum(each[label] for each in its) / len(its) for label in labels})
+
+    def _mention(self, name: str, mentioned: float, scores: dict[str, float]) -> Aspect:
+        polar, silent = {label: mentioned * chance for label, chance in scores.items()}, {NOT_MENTIONED: 1 - mentioned}
+        return Aspect(name, None, None, best_label(polar if mentioned >= 0.5 else silent, self.least), polar | silent)

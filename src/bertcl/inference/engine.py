@@ -1,16 +1,23 @@
 """One revision, ready to run. It never changes, so any number of threads can use it."""
 
+import copy
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Self
 
 import torch
+from torch import Tensor
+from torch.nn import functional as F
 
 from bertcl.backbone import Backbone
+from bertcl.encoders.batch import Encoding, chunks
 from bertcl.errors import BertclWarning
+from bertcl.method.memory import TRUNK
 from bertcl.method.network import Network
 from bertcl.method.words import Vocabularies
+from bertcl.output.results import OnProgress
 from bertcl.store import Domain, Snapshot
 from bertcl.tasks.base import Head, Kind
 
@@ -19,7 +26,9 @@ _READY_NETWORKS = 48
 
 class Engine:
     def __init__(self, snapshot: Snapshot, backbone: Backbone) -> None:
+        backbone = backbone.with_trunk(snapshot.memory.parts.get(TRUNK))
         self.snapshot, self.backbone = snapshot, backbone
+        self.progress: OnProgress | None = None
         self.tasks, self.tokenizer = snapshot.memory.tasks, backbone.tokenizer
         memory, settings = snapshot.memory, snapshot.stamp.settings
 
@@ -31,20 +40,61 @@ class Engine:
 
         self.network = network
 
+    def reporting(self, progress: OnProgress | None) -> Self:
+        """The same engine, which calls `progress` before each batch. An exception from that stops the work."""
+        if progress is None:
+            return self
+        _ = self.domains and self.vocabularies  # Made once, for every copy.
+        twin = copy.copy(self)
+        twin.progress = progress
+        return twin
+
+    def watched(self, parts: Iterable[slice], rows: int) -> Iterator[slice]:
+        for part in parts:
+            if self.progress:
+                self.progress("rows", part.start, rows)
+            yield part
+
     def head(self, number: int, int8: bool = False) -> Head:
         """Its logits are calibrated."""
-        return Head.of(self.tasks[number], self.network(number, int8), self.tasks[number].temperature)
+        head = Head.of(self.tasks[number], self.network(number, int8), self.tasks[number].temperature)
+
+        def logits(rows: Sequence[Encoding]) -> Tensor:
+            return torch.cat([head.logits(rows[part]) for part in self.watched(chunks(rows), len(rows))])
+
+        return replace(head, logits=logits)
 
     def answer(self, kind: Kind, inputs: Sequence[Any], domain: Domain, int8: bool = False) -> Sequence[Any]:
-        return kind.decode(inputs, self.tokenizer, self.head(domain.tasks[kind.name], int8)) if inputs else []
+        return kind.decode(inputs, self.tokenizer, self.head(self.task(kind, domain), int8)) if inputs else []
+
+    def task(self, kind: Kind, domain: Domain) -> int:
+        return self.snapshot.tasks_of(domain)[kind.name]
 
     def labels(self, kind: Kind, domain: Domain) -> tuple[str, ...]:
         """Empty if the domain has no task of that kind."""
-        return self.tasks[domain.tasks[kind.name]].labels if kind.name in domain.tasks else ()
+        return self.tasks[self.task(kind, domain)].labels if kind.name in self.snapshot.tasks_of(domain) else ()
+
+    @torch.no_grad()
+    def embed(self, phrases: Sequence[str]) -> Tensor:
+        """The mean of the stock encoder's states, of length one. -> [phrases, hidden], on the CPU"""
+        encoder, distinct = self.backbone.stock, sorted(set(phrases), key=lambda phrase: (len(phrase), phrase))
+        rows = [
+            self.tokenizer.plain(each.ids[: self.tokenizer.max_tokens - 2]) for each in self.tokenizer.split(distinct)
+        ]
+        vectors = [torch.zeros(0, encoder.hidden)]
+        for part in self.watched(chunks(rows), len(rows)):
+            states = encoder(batch := encoder.batch(rows[part]))[batch.tokens].cpu()
+            vectors += [each.mean(0, keepdim=True) for each in states.split([len(row.ids) for row in rows[part]])]
+        place = {phrase: index for index, phrase in enumerate(distinct)}
+        return F.normalize(torch.cat(vectors))[[place[phrase] for phrase in phrases]]
 
     @cached_property
     def domains(self) -> list[Domain]:
-        return list(self.snapshot.domains.values())
+        """Those that answer. Until a model has learned one, that is the ready model's."""
+        return [*self.snapshot.domains.values()] or [*filter(None, [self.snapshot.start])]
+
+    def domain(self, name: str) -> Domain:
+        return self.snapshot.domains.get(name) or self.domains[0]
 
     @cached_property
     def vocabularies(self) -> Vocabularies:
@@ -56,7 +106,7 @@ class Engine:
         if self.tokenizer.unreadable(texts):
             warnings.warn(
                 f"The encoder {self.snapshot.stamp.settings.encoder} cannot read much of this text. For languages "
-                "other than English, make a new model with the preset 'multilingual'.",
+                "other than English, make a new model with `bertcl learn --preset multilingual`, from some labelled rows.",
                 BertclWarning,
                 stacklevel=2,
             )

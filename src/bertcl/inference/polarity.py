@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from bertcl.data import Example, locate
+from bertcl.data.spans import subject
 from bertcl.errors import BertclError
 from bertcl.inference.choice import Choice
 from bertcl.inference.engine import Engine
@@ -17,10 +18,9 @@ def predict(
     engine: Engine, examples: Sequence[Example], choices: Sequence[Choice], int8: bool, min_confidence: float
 ) -> list[Prediction]:
     check_confidence(min_confidence)
-    domains, revision = engine.snapshot.domains, engine.snapshot.stamp.revision
-    predictions = []
+    revision, predictions = engine.snapshot.stamp.revision, []
     for example, choice, scores in zip(examples, choices, _blend(engine, examples, choices, int8), strict=True):
-        flags = (*choice.flags, *_flags(engine, domains[choice.domain], example))
+        flags = (*choice.flags, *_flags(engine, engine.domain(choice.domain), subject(example)))
         label = best_label(scores, min_confidence)
         domain, *others = choice.shares
         predictions.append(Prediction(example.text, example.aspect, domain, label, scores, revision, flags, (*others,)))
@@ -35,7 +35,7 @@ def _blend(engine: Engine, rows: Sequence[Example], choices: Sequence[Choice], i
             asked[name].append(index)
     blended: list[dict[str, float]] = [{} for _ in rows]
     for name, indices in asked.items():
-        answers = engine.answer(POLARITY, [rows[index] for index in indices], engine.snapshot.domains[name], int8)
+        answers = engine.answer(POLARITY, [rows[index] for index in indices], engine.domain(name), int8)
         for index, answer in zip(indices, answers, strict=True):
             for label, probability in answer.items():
                 blended[index][label] = blended[index].get(label, 0.0) + choices[index].shares[name] * probability

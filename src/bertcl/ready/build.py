@@ -54,7 +54,7 @@ class TrunkLearner(Learner):
 
 def build(data: Path, out: Path, scale: float = 1.0, device: str | None = None) -> None:
     """`scale` multiplies the passes. After each stage, OUT/model is a whole model."""
-    settings = PRESETS["fast"].change(layout="span", max_tokens=256)
+    settings = PRESETS["fast"]
     backbone, weights = load_backbone(settings, device=device), {}
     sources = load(data, Trainer(backbone, settings, torch.Generator().manual_seed(0)).context)
     out.mkdir(parents=True, exist_ok=True)

@@ -8,6 +8,7 @@ from bertcl.store.schema import FORMAT
 from bertcl.store.snapshot import Snapshot
 
 CARD_MARK = "<!-- bertcl rewrites this file at each change. Delete this line to keep your own edits. -->"
+_FROM_READY = "It started from bertcl's ready model, whose own card gives that model's data and their licences."
 
 
 def model_card(snapshot: Snapshot) -> str:
@@ -27,6 +28,7 @@ def model_card(snapshot: Snapshot) -> str:
         f"B-CL adapters for the encoder {_text(encoder.name if local else stamp.settings.encoder)}, learned one domain "
         f"after another with the preset {_text(stamp.settings.preset)}. This is revision {stamp.revision}, in format "
         f"{FORMAT}. The folder holds trained weights and hashed word counts, and no training text.",
+        *([_FROM_READY] if snapshot.start else []),
         "",
         "| domain | labels | training rows | held-out rows | held-out accuracy when taught |",
         "|---|---|---:|---:|---:|",

@@ -34,7 +34,7 @@ def describe(snapshot: Snapshot, domain: Domain, owner_of: dict[int, str]) -> Do
         rows=domain.rows,
         held_out=domain.held_out,
         pinned=task.pinned,
-        extracts="terms" in domain.tasks,
+        extracts=bool(snapshot.start or domain.tasks.keys() & {"terms", "opinions"}),
         categories=memory.tasks[domain.tasks["categories"]].labels if "categories" in domain.tasks else (),
         revision=domain.revision,
         size=sum(memory.parts[key].size for key in keys if key in memory.parts),

@@ -64,6 +64,7 @@ class Manifest(_Record, Header):
     """revisions/N.json"""
 
     domains: tuple[StoredDomain, ...]
+    start: StoredDomain | None
     tasks: tuple[StoredTask, ...]
     next_task: int
 

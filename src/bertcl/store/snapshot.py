@@ -67,6 +67,8 @@ class Snapshot:
     stamp: Stamp
     domains: Mapping[str, Domain] = field(default_factory=dict)
     memory: Memory = field(default_factory=Memory)
+    start: Domain | None = None
+    """The ready model's domain, if the model began from it. It lends what a domain has not learned for itself."""
     digest: str | None = None
     """The checksum of the manifest that it was read from or saved as."""
 
@@ -76,7 +78,12 @@ class Snapshot:
         stamp = Stamp(**manifest.stamp.model_dump(exclude={"settings"}), settings=settings)
         domains = {each.name: Domain.of(each) for each in manifest.domains}
         tasks = {each.id: Task(**dict(each)) for each in manifest.tasks}
-        return cls(stamp, domains, Memory(tasks, parts, manifest.next_task), digest)
+        start = Domain.of(manifest.start) if manifest.start else None
+        return cls(stamp, domains, Memory(tasks, parts, manifest.next_task), start, digest)
+
+    def tasks_of(self, domain: Domain) -> Mapping[str, int]:
+        """Its own tasks, and those of the start for the kinds that it has not learned."""
+        return {**self.start.tasks, **domain.tasks} if self.start else domain.tasks
 
     def manifest(self, digests: Mapping[str, str]) -> Manifest:
         """`digests` are the checksums of its parts."""
@@ -84,6 +91,7 @@ class Snapshot:
             "format": FORMAT,
             "stamp": vars(self.stamp) | {"settings": self.stamp.settings.model_dump()},
             "domains": [domain.stored() for domain in self.domains.values()],
+            "start": self.start and self.start.stored(),
             "tasks": [vars(task) for task in self.memory.tasks.values()],
             "next_task": self.memory.next_id,
             "parts": digests,

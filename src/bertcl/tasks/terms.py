@@ -44,6 +44,8 @@ class Terms(Kind):
     name = "terms"
 
     def items(self, table: Table, learned: Collection[str]) -> list[Marked]:
+        if "opinions" in learned:  # That task finds the terms too.
+            return []
         texts: dict[str, list[Span]] = {text: [] for text in table.bare}
         for row in (*table, *table.undecided):
             spans = texts.setdefault(row.text, [])

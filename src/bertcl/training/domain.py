@@ -11,6 +11,7 @@ import torch
 
 from bertcl.config import Settings
 from bertcl.data import Example, Table, locate
+from bertcl.data.spans import subject
 from bertcl.inference.engine import Engine
 from bertcl.method.memory import Memory, Part
 from bertcl.method.network import Network, logits_of_each
@@ -51,7 +52,8 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
     engine.warn_if_unreadable(texts)
     words = count_words([tokens.ids for tokens in engine.tokenizer.split(texts)])
     nearest = [engine.domains[index] for index in engine.vocabularies.nearest(words)] if engine.domains else []
-    terms = old.terms if old else 2 * sum(locate(example) is not None for example in examples) >= len(examples)
+    nearest += [snapshot.start] if snapshot.start and snapshot.domains else []
+    terms = old.terms if old else 2 * sum(locate(subject(example)) is not None for example in examples) >= len(examples)
     table = replace(request.table, categories=_categories(request.table, examples, terms) if request.extract else [])
 
     unseen, memory, trainer = {row.text for row in held_out}, snapshot.memory, _trainer(engine, request, "polarity")
@@ -66,8 +68,8 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
         memory, task, compared = learn_task(
             trainer, memory, POLARITY, items, [*map(memory.tasks.__getitem__, by_task)], held_out
         )
-        kin = {by_task[number].name: kinship for number, kinship in compared.items()}
-        family = next((snapshot.domains[name].family for name in kin if kin[name]), task.id)
+        kin = {by_task[n].name: kinship for n, kinship in compared.items() if by_task[n] is not snapshot.start}
+        family = next((by_task[number].family for number, kinship in compared.items() if kinship), task.id)
         domain = Domain(
             name=request.name, tasks={POLARITY.name: task.id}, family=family, rows=len(examples), terms=terms
         )
@@ -91,11 +93,12 @@ def _learn_other_kinds(
     # A few corrections cannot teach a domain to find things from nothing.
     too_few = bool(domain.former) and len(domain.tasks) == 1 and len(table) < _LARGE_UPDATE
     for name, kind in KINDS.items():
-        if kind is POLARITY or too_few or not (items := kind.items(table, domain.tasks)):
+        known = engine.snapshot.tasks_of(domain)
+        if kind is POLARITY or (too_few and name not in known) or not (items := kind.items(table, known)):
             continue
         trainer = _trainer(engine, request, "aspects")
-        if name in domain.tasks:
-            memory, task = update_task(trainer, memory, kind, items, memory.tasks[domain.tasks[name]])
+        if name in known:
+            memory, task = update_task(trainer, memory, kind, items, memory.tasks[known[name]])
         else:
             earlier = [memory.tasks[each.tasks[name]] for each in nearest if name in each.tasks]
             memory, task, _ = learn_task(trainer, memory, kind, items, earlier)
@@ -110,8 +113,8 @@ def _trainer(engine: Engine, request: Request, stage: str) -> Trainer:
 
 def _categories(table: Table, examples: Sequence[Example], terms: bool) -> list[Example]:
     """The file's category labels. A plain table whose few aspects are mostly not in their texts holds categories."""
-    if table.categories or terms:
-        return table.categories
+    if table.categories or terms:  # "general" alone only stands in for the aspects that a file leaves out.
+        return table.categories if {row.aspect for row in table.categories} != {"general"} else []
     recurring = {aspect for aspect, count in Counter(example.aspect for example in examples).items() if count >= 5}
     return [example for example in table if example.aspect in recurring]
 
@@ -131,7 +134,11 @@ def _calibrate(engine: Engine, domain: Domain, held_out: Sequence[Example]) -> t
 def _changed_answers(engine: Engine, after: Memory, request: Request, examples: Sequence[Example]) -> dict[str, float]:
     before, step = engine.snapshot.memory, max(1, len(examples) // _COMPARED_ROWS)
     rows = engine.tokenizer.rows(examples[::step][:_COMPARED_ROWS])
-    others = {domain.name: before.tasks[domain.task] for domain in engine.domains if domain.name != request.name}
+    others = {
+        domain.name: before.tasks[domain.task]
+        for domain in engine.snapshot.domains.values()
+        if domain.name != request.name
+    }
     moved = [name for name, task in others.items() if any(before.parts[k] is not after.parts[k] for k in task.reads())]
     encoder = engine.backbone.encoder
     if training_precision(encoder.device, request.settings) == "bfloat16":  # int8 would itself change a few answers.

@@ -44,7 +44,7 @@ class CapsuleLearner(Learner):
         parameters = initial.vectors()
         if plan.parent:
             inherited = memory.weights(plan.parent)
-            parameters = {name: inherited[name] for name in VECTORS}
+            parameters = {name: inherited.get(name, parameters[name]) for name in VECTORS}
         if settings.capsule_width:
             parameters |= self._capsules(initial)
         if settings.units:
@@ -57,7 +57,9 @@ class CapsuleLearner(Learner):
 
     def _capsules(self, initial: Initial) -> Weights:
         parent, neighbours = self.plan.parent, self.plan.neighbours
-        capsule = self.memory.tensors(parent.key("capsule")) if parent else initial.capsule(self.settings)
+        capsule = (
+            self.memory.tensors(parent.key("capsule")) if parent and parent.route else initial.capsule(self.settings)
+        )
         old = [self.memory.tensors(f"capsule/{task}") for task in neighbours]
         parameters = {name: torch.stack([each[name] for each in (capsule, *old)], 1) for name in CAPSULE}
         uniform = torch.zeros(initial.sites, 1 + len(neighbours))
@@ -75,14 +77,14 @@ class CapsuleLearner(Learner):
         free_units     [sites, units]        fresh
         free_outputs   [sites, hidden]       used by no earlier task
         """
-        settings, parent = self.settings, self.plan.parent
+        settings, parent = self.settings, self.plan.parent if self.plan.parent and self.plan.parent.lenders else None
         blocks = [self.memory.tensors(f"units/{task}") for task in self.plan.lenders]
         count = max(settings.free_units, settings.units - sum(block["claimed"].shape[1] for block in blocks))
         parameters = initial.units(count)
         fresh = torch.ones(initial.sites, count, dtype=torch.bool)
         readable = torch.cat([fresh, *(block["claimed"] for block in blocks)], 1)
         free_outputs = torch.ones(initial.sites, initial.hidden, dtype=torch.bool)
-        for task in self.memory.tasks.values():
+        for task in (task for task in self.memory.tasks.values() if task.lenders):
             free_outputs &= ~self.memory.parts[task.key("own")].tensors["output_mask"]
         free_units = torch.cat([fresh, torch.zeros_like(readable[:, count:])], 1)
         self.constants |= {"readable": readable, "free_units": free_units, "free_outputs": free_outputs}

@@ -16,7 +16,7 @@ def plan_for(
 ) -> Plan:
     """`earlier` is every task of the same kind. `kin` gives the kinship of the like ones, the nearest first."""
     if not settings.warm_start:
-        everyone = sorted((task.id for task in earlier), reverse=True)
+        everyone = sorted((task.id for task in earlier if task.route or task.lenders), reverse=True)
         neighbours = everyone[: settings.neighbours] if settings.capsule_width else []
         return Plan(None, neighbours, None, everyone[: settings.lenders] if settings.units else [])
     if not earlier:
@@ -26,7 +26,7 @@ def plan_for(
     latest = max((task for task in kin if kin[task] >= closest / 2), default=max(task.id for task in earlier))
     parent = memory.tasks[latest].live()
     # A capsule that lacks one of these labels goes on being trained without it, and would take this task along.
-    able = [task for task in kin if set(labels) <= set(memory.tasks[task].labels) and settings.capsule_width]
+    able = [task for task in kin if set(labels) <= set(memory.tasks[task].labels) and memory.tasks[task].route]
     neighbours = sorted(able, key=lambda task: task != parent.id)[: settings.neighbours]
     freedom = [coverage(memory.tasks[task].labels, labels) for task in neighbours]
     prior = torch.tensor([1.0, *(kin[task] / len(neighbours) for task in neighbours)]).log()
@@ -38,7 +38,7 @@ def plan_from_nearest(nearest: Sequence[Task], settings: Settings) -> Plan:
     if not (nearest and settings.warm_start):
         return Plan()
     parent = nearest[0].live()
-    neighbours = [task.id for task in nearest[: settings.neighbours if settings.capsule_width else 0]]
+    neighbours = [task.id for task in nearest if task.route][: settings.neighbours]
     return Plan(parent, neighbours, torch.tensor([1.0, *[0.0] * len(neighbours)]), parent.lenders[: settings.lenders])
 
 
@@ -74,7 +74,8 @@ def consolidate(memory: Memory, new: Task, kin: Mapping[int, float], settings: S
     routed = memory.weights(new)
     learned = routed | {name: routed[name].movedim(1, -1) @ torch.tensor(new.coupling) for name in CAPSULE}
     for number, likeness in kin.items():
-        old = memory.tasks[number]
+        if not (old := memory.tasks[number]).route:
+            continue
         rows = new.evidence * likeness * coverage(old.labels, new.labels) * settings.consolidation
         key, share = old.live().key("capsule"), rows / (old.evidence + rows)
         moved = Part.of({name: value.lerp(learned[name], share) for name, value in memory.tensors(key).items()})

@@ -1,0 +1,64 @@
+"""A review's opinions and aspects, each with the scores that `predict` gives for those words."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import torch
+
+from bertcl.data import Example
+from bertcl.data.spans import Span
+from bertcl.encoders.batch import chunks
+from bertcl.inference.engine import Engine
+from bertcl.method.network import logits_of_each
+from bertcl.store import Domain
+from bertcl.tasks import OPINIONS, POLARITY
+from bertcl.tasks.opinions import NOTHING, Link, find
+
+
+class Judged(NamedTuple):
+    aspects: list[Span]
+    opinions: list[Link]
+    scores: dict[Span, dict[str, float]]
+
+
+def judge(engine: Engine, domain: Domain, texts: Sequence[str], int8: bool) -> list[Judged]:
+    if engine.tokenizer.layout == "span":
+        return _in_one_pass(engine, domain, texts, int8)
+    return list(_span_by_span(engine, domain, texts, int8))
+
+
+def _span_by_span(engine: Engine, domain: Domain, texts: Sequence[str], int8: bool) -> Iterator[Judged]:
+    found = engine.answer(OPINIONS, texts, domain, int8)
+    spans = [sorted({*each.aspects, *(opinion for opinion, _ in each.opinions)}) for each in found]
+    asked = [Example(text, text[a:b], None, a, b) for text, its in zip(texts, spans, strict=True) for a, b in its]
+    scores = iter(engine.answer(POLARITY, asked, domain, int8))
+    for each, its in zip(found, spans, strict=True):
+        yield Judged(each.aspects, each.opinions, {span: next(scores) for span in its})
+
+
+def _in_one_pass(engine: Engine, domain: Domain, texts: Sequence[str], int8: bool) -> list[Judged]:
+    """Both tasks read the same rows, and polarity's head is linear, so its logits for each token serve every span.
+
+    The layers without adapters run once for both, and in the ready model that is all of them.
+    """
+    task = engine.tasks[domain.task]
+    networks = [engine.network(number, int8) for number in (engine.task(OPINIONS, domain), task.id)]
+    passages = sorted(engine.tokenizer.passages(texts), key=lambda passage: len(passage.row.ids))
+    rows, offsets = [passage.row for passage in passages], torch.tensor(task.offsets)
+    judged = [Judged([], [], {}) for _ in texts]
+    for part in engine.watched(chunks(rows), len(rows)):
+        lengths = [len(row.ids) for row in rows[part]]
+        logits = (each.split(lengths) for each in logits_of_each(networks, rows[part]))
+        for passage, found, polar in zip(passages[part], *logits, strict=True):
+            place, (aspects, links), its = passage.place, find(passage, found), judged[passage.number]
+            its.aspects.extend(map(place, aspects))
+            its.opinions.extend((place(a), None if b == NOTHING else place(b)) for a, b in links)
+            if spans := [*aspects, *(opinion for opinion, _ in links)]:
+                means = torch.stack([polar[span.start : span.stop].mean(0) for span in spans])
+                chances = ((means + offsets) / task.temperature).double().softmax(1).tolist()
+                for span, row in zip(spans, chances, strict=True):
+                    its.scores[place(span)] = dict(zip(task.labels, row, strict=True))
+    for its in judged:
+        its.aspects.sort()
+        its.opinions.sort(key=lambda link: link[0])
+    return judged
