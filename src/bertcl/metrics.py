@@ -1,10 +1,15 @@
 """Scores of one set of answers."""
 
-from collections import Counter
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple
+from operator import and_
+from typing import Any
 
-from bertcl.output.results import Evaluation
+from bertcl.data import Example
+from bertcl.data.prose import sentences
+from bertcl.data.spans import locate_opinion, locate_term
+from bertcl.output.results import Analysis, Evaluation, Overlap
 
 
 def score(gold: Sequence[Hashable], predicted: Sequence[Hashable]) -> Evaluation:
@@ -15,29 +20,50 @@ def score(gold: Sequence[Hashable], predicted: Sequence[Hashable]) -> Evaluation
     return Evaluation(len(gold), right.total() / len(gold), sum(f1) / len(f1), max(wanted.values()) / len(gold))
 
 
-class Overlap(NamedTuple):
-    """Counts of things that were to be found."""
-
-    right: int
-    found: int
-    gold: int
-
-    @property
-    def precision(self) -> float:
-        return self.right / max(1, self.found)
-
-    @property
-    def recall(self) -> float:
-        return self.right / max(1, self.gold)
-
-    @property
-    def f1(self) -> float:
-        return 2 * self.right / max(1, self.found + self.gold)
-
-
 def overlap(gold: Iterable[Iterable[Hashable]], found: Iterable[Iterable[Hashable]]) -> Overlap:
     """Each has one collection for each text. A thing counts only if it is exactly right, and only once."""
     pairs = [(set(given), set(wanted)) for given, wanted in zip(found, gold, strict=True)]
+    right, given, wanted = (sum(len(pick(*pair)) for pair in pairs) for pick in (and_, lambda a, _: a, lambda _, b: b))
     return Overlap(
-        *(sum(each) for each in zip((0, 0, 0), *((len(a & b), len(a), len(b)) for a, b in pairs), strict=True))
+        right, given, wanted, right / max(1, given), right / max(1, wanted), 2 * right / max(1, given + wanted)
     )
+
+
+def found_scores(examples: Iterable[Example], analyses: Sequence[Analysis]) -> dict[str, Overlap]:
+    """Scores from end to end, for whichever of these the examples mark. A text with no example holds nothing.
+
+    aspects            the places of aspects
+    labelled aspects   those with their labels
+    opinions           the places of opinions
+    triplets           those with their aspects' places and their labels
+    complaints         the sentences in which a negative opinion starts
+    """
+    rows = defaultdict(list)
+    for row in examples:
+        rows[row.text].append((locate_opinion(row), locate_term(row), row.label))
+    gold = [_views(each.text, rows[each.text], rows[each.text]) for each in analyses]
+    found = [
+        _views(
+            each.text,
+            [(None, (its.start, its.end), its.label) for its in each.aspects],
+            [
+                ((its.start, its.end), its.aspect and (its.aspect_start, its.aspect_end), its.label)
+                for its in each.opinions
+            ],
+        )
+        for each in analyses
+    ]
+    marked = [name for name in _views("", [], []) if any(each[name] for each in gold)]
+    return {name: overlap([each[name] for each in gold], [each[name] for each in found]) for name in marked}
+
+
+def _views(text: str, aspects: Sequence[Any], opinions: Sequence[Any]) -> dict[str, set[Any]]:
+    """Both hold triplets: an opinion's place, an aspect's place, and a label."""
+    opinions, starts = [each for each in opinions if each[0]], [start for start, _ in sentences(text)]
+    return {
+        "aspects": {place for _, place, _ in aspects if place},
+        "labelled aspects": {(place, label) for _, place, label in aspects if place},
+        "opinions": {place for place, _, _ in opinions},
+        "triplets": set(opinions),
+        "complaints": {bisect_right(starts, place[0]) for place, _, label in opinions if label == "negative"},
+    }

@@ -16,11 +16,12 @@ from bertcl import ready
 from bertcl import settings as presets
 from bertcl.backbone import Backbone, choose_device, load_backbone
 from bertcl.data import as_examples
+from bertcl.data.spans import locate_term, subject
 from bertcl.errors import BertclError, DataError, ModelError, require
 from bertcl.inference import analysis, polarity
 from bertcl.inference.choice import Choice, choose
 from bertcl.inference.engine import Engine
-from bertcl.metrics import score
+from bertcl.metrics import found_scores, score
 from bertcl.output.results import (
     UNFAMILIAR,
     Analysis,
@@ -167,15 +168,22 @@ class Model:
         return polarity.predict(engine, examples, choices, int8, min_confidence)
 
     def evaluate(self, rows: Any, domain: str | None = None, *, int8: bool = False) -> Evaluation:
-        """Score the answers on labelled `rows`, which is anything that `read` takes."""
+        """Score the answers on labelled `rows`, which is anything that `read` takes.
+
+        If they mark terms or opinions, and the domain finds those, what `analyze` finds is scored too.
+        """
         table = checks.read_labelled(rows)
         examples = table.labelled()
         predictions = self.predict(examples, domain, int8=int8)
         checks.check_gold(table.name, examples, {label for prediction in predictions for label in prediction.scores})
+        finds = all(self.domain(name).extracts for name in {each.domain for each in predictions} & self.domains.keys())
+        marks = 2 * sum(bool(locate_term(subject(row))) for row in examples) >= len(examples)
+        texts = list(dict.fromkeys([*(row.text for row in examples), *table.bare])) if finds and marks else []
         return replace(
             score([example.label for example in examples], [prediction.label for prediction in predictions]),
             domains=dict(Counter(prediction.domain for prediction in predictions).most_common()),
             unfamiliar=sum(UNFAMILIAR in prediction.flags for prediction in predictions),
+            found=found_scores([*examples, *table.undecided], self.analyze(texts, domain, int8=int8)) if texts else {},
         )
 
     def analyze(

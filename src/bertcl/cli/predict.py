@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from bertcl.cli import options
-from bertcl.cli.terminal import progress_bar, say, say_chosen, say_json, shorten
+from bertcl.cli.terminal import progress_bar, say, say_chosen, say_json, say_table, shorten
 from bertcl.cluster import predict_folder
 from bertcl.data import InputRow, ReadOptions, stream
 from bertcl.errors import BertclError
@@ -73,6 +73,10 @@ def evaluate(
     say(f"Rows:      {score.rows:,}")
     say(f"Accuracy:  {score.accuracy:.1%} (always giving the commonest label scores {score.commonest:.1%})")
     say(f"Macro-F1:  {score.macro_f1:.1%}")
+    if score.found:
+        say("\nWhat `analyze` finds in the same texts, with nothing marked:")
+        rows = [(name, *(f"{x:.1%}" for x in (its.precision, its.recall, its.f1))) for name, its in score.found.items()]
+        say_table(["exactly right", "precision", "recall", "F1"], rows, right=["precision", "recall", "F1"])
     if domain is None:
         say_chosen(score.domains, score.unfamiliar)
 

@@ -55,7 +55,10 @@ def restore(offsets: list[tuple[int, int]], places: list[tuple[int, int]] | None
     """Offsets in a respelled text, as offsets in the user's own."""
     if places is None:
         return offsets
-    return [(places[min(start, len(places) - 1)][0], places[max(start, end - 1, 0) % len(places)][1]) for start, end in offsets]
+    return [
+        (places[min(start, len(places) - 1)][0], places[max(start, end - 1, 0) % len(places)][1])
+        for start, end in offsets
+    ]
 
 
 def sentences(text: str) -> list[tuple[int, int]]:

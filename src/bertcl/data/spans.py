@@ -6,25 +6,14 @@ from dataclasses import replace
 from itertools import islice
 
 from bertcl.data.example import Example
+from bertcl.data.prose import UNSPACED
 
 Span = tuple[int, int]
 
 _ODD_SPACES = re.compile("[\u00a0\u2007\u202f]")
 _BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
-# Chinese and Japanese put no space between words, so their characters never make a match part of a longer word.
-UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD_CHARACTER = re.compile(rf"[^\W{UNSPACED}]")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
-_SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\.\.\.)(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|St|vs)\.)(?<!\b(?:Mrs|e\.g|i\.e)\.)\s+"
-    r"|(?<=[。！？])(?![。！？])\s*"
-    r"|\n\s*+(?![a-z])"  # A line that goes on in lower case was only wrapped.
-)
-
-
-def sentences(text: str) -> list[Span]:
-    gaps = [gap.span() for gap in _SENTENCE_END.finditer(text)]
-    return list(zip([0, *(end for _, end in gaps)], [*(start for start, _ in gaps), len(text)], strict=True))
 
 
 def hits(text: str, aspect: str, start: int | None, end: int | None) -> bool:

@@ -10,7 +10,7 @@ An aspect that is not in its text is read where the layout names it, which `span
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -18,16 +18,14 @@ from tokenizers import Tokenizer as Backend
 
 from bertcl.config import Settings
 from bertcl.data import Example, locate
-from bertcl.data.spans import UNSPACED, Span, sentences, subject
+from bertcl.data.prose import CJK, UNSPACED, respell, restore, sentences, windows
+from bertcl.data.spans import Span, subject
 from bertcl.encoders.batch import Encoding
 from bertcl.errors import ModelError
 
-_CJK = f"{UNSPACED}\u3000-\u303f\uff00-\uffef"  # with their punctuation
-_SPACED_CJK = re.compile(f"(?<=[{_CJK}]) +(?=[{_CJK}])")
-_WORD = re.compile(rf"[^\W\d_{_CJK}]+|[^\W\d_]")
+_WORD = re.compile(rf"[^\W\d_{CJK}]+|[^\W\d_]")
 _WITHIN_WORD = re.compile(rf"[^\W_{UNSPACED}]{{2}}")
 _MULTILINGUAL_VOCABULARY = 100_000
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,17 +105,12 @@ class Tokenizer:
         self.mask = stock.mask_token_id
 
     def split(self, texts: Sequence[str]) -> list[Tokens]:
-        """Tokenise each distinct text once. Spaces between Chinese characters are ignored."""
-        distinct = list(dict.fromkeys(texts))
-        cleaned = [_SPACED_CJK.sub("", _SURROGATE.sub("\ufffd", text)) for text in distinct]
-        encodings = self.backend.encode_batch(cleaned, add_special_tokens=False)
+        """Tokenise each distinct text once, in its ordinary spelling. Offsets count the text as it was given."""
+        distinct = {text: respell(text, self._ids_of) for text in dict.fromkeys(texts)}
+        encodings = self.backend.encode_batch([plain for plain, _ in distinct.values()], add_special_tokens=False)
         found = {}
-        for text, clean, encoding in zip(distinct, cleaned, encodings, strict=True):
-            offsets = encoding.offsets
-            if len(clean) < len(text):
-                gaps = {index for match in _SPACED_CJK.finditer(text) for index in range(*match.span())}
-                kept = [index for index in range(len(text) + 1) if index not in gaps]
-                offsets = [(kept[start], kept[end - 1] + 1 if end > start else kept[start]) for start, end in offsets]
+        for (text, (_, places)), encoding in zip(distinct.items(), encodings, strict=True):
+            offsets = restore(encoding.offsets, places)
             found[text] = Tokens(encoding.ids, [start for start, _ in offsets], [end for _, end in offsets])
         return [found[text] for text in texts]
 
@@ -141,25 +134,16 @@ class Tokenizer:
             rows.append(self._row(text.ids, name, text.covering(*place) if place else range(0)))
         return rows
 
-    def windows(self, tokens: Tokens, longest: int | None = None, ends: Container[int] = ()) -> Iterator[slice]:
-        """Cut a text's tokens into runs that fit the encoder: at one of `ends`, or else at a space."""
-        start, count = 0, len(tokens.ids)
-        while start < count:
-            limit = start + min(longest or self.max_tokens, self.positions) - 2
-            cuts = range(limit, (start + limit) // 2, -1) if limit < count else ()
-            spaces = (cut for cut in cuts if tokens.starts[cut] > tokens.ends[cut - 1])
-            end = next((cut for cut in cuts if cut in ends), None) or next(spaces, limit)
-            yield slice(start, end)
-            start = end
+    def windows(self, tokens: Tokens, longest: int | None = None, text: str = "") -> Iterator[slice]:
+        """Runs of a text's tokens that fit the encoder."""
+        return windows(tokens.starts, tokens.ends, min(longest or self.max_tokens, self.positions) - 2, text)
 
     def passages(self, texts: Sequence[str]) -> list[Passage]:
         """Each text whole, or if it is too long, cut between sentences."""
         return [each for n, tokens in enumerate(self.split(texts)) for each in self._passages(n, texts[n], tokens)]
 
     def _passages(self, number: int, text: str, tokens: Tokens) -> Iterator[Passage]:
-        is_long = len(tokens.ids) > self.max_tokens - 2
-        ends = {bisect_right(tokens.ends, start) for start, _ in sentences(text)} if is_long else ()
-        for window in self.windows(tokens, ends=ends):
+        for window in self.windows(tokens, text=text):
             yield Passage(number, text, tokens[window], self.plain(tokens.ids[window]))
 
     def sentences(self, texts: Sequence[str]) -> list[Piece]:
@@ -182,6 +166,10 @@ class Tokenizer:
     def plain(self, ids: Sequence[int]) -> Encoding:
         """A row of text alone, with every token read out."""
         return Encoding([self.cls, *ids, self.sep], len(ids) + 2)
+
+    def _ids_of(self, word: str) -> list[int] | None:
+        ids = self.backend.encode(f" {word}", add_special_tokens=False).ids
+        return None if self.unknown in ids else ids
 
     def _row(self, text: list[int], aspect: list[int], span: range) -> Encoding:
         if self.layout == "prompt":

@@ -18,8 +18,8 @@ from tokenizers import Tokenizer
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # ONNX Runtime reads this as it is imported.
 import onnxruntime
 
-CJK = "[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
-CJK_GAP = re.compile(f"(?<={CJK}) +(?={CJK})")
+from bertcl.data.prose import respell, restore, windows
+
 TWO_LETTERS = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]{2}")
 WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
 
@@ -49,18 +49,21 @@ class Predictor:
     def row(self, text: str, aspect: str, *place: int | None) -> tuple[list[int], int, list[Sequence[int]]]:
         """The token ids, the place where the second segment starts, and the groups of tokens that are read out."""
         config = self.config
-        name = self.encode(" " + aspect.strip()).ids[: config["max_tokens"] // 4] or [config["unknown_id"]]
+        name = self.encode(" " + aspect.strip())[0][: config["max_tokens"] // 4] or [config["unknown_id"]]
         question = config["ids_before_aspect"] + name + config["ids_after_aspect"]
-        tokens = self.encode(text)
-        gaps = [gap.span() for gap in CJK_GAP.finditer(text)]
-        start, end = (at - sum(b - a for a, b in gaps if b <= at) for at in find(text, aspect, *place))
-        covered = [index for index, (a, b) in enumerate(tokens.offsets) if a < end and b > start]
+        (tokens, offsets), (start, end) = self.encode(text), find(text, aspect, *place)
+        covered = [index for index, (a, b) in enumerate(offsets) if a < end and b > start]
+        if config["layout"] == "span" and covered:
+            parts = windows([a for a, _ in offsets], [b for _, b in offsets], config["max_tokens"] - 2, text)
+            part = next(part for part in parts if covered[0] < part.stop)
+            ids = [config["cls_id"], *tokens[part], config["sep_id"]]
+            return ids, len(ids), [[1 + at - part.start for at in covered if at < part.stop]]
 
         # A long text is cut to a window around its aspect.
         room = config["max_tokens"] - len(question) - 2
         wanted = min(covered[0], (covered[0] + covered[-1] + 1 - room) // 2) if covered else 0
-        skip = max(0, min(wanted, len(tokens.ids) - room))
-        window = tokens.ids[skip : skip + room]
+        skip = max(0, min(wanted, len(tokens) - room))
+        window = tokens[skip : skip + room]
 
         is_prompt = config["layout"] == "prompt"
         ids = [config["cls_id"], *(window + question if is_prompt else question + window), config["sep_id"]]
@@ -69,10 +72,18 @@ class Predictor:
         term = [text_at + at - skip for at in covered if at < skip + room] or range(name_at, name_at + len(name))
         if is_prompt:
             return ids, len(ids), [[ids.index(config["mask_id"], name_at + len(name))], term]
-        return ids, text_at, [[0], term] if config["layout"] == "pair" else [[0]]
+        reads: dict[str, list[Sequence[int]]] = {"pair": [[0], term], "span": [term], "cls": [[0]]}
+        return ids, text_at, reads[config["layout"]]
 
-    def encode(self, text: str) -> Any:
-        return self.tokenizer.encode(CJK_GAP.sub("", text), add_special_tokens=False)
+    def encode(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
+        """The token ids of a text in its ordinary spelling, and their offsets in the text as it is."""
+        plain, places = respell(text, self.ids_of)
+        encoding = self.tokenizer.encode(plain, add_special_tokens=False)
+        return encoding.ids, restore(encoding.offsets, places)
+
+    def ids_of(self, word: str) -> list[int] | None:
+        ids = self.tokenizer.encode(f" {word}", add_special_tokens=False).ids
+        return None if self.config["unknown_id"] in ids else ids
 
 
 def find(text: str, aspect: str, start: int | None = None, end: int | None = None) -> tuple[int, int]:

@@ -19,10 +19,18 @@ def export(engine: Engine, domain: Domain, out: Path, int8: bool) -> None:
         texts = {
             "tokenizer.json": engine.tokenizer.backend.to_str(),
             "config.json": json.dumps(_config(engine, domain), indent=2) + "\n",
-            "predict.py": files("bertcl.export").joinpath("example.py").read_text(encoding="utf-8"),
+            "predict.py": _example(),
         }
         for name, text in texts.items():
             (folder / name).write_text(text, encoding="utf-8")
+
+
+def _example() -> str:
+    """example.py, with the one module of bertcl that it imports written into it."""
+    example, prose = ((files("bertcl") / name).read_text("utf-8") for name in ("export/example.py", "data/prose.py"))
+    return example.replace(
+        "from bertcl.data.prose import respell, restore, windows\n", prose.split('"""', 2)[2].lstrip()
+    )
 
 
 def _config(engine: Engine, domain: Domain) -> dict[str, Any]:

@@ -26,10 +26,9 @@ class Choice(NamedTuple):
 
 def choose(engine: Engine, texts: Sequence[str], among: Sequence[Domain]) -> list[Choice]:
     """Each text's choice depends on that text alone."""
-    if len(among) == 1 and not engine.tasks[among[0].task].route + engine.tasks[among[0].task].lenders:
-        return [Choice({among[0].name: 1.0})] * len(
-            texts
-        )  # The ready model is meant for products that it has not seen.
+    task = engine.tasks[among[0].task]
+    if len(among) == 1 and not (task.route or task.lenders):  # The ready model is meant for unfamiliar products.
+        return [Choice({among[0].name: 1.0})] * len(texts)
     names = {domain.name for domain in among}
     barred = torch.tensor([0.0 if domain.name in names else -torch.inf for domain in engine.domains])
     choices = []

@@ -84,6 +84,18 @@ class Analysis:
 
 
 @dataclass(frozen=True)
+class Overlap:
+    """How many of the things that were found are right, and how many there were to find."""
+
+    right: int
+    found: int
+    gold: int
+    precision: float
+    recall: float
+    f1: float
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """Scores from 0 to 1. `commonest` is the accuracy of always giving the commonest label of these rows."""
 
@@ -95,6 +107,8 @@ class Evaluation:
     """From `evaluate`: how many of the rows each domain answered."""
     unfamiliar: int = 0
     """From `evaluate` with no domain named: how many rows were unlike every known domain."""
+    found: dict[str, Overlap] = field(default_factory=dict)
+    """From `evaluate`: how well `analyze` finds what the rows mark. See `bertcl.metrics.found_scores`."""
 
 
 @dataclass(frozen=True)

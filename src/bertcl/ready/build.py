@@ -80,15 +80,14 @@ def _train(trainer: Trainer, start: Weights, sources: dict[str, list[Review]], p
 
 
 def _save(backbone: Backbone, settings: Settings, weights: Weights, reviews: list[Review], path: Path) -> None:
-    head = {name: weights[name].split([len(OUTPUTS), len(POLARITIES)]) for name in ("head_weight", "head_bias")}
-    memory = Memory().with_parts({TRUNK: Part.of({name: t for name, t in weights.items() if name not in head})})
-    for number, (labels, offsets, side) in enumerate(
-        [(POLARITIES, PRIORS.tolist(), 1), (OUTPUTS, [0] * len(OUTPUTS), 0)]
+    heads = {name: weights[name].split([len(OUTPUTS), len(POLARITIES)]) for name in ("head_weight", "head_bias")}
+    memory = Memory().with_parts({TRUNK: Part.of({name: t for name, t in weights.items() if name not in heads})})
+    for number, (labels, offsets) in enumerate(
+        [(POLARITIES, tuple(PRIORS.tolist())), (OUTPUTS, (0.0,) * len(OUTPUTS))]
     ):
-        task = Task(
-            id=number, labels=labels, offsets=tuple(offsets), route=(), coupling=(), lenders=(), evidence=len(reviews)
-        )
-        memory = memory.with_task(task).with_parts({task.key("own"): Part.of({n: t[side] for n, t in head.items()})})
+        task = Task(id=number, labels=labels, offsets=offsets, route=(), coupling=(), lenders=(), evidence=len(reviews))
+        own = Part.of({name: halves[1 - number] for name, halves in heads.items()})
+        memory = memory.with_task(task).with_parts({task.key("own"): own})
     memory = memory.with_parts({"words/0": Part.of({"counts": count_words([each.row.ids for each in reviews])})})
     domain = Domain(name="general", tasks={"polarity": 0, "opinions": 1}, family=0, rows=len(reviews), terms=True)
     stamp = Stamp(settings=settings, encoder_revision=backbone.revision, encoder_fingerprint=backbone.fingerprint)

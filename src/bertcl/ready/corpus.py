@@ -11,7 +11,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from bertcl.data import POLARITIES, Example, Table, read
-from bertcl.data.spans import Span, locate_opinion, locate_term, sentences
+from bertcl.data.prose import sentences
+from bertcl.data.spans import Span, locate_opinion, locate_term
 from bertcl.encoders.batch import Encoding, send
 from bertcl.method.pointers import OUTPUTS, WIDEST
 from bertcl.tasks.base import Context, Dataset

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bertcl.data import Example, locate
-from bertcl.data.spans import UNSPACED
+from bertcl.data.prose import UNSPACED
 
 _VARIATIONS, _SPLICES = 150, 300
 

@@ -1,0 +1,100 @@
+"""The model in the package, on its real encoder."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+from tiny import tiny_model
+
+from bertcl import BertclError, BertclWarning, Example, Model, ModelError, ready
+from bertcl.backbone import load_backbone
+from bertcl.method import trunk
+from bertcl.settings import preset
+
+REVIEW = "The screen is beautiful, but the battery is terrible. Way too expensive."
+
+
+@pytest.fixture(scope="module")
+def model():
+    return Model.ready(device="cpu")
+
+
+def said(analysis):
+    return [(each.aspect, each.label) for each in analysis.opinions]
+
+
+def test_it_finds_opinions_with_and_without_an_aspect(model):
+    (analysis,) = model.analyze(REVIEW)
+    assert said(analysis) == [("screen", "positive"), ("battery", "negative"), (None, "negative")]
+    assert "expensive" in analysis.opinions[-1].opinion and not analysis.flags
+    answers = model.predict([(REVIEW, each.aspect) for each in analysis.aspects])
+    assert [each.scores for each in analysis.aspects] == [pytest.approx(each.scores, abs=1e-5) for each in answers]
+
+
+def test_text_as_people_write_it(model):
+    texts = ["The staff were rude😡", "The staff were lovely😍", "The staff weren&#39;t nice", "The staff weren’t nice"]
+    rude, lovely, escaped, curly = model.predict([(text, "staff") for text in texts])
+    assert (rude.label, lovely.label, curly.label) == ("negative", "positive", "negative")
+    assert escaped.scores == pytest.approx(curly.scores, abs=1e-5)
+    (analysis,) = model.analyze(text := "😍 Lovely bed😍<br />Terrible wifi😡")
+    assert [text[each.start : each.end] for each in analysis.aspects] == ["bed", "wifi"]
+
+
+def test_topics_by_name(model):
+    (analysis,) = model.analyze("Way too expensive. It arrived very quickly.", aspects=["delivery", "price", "noise"])
+    assert [each.label for each in analysis.aspects] == ["positive", "negative", "not mentioned"]
+    assert [each.topic for each in analysis.opinions] == ["price", "delivery"]
+
+
+def test_another_language_gets_a_warning_with_the_remedy(model):
+    with pytest.warns(BertclWarning, match="multilingual"):
+        model.analyze("Das Zimmer war schmutzig und das Frühstück schmeckte überhaupt nicht, leider nie wieder.")
+
+
+def test_it_is_small_and_cannot_be_changed(model):
+    assert sum(path.stat().st_size for path in ready.FOLDER.rglob("*")) < 10_000_000
+    with pytest.raises(ModelError, match="cannot be changed"):
+        model.pin("general")
+
+
+def test_progress_can_stop_the_work_and_threads_keep_their_own(model):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    with ThreadPoolExecutor(1) as pool, pytest.raises(KeyboardInterrupt):
+        other = pool.submit(model.analyze, REVIEW)
+        model.analyze(REVIEW, progress=stop)
+    assert other.result()[0].opinions
+
+
+def test_a_new_model_starts_from_it_and_plain_rows_unteach_no_opinion(model, tmp_path):
+    new = Model.create(tmp_path, device="cpu")
+    assert not new.domains and new.analyze(REVIEW)[0].opinions == model.analyze(REVIEW)[0].opinions
+    rows = [
+        Example(f"The {thing} is {word}. I love this shop.", thing, label)
+        for thing in ("saddle", "chain", "bell", "pump")
+        for word, label in (("sturdy", "positive"), ("rusty", "negative"))
+    ]
+    new.learn("bikes", rows, min_steps=4)
+    reopened = Model.open(tmp_path, device="cpu")
+    assert said(reopened.analyze(REVIEW)[0]) == said(model.analyze(REVIEW)[0])
+    assert any("love" in each.opinion for each in reopened.analyze(rows[0].text)[0].opinions)
+
+
+def test_a_setting_or_another_encoder_starts_from_nothing(tmp_path, encoder_dir):
+    assert (preset("fast", start="nothing").layout, preset("fast").layout) == ("pair", "span")
+    assert tiny_model(tmp_path / "tiny", encoder_dir).settings["start"] == "nothing"
+    with pytest.raises(ModelError, match="not made for the encoder"):
+        tiny_model(tmp_path / "other", encoder_dir, start="ready")
+    with pytest.raises(BertclError, match="Only the preset 'fast'"):
+        preset("accurate", start="ready")
+
+
+def test_a_folded_trunk_answers_as_one_beside_the_layers(encoder_dir):
+    backbone, generator = load_backbone(preset("fast", encoder_dir), device="cpu"), torch.Generator().manual_seed(0)
+    weights = trunk.untrained(backbone.encoder, 4, generator)
+    weights = {name: value + 0.1 * torch.randn(value.shape, generator=generator) for name, value in weights.items()}
+    batch = backbone.encoder.batch(backbone.tokenizer.rows([Example("the lens is great", "lens")]))
+    folded, beside = (each(backbone.encoder, weights)(batch) for each in (trunk.folded, trunk.beside))
+    torch.testing.assert_close(folded, beside, atol=1e-4, rtol=0)
+    assert not torch.allclose(folded, backbone.encoder(batch), atol=0.01)
