@@ -54,7 +54,7 @@ def able_domains(engine: Engine, domains: Sequence[Domain], asked: Sequence[str]
     kinds = [OPINIONS] if asked else [OPINIONS, TERMS]
     if able := taught or [domain for domain in domains if any(engine.labels(kind, domain) for kind in kinds)]:
         return able
-    if (asked and any(known.values() or ())) or (asked and any(engine.labels(TERMS, domain) for domain in domains)):
+    if asked and any(known[domain.name] or engine.labels(TERMS, domain) for domain in domains):
         names = sorted({name for its in known.values() for name in its})
         missing = next((name for name in asked if not matching(names, name)), asked[-1])
         remedy = (
@@ -88,7 +88,7 @@ class _Reader:
         named = [Named([], {}) for _ in self.texts]
         if self.engine.labels(OPINIONS, self.domain):
             opinions = [its for _, its in self.everything()]
-            named = name_topics(self.engine, self.texts, opinions, names)
+            named = name_topics(self.engine, opinions, names)
         for its, (topics, mentioned), categories in zip(opinions, named, self._categories(learned), strict=True):
             its = [replace(opinion, topic=topic) for opinion, topic in zip(its, topics, strict=True)]
             yield [categories.get(name) or self._topic(name, mentioned[name], its) for name in names], its

@@ -106,7 +106,7 @@ class Engine:
         if self.tokenizer.unreadable(texts):
             warnings.warn(
                 f"The encoder {self.snapshot.stamp.settings.encoder} cannot read much of this text. For languages "
-                "other than English, make a new model with `bertcl learn --preset multilingual`, from some labelled rows.",
+                "other than English, label some rows and make a model with `bertcl learn --preset multilingual`.",
                 BertclWarning,
                 stacklevel=2,
             )
