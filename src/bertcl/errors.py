@@ -10,6 +10,9 @@ class BertclError(ValueError):
 class DataError(BertclError):
     """Rows or a file that cannot be read, written or learned from."""
 
+    columns: tuple[str, ...] = ()
+    """The columns to choose from, if the file is a table."""
+
 
 class ModelError(BertclError):
     """A model folder or an encoder that cannot be opened or changed."""

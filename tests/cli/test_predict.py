@@ -139,3 +139,12 @@ def test_eval_scores_the_usable_rows_and_counts_the_rest(model_dir):
 def test_eval_stops_when_too_many_rows_are_broken(model_dir, file):
     with pytest.raises(BertclError, match="more than 5%"):
         run("eval", model_dir, file)
+
+
+def test_answers_as_label_studios_pre_annotations(model_dir, file, tmp_path):
+    result = run("predict", model_dir, file, "--domain", "cameras", "--label-studio", tmp_path / "tasks.json", "--json")
+    tasks = json.loads((tmp_path / "tasks.json").read_text(encoding="utf-8"))
+    spans = [span["value"] for task in tasks for span in task["predictions"][0]["result"]]
+    answered = [row for row in json_lines(result) if row["label"]]
+    assert [(span["text"], span["labels"]) for span in spans] == [(row["aspect"], [row["label"]]) for row in answered]
+    assert (spans[0]["start"], tasks[0]["data"]["text"]) == (5, " the lens is great ")

@@ -9,7 +9,7 @@ import pytest
 from shared_data import DATA, needs_data
 
 from bertcl.data import Example, find_domains, read, stream, stream_texts
-from bertcl.data.formats import ANNOTATED
+from bertcl.data.formats import FORMATS
 from bertcl.errors import DataError
 
 SEMEVAL_2014 = """
@@ -111,23 +111,30 @@ def test_placeholder_recovers_after_a_missing_line(save):
     assert [row.line for row in stream_texts(path)] == [1, 4, 7]
 
 
+SHARP = ("sharp", 21, 26)
+
+
 @pytest.mark.parametrize(
-    ("item", "aspect", "span", "category"),
+    ("item", "aspect", "span", "category", "opinion"),
     [
-        ("([1, 2, 3], [5], 'POS')", "big zoom lens", (4, 17), None),
-        ("([1, 3], [5, 5], 'POS')", "big zoom lens", (4, 17), None),
-        ("([3], [5], 'POS', 'LENS#QUALITY')", "lens", (13, 17), "lens quality"),
-        ("([-1], [5], 'POS')", "general", (None, None), "general"),
-        ("([-1, -1], 'LENS#QUALITY', 'positive', [5])", "lens quality", (None, None), "lens quality"),
-        ("['lens', 'optics general', 'positive', 'sharp']", "lens", (None, None), "optics general"),
-        ("['NULL', 'optics_general', 'positive']", "optics general", (None, None), "optics general"),
-        ("('lens',\xa0'sharp', 'positive')", "lens", (None, None), None),
-        ("('lens', 'positive')", "lens", (None, None), None),
+        ("([1, 2, 3], [5], 'POS')", "big zoom lens", (4, 17), None, SHARP),
+        ("([1, 3], [4, 5], 'POS')", "big zoom lens", (4, 17), None, ("is sharp", 18, 26)),
+        ("([3], [5], 'POS', 'LENS#QUALITY')", "lens", (13, 17), "lens quality", SHARP),
+        ("([-1], [5], 'POS')", "general", (None, None), "general", SHARP),
+        ("([3], [-1], 'POS')", "lens", (13, 17), None, ()),
+        ("([-1, -1], 'LENS#QUALITY', 'positive', [5])", "lens quality", (None, None), "lens quality", SHARP),
+        ("['lens', 'optics general', 'positive', 'sharp']", "lens", (None, None), "optics general", ("sharp",)),
+        ("['lens', 'optics general', 'positive', 'NULL']", "lens", (None, None), "optics general", ()),
+        ("['lens', 'sharp', 'positive', 'optics general']", "lens", (None, None), "optics general", ("sharp",)),
+        ("['NULL', 'optics_general', 'positive']", "optics general", (None, None), "optics general", ()),
+        ("('lens',\xa0'sharp', 'positive')", "lens", (None, None), None, ("sharp",)),
+        ("('lens', 'positive')", "lens", (None, None), None, ()),
     ],
 )
-def test_tuple_lines(save, item, aspect, span, category):
-    table = read(save(f"The big zoom lens is sharp####[{item}]\nHello .#### []\n"))
-    assert list(table) == [Example("The big zoom lens is sharp", aspect, "positive", *span, category)]
+@pytest.mark.parametrize("third_field", ["", "####Camera_and_Photo"])
+def test_tuple_lines(save, item, aspect, span, category, opinion, third_field):
+    table = read(save(f"The big zoom lens is sharp####[{item}]{third_field}\nHello .#### []{third_field}\n"))
+    assert list(table) == [Example("The big zoom lens is sharp", aspect, "positive", *span, category, *opinion)]
     assert table.bare == ["Hello ."]
 
 
@@ -191,6 +198,9 @@ def test_every_real_file_gives_its_known_counts():
 
 def test_every_example_in_the_docs_is_read_whole(save):
     page = (Path(__file__).parents[2] / "docs" / "formats.md").read_text(encoding="utf-8")
-    tables = [read(save(block)) for block in re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)]
-    assert {table.format for table in tables} == {"csv", "json", "jsonl", *ANNOTATED}
+    tables = [
+        read(save(block)) for block in re.findall(r"```(?:csv|jsonl?|text|xml)\n(?!<View>)(.*?)```", page, re.DOTALL)
+    ]
+    without_example = {"brat", "lines", "parquet", "xlsx"}
+    assert {table.format for table in tables} == {*FORMATS, "jsonl", "bio", "label-studio"} - without_example
     assert all(table and not table.set_aside and not table.notes for table in tables)

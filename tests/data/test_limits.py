@@ -69,3 +69,31 @@ def test_a_workbook_with_one_cell_in_the_far_corner(tmp_path):
         sheet.write("XFD1048576", "stray")
     with pytest.raises(DataError, match="1,048,576 rows and 16,384 columns"):
         read(tmp_path / "book.xlsx")
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [f"[open({'x'!r}, 'w')]", "[" * 5000 + "]" * 5000, "[" + "'a'," * 30_000 + "]"],
+    ids=["code", "deep", "long"],
+)
+def test_a_list_in_a_cell_is_bounded_and_is_not_code(save, cell):
+    good = "A lens;['lens']\n"
+    table = read(save(f"text;aspects\n{good * 2}A lens;{cell}\n"))
+    assert (len(table), [row.line for row in table.set_aside]) == (2, [4])
+
+
+@pytest.mark.parametrize(
+    ("start", "line"),
+    [("", "lens O\n"), ("", "T1\tPositive 0 1\ta\n"), ("a####a=O\n" * 2, "a"), ("[ASP]a[ASP]\n" * 2, "a")],
+    ids=["conll", "brat", "word-tags", "inline"],
+)
+def test_an_endless_sentence_or_document_is_refused(save, monkeypatch, start, line):
+    monkeypatch.setattr(limits, "LINE", 3000)
+    with pytest.raises(DataError, match="limit of 3,000"):
+        read(save(start + line * 4000))
+
+
+def test_spans_cannot_multiply_a_text():
+    text = "a" * (limits.SPANS + 1)
+    table = read([{"text": text, "label": spans} for spans in ([[0, 1, "pos"]] * len(text), [[0, len(text), "pos"]])])
+    assert [row.reason[-9:] for row in table.set_aside] == ["of 10,000", "far apart"]

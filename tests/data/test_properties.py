@@ -4,15 +4,18 @@ import csv
 import io
 import json
 from dataclasses import asdict, replace
+from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bertcl.data import POLARITIES, Example, open_output, read, stream, stream_texts
+from bertcl.data import POLARITIES, Example, describe_reviews, open_output, read, stream, stream_texts
 from bertcl.data.audit import audit
 from bertcl.errors import DataError
+
+CASES = [path.read_bytes() for path in sorted((Path(__file__).parent / "cases").iterdir())]
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=20)
 
@@ -53,7 +56,7 @@ def as_tuples(rows):
     def indexes(e):
         return list(range(e.text.count(" ", 0, e.start), e.text.count(" ", 0, e.end) + 1))
 
-    return "".join(f"{e.text}####{[(indexes(e), [0], e.label[:3].upper())]}\n" for e in rows)
+    return "".join(f"{e.text}####{[(indexes(e), [-1], e.label[:3].upper())]}\n" for e in rows)
 
 
 WRITERS = {
@@ -101,19 +104,23 @@ def test_our_own_output_reads_back_equal(save, suffix, rows):
 
 @st.composite
 def damaged_files(draw):
-    content = bytearray(draw(st.sampled_from([*WRITERS.values(), as_hu_liu]))(draw(tables)).encode())
+    written = st.builds(
+        lambda write, rows: write(rows).encode(), st.sampled_from([*WRITERS.values(), as_hu_liu]), tables
+    )
+    content = bytearray(draw(written | st.sampled_from(CASES)))
     for _ in range(draw(st.integers(1, 4))):
         at = draw(st.integers(0, len(content)))
         content[at : at + draw(st.integers(0, 8))] = draw(st.binary(max_size=4))
     return bytes(content)
 
 
-@settings(seeded, max_examples=200)
+@settings(seeded, max_examples=300)
 @given(st.binary(max_size=200) | damaged_files())
 def test_any_bytes_give_examples_or_a_clear_error(save, content):
     path = save(content)
     try:
         assert all(bool(row.example) != bool(row.error) for row in stream_texts(path))
+        describe_reviews(path)
         assert all(bool(row.example) != bool(row.error) for row in stream(path))
         table = read(path)
     except DataError as error:

@@ -1,6 +1,7 @@
 import pytest
 
 from bertcl.data import Example, locate
+from bertcl.data.spans import is_named
 
 
 @pytest.mark.parametrize(
@@ -22,3 +23,27 @@ from bertcl.data import Example, locate
 )
 def test_locate(text, aspect, offsets, expected):
     assert locate(Example(text, aspect, None, *offsets)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "aspect", "expected"),
+    [
+        ("A spacious room", "spa", False),
+        ("A fair price", "ice", False),
+        ("Nobody cares", "car", False),
+        ("La habitación", "habita", False),
+        ("A spacious spa", "spa", True),
+        ("Two lenses, three cars", "lens", True),
+        ("Two lenses, three cars", "car", True),
+        ("The staff's manner", "staff", True),
+        ("Lovely bed😍", "bed", True),
+        ("128GB is plenty", "gb", True),
+        ("Fast processorREAD MORE", "processor", True),
+        ("包装很丑，效果很好", "效果", True),
+        ("这个wifi很慢", "wifi", True),
+        ("배터리가 오래가요", "배터리", True),
+        ("อาหารอร่อยมาก", "อาหาร", True),
+    ],
+)
+def test_an_aspect_is_named_only_by_words_of_its_own(text, aspect, expected):
+    assert is_named(Example(text, aspect)) == expected

@@ -4,11 +4,13 @@ import io
 import json
 import sys
 import zipfile
+from datetime import datetime
 
 import pytest
 import xlsxwriter
 
 from bertcl.data import Example, as_examples, read, stream, stream_texts
+from bertcl.data.audit import conflicts, doubts
 from bertcl.errors import DataError
 
 CLEAN = (
@@ -71,6 +73,10 @@ def test_the_only_accent_may_be_far_into_the_file(save, encoding):
         save(("text,aspect\n" + "A fine screen at this price.,screen\n" * 9000 + "It’s a café,it\n").encode(encoding))
     )
     assert (len(table), table[-1].text) == (9001, "It’s a café")
+
+
+def test_one_nul_does_not_make_a_file_utf16(save):
+    assert read(save("text,aspect\nGood\0 lens,lens\n")).encoding == "utf-8"
 
 
 def test_valid_utf8_is_never_taken_for_anything_else_and_the_option_overrides_a_guess(save):
@@ -288,6 +294,9 @@ def test_unknown_columns_can_be_named_or_numbered(save):
         (b"\x1f\x8b\x08\x00", {}, "compressed"),
         (b"PK\x03\x04 cut short", {}, "damaged"),
         (b"PAR1 cut short", {}, "damaged"),
+        (b"%PDF-1.4\n1 0 obj", {}, "a PDF"),
+        (rb"{\rtf1\ansi Good lens.}", {}, "RTF"),
+        ("Good lens .####lens is good\n", {}, "neither a list of tuples"),
         (b"\x7fELF" + bytes(40), {}, "not text"),
     ],
 )
@@ -363,7 +372,7 @@ def test_a_second_column_of_labels_is_mentioned(save):
 
 def test_lines_that_might_be_a_table_are_mentioned(save):
     notes = []
-    assert len(list(stream_texts(save("id,said\n1,Good.\n"), notes=notes))) == 2
+    assert len(list(stream_texts(save("Sharp, small.\nSlow, loud.\n"), notes=notes))) == 2
     assert "--text-column" in notes[0]
 
 
@@ -384,3 +393,46 @@ def test_no_stray_cell_becomes_a_label(tmp_path, content):
 def test_a_start_column_is_enough():
     (example,) = read([{"text": "lens and lens", "aspect": "lens", "start": 9}])
     assert (example.start, example.end) == (9, 13)
+
+
+def test_a_number_that_no_date_can_hold_names_its_row(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["text", "aspect", "when"])
+        sheet.write_row("A2", ["Good lens.", "lens"])
+        sheet.write_number("C2", -1e15, book.add_format({"num_format": "yyyy-mm-dd"}))
+    with pytest.raises(DataError, match=r"row 2 .* formatted as a date"):
+        read(tmp_path / "book.xlsx")
+
+
+def test_parquet_times_in_nanoseconds_need_no_pandas(tmp_path):
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    when = pa.array([86_400 * 10**9 + 1001], pa.timestamp("ns"))
+    pq.write_table(pa.table({"text": ["Good lens."], "when": when}), tmp_path / "rows")
+    cell = next(stream_texts(tmp_path / "rows")).columns["when"]
+    assert (type(cell), cell) == (datetime, datetime(1970, 1, 2, microsecond=1))
+
+
+def test_what_pandas_makes_of_gaps_offsets_and_an_index():
+    import pandas as pd
+
+    for row in ({"text": pd.NA, "aspect": "lens"}, (pd.NA, "lens"), (float("nan"), "lens")):
+        assert next(stream([row])).error == "empty text"
+    (example,) = as_examples([Example("A lens", "lens", None, 2.0, 6.0)])
+    assert (repr(example.start), repr(example.end)) == ("2", "6")
+    assert as_examples([Example("A lens", "lens", None, float("nan"), pd.NA)]) == [Example("A lens", "lens")]
+    assert as_examples(pd.DataFrame(DICTS).set_index("text")) == EXAMPLES
+    with pytest.raises(DataError, match="a list of columns"):
+        read(DICTS, categories="delivery,price")
+
+
+def test_two_labels_for_one_text_and_aspect_are_named_with_their_rows():
+    rows = [("Good lens.", "lens", "pos"), ("Bad zoom.", "zoom", "neg"), ("good  lens.", "Lens", "neg")]
+    (warning,) = conflicts(read(rows))
+    assert warning in doubts(read(rows))
+    assert "'lens' in 'Good lens.': 'positive' on line 1, 'negative' on line 3" in warning
+    text = "A sharp but heavy lens"
+    both = [Example(text, "lens", "positive", opinion="sharp"), Example(text, "lens", "negative", opinion="heavy")]
+    assert conflicts(read(both)) == []

@@ -47,9 +47,9 @@ def test_a_bad_row_keeps_its_place_and_a_long_id_its_digits(client):
 
 
 def test_an_error_names_the_users_file_and_an_option_mends_it(client):
-    content = "review,comment\nmonday,the lens is great\n"
+    content = "when,what\nmonday,superb\n"
     assert upload(client, content, name="export.csv")["detail"].startswith("export.csv: ")
-    assert upload(client, content, text="comment")["rows"][0]["text"] == "the lens is great"
+    assert upload(client, content, text="what")["rows"][0]["text"] == "superb"
 
 
 def test_limits_on_rows_and_on_one_text(start, model):

@@ -1,8 +1,13 @@
 """`bertcl check`: show how a file is understood."""
 
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
 from bertcl.cli.options import File, Json, with_reading_options
 from bertcl.cli.terminal import say, say_json, say_table, shorten
-from bertcl.data import ReadOptions, Table, read
+from bertcl.data import ReadOptions, ReviewsInfo, Table, describe_reviews, read
 from bertcl.data.audit import audit
 
 _SHOWN_ROWS = 5
@@ -10,8 +15,21 @@ _SHOWN_LABELS = 20
 
 
 @with_reading_options
-def check(file: File, as_json: Json = False, *, reading: ReadOptions) -> None:
+def check(
+    file: File,
+    as_json: Json = False,
+    reviews: Annotated[bool, typer.Option("--reviews", help="Read it as whole reviews, as `analyze` does.")] = False,
+    *,
+    reading: ReadOptions,
+) -> None:
     """Show what is understood of a file, what is set aside, and what looks wrong."""
+    if reviews:
+        info = describe_reviews(file, **reading)
+        if as_json:
+            say_json(asdict(info))
+        else:
+            _describe_reviews(info)
+        return
     table = read(file, **reading)
     warnings = [*table.notes, *audit(table)]
     if as_json:
@@ -49,11 +67,32 @@ def _describe(table: Table) -> None:
         "Labels": ", ".join(labels) or "none",
         "Categories": len({example.category for example in table.categories}),
     }
-    for name, fact in facts.items():
-        if fact:
-            say(f"{name + ':':<12}{fact}")
+    _say_facts(facts)
     if table:
         say()
         first = zip(table.lines, table[:_SHOWN_ROWS], strict=False)
         rows = [(line, shorten(row.text), shorten(row.aspect, 30), shorten(row.label or "", 30)) for line, row in first]
         say_table(("line", "text", "aspect", "label"), rows, right=["line"])
+
+
+def _describe_reviews(info: ReviewsInfo) -> None:
+    counts = {"empty": info.empty, "duplicate": info.duplicates} | ({"broken": info.broken} if info.broken else {})
+    _say_facts(
+        {
+            "Format": ", ".join(filter(None, (info.format, info.encoding))),
+            "Columns": ", ".join(shorten(name, 40) for name in info.columns),
+            "Rows": f"{info.rows:,} ({', '.join(f'{count:,} {kind}' for kind, count in counts.items())})",
+        }
+    )
+    for note in info.notes:
+        say(note)
+    for text in info.first:
+        say()
+        for line in text.splitlines()[:_SHOWN_ROWS]:
+            say(f"  {shorten(line, 110)}")
+
+
+def _say_facts(facts: dict[str, object]) -> None:
+    for name, fact in facts.items():
+        if fact:
+            say(f"{name + ':':<12}{fact}")

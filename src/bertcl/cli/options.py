@@ -19,6 +19,7 @@ File = Annotated[str, typer.Argument(metavar="FILE", help="A table or an annotat
 OptionalFile = Annotated[str | None, typer.Argument(metavar="FILE", help="A file, or - for standard input.")]
 Domain = Annotated[str | None, typer.Option(help="The domain to answer with. Without it, the model chooses.")]
 Out = Annotated[Path | None, typer.Option(help="Write a .csv, .tsv, .xlsx, .jsonl, .json or .parquet file.")]
+LabelStudio = Annotated[Path | None, typer.Option(help="Write a .json file of pre-annotations for Label Studio.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Int8 = Annotated[bool, typer.Option("--int8", help="Use 8-bit weights: faster on a CPU, with slightly other scores.")]
 Revision = Annotated[int | None, typer.Option(help="Use this earlier revision of the model.")]
@@ -32,7 +33,7 @@ Changes = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE"
 
 # A key of ReadOptions -> its flag, the name of its value, and its help.
 _READING = {
-    "text": ("--text-column", "COLUMN", "The column of texts, by name or by number from 1."),
+    "text": ("--text-column", "COLUMN", "The column of texts, by name or by number from 1. May repeat."),
     "aspect": ("--aspect-column", "COLUMN", "The column of aspects."),
     "label": ("--label-column", "COLUMN", "The column of labels."),
     "start": ("--start-column", "COLUMN", "The column of start offsets, or of ranges such as 4:8."),
@@ -54,7 +55,7 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     parameters = [parameter for parameter in signature.parameters.values() if parameter.name != "reading"]
     for key, (flag, metavar, text) in _READING.items():
         option = typer.Option(flag, metavar=metavar, help=text, show_default=False, rich_help_panel="Reading the file")
-        kind: Any = Annotated[str | None, option] if metavar else Annotated[bool | None, option]
+        kind: Any = Annotated[(list[str] if key == "text" else str if metavar else bool) | None, option]
         parameters.append(
             inspect.Parameter(f"read_{key}", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
         )
@@ -62,6 +63,8 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         reading = {key: value for key in _READING if (value := arguments.pop(f"read_{key}", None)) is not None}
+        if len(reading.get("text", ())) == 1:
+            (reading["text"],) = reading["text"]
         if "labels" in reading:
             reading["labels"] = _label_mapping(reading["labels"])
         if "categories" in reading:

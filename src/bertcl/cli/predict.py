@@ -28,6 +28,7 @@ def predict(
     min_confidence: options.MinConfidence = 0.0,
     review: Annotated[Path | None, typer.Option(help="Write the least certain rows here, ready to label.")] = None,
     review_rows: Annotated[int, typer.Option(min=1, help="How many rows --review takes.")] = 100,
+    label_studio: options.LabelStudio = None,
     int8: options.Int8 = False,
     revision: options.Revision = None,
     device: options.Device = None,
@@ -40,15 +41,20 @@ def predict(
         asked: dict = {"domain": domain, "int8": int8, "min_confidence": min_confidence, "progress": progress}
         if ray is None:
             source = options.source(file, stream, text=text, aspect=aspect)
-            asked |= {"on_answer": _say_json if as_json else None if out else _say, **(reading if file else {})}
+            asked |= {
+                "on_answer": _say_json if as_json else None if out or label_studio else _say,
+                **(reading if file else {}),
+            }
             opener = options.opener(model, revision, device)
-            predict_file(opener, source, out=out, review=review, review_rows=review_rows, **asked)
-        elif file and out and not (text or aspect or as_json or review) and device in (None, "cpu"):
+            predict_file(
+                opener, source, out=out, review=review, review_rows=review_rows, label_studio=label_studio, **asked
+            )
+        elif file and out and not (text or aspect or as_json or review or label_studio) and device in (None, "cpu"):
             predict_folder(ray, model, Path(file), out, revision=revision, **asked, **reading)
         else:
             raise BertclError(
                 "--ray takes a FOLDER and --out FOLDER, and runs on CPUs. "
-                "Leave out --text, --aspect, --json, --review and --device."
+                "Leave out --text, --aspect, --json, --review, --label-studio and --device."
             )
 
 

@@ -3,6 +3,8 @@
 from bertcl.data.domains import DomainFiles, find_domains
 from bertcl.data.example import POLARITIES, Example
 from bertcl.data.options import ReadOptions
+from bertcl.data.overview import ReviewsInfo, describe_reviews
+from bertcl.data.parts import Part
 from bertcl.data.reading import InputRow, as_examples, read, stream, stream_texts
 from bertcl.data.spans import locate
 from bertcl.data.table import SetAside, Table
@@ -15,12 +17,15 @@ __all__ = [
     "DomainFiles",
     "Example",
     "InputRow",
+    "Part",
     "ReadOptions",
+    "ReviewsInfo",
     "Row",
     "SetAside",
     "Table",
     "Writer",
     "as_examples",
+    "describe_reviews",
     "find_domains",
     "locate",
     "open_output",

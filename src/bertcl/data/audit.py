@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from bertcl.data.spans import hits
+from bertcl.data.example import Example
+from bertcl.data.spans import hits, squeeze
 from bertcl.data.table import Table, some_lines
 from bertcl.errors import DataError
 
@@ -11,12 +12,12 @@ FEW_OF_A_LABEL = 5
 
 
 def audit(table: Table) -> list[str]:
-    return [*_unlearnable(table), *_disagreements(table), *doubts(table)]
+    return [*_unlearnable(table), *doubts(table)]
 
 
 def doubts(table: Table) -> list[str]:
     """The part of the audit that is worth repeating when the table is learned."""
-    return [*_too_few(table), *_missed_offsets(table)]
+    return [*_too_few(table), *conflicts(table), *_missed_offsets(table)]
 
 
 def _unlearnable(table: Table) -> Iterator[str]:
@@ -36,16 +37,22 @@ def _too_few(table: Table) -> Iterator[str]:
         yield "Every row has the same label. Learning needs two or more."
 
 
-def _disagreements(table: Table) -> Iterator[str]:
-    first: dict[tuple[object, ...], tuple[str | None, int]] = {}
-    lines: list[int] = []
-    for example, line in zip(table, table.lines, strict=True):
-        key = (example.text, example.aspect.casefold(), example.start, example.category)
-        label, earlier = first.setdefault(key, (example.label, line))
-        if label != example.label:
-            lines += (earlier, line)
-    if lines:
-        yield f"Repeated rows with conflicting labels: {len(lines) // 2:,} ({some_lines(lines)}). All are kept."
+def conflicts(table: Table) -> list[str]:
+    """A warning if one text and aspect has two labels. Two mentions, categories or opinions may well differ."""
+    asked: dict[tuple[object, ...], list[tuple[int, Example]]] = {}
+    for line, row in zip(table.lines, table, strict=True):
+        key = (squeeze(row.text), squeeze(row.aspect), row.start, row.category, row.opinion, row.opinion_start)
+        asked.setdefault(key, []).append((line, row))
+    clashes = [rows for rows in asked.values() if len({row.label for _, row in rows}) > 1]
+    if not clashes:
+        return []
+    lines = some_lines([line for rows in clashes for line, _ in rows])
+    shown = [
+        f"{rows[0][1].aspect[:30]!r} in {rows[0][1].text[:50]!r}: "
+        + ", ".join(f"{row.label!r} on line {line}" for line, row in rows[:4])
+        for rows in clashes[:5]
+    ]
+    return ["\n  ".join([f"Repeated rows with conflicting labels: {len(clashes):,} ({lines}). All are kept.", *shown])]
 
 
 def _missed_offsets(table: Table) -> Iterator[str]:

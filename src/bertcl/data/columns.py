@@ -13,7 +13,8 @@ from bertcl.errors import DataError
 _NAMES = {
     "text": (
         "text",
-        "sentence sentencetext reviewtext reviewbody reviewcontent commenttext 文本 句子 评论内容 评价内容 評論內容",
+        "sentence sentencetext reviewtext reviewstext reviewbody reviewcontent commenttext "
+        "文本 句子 评论内容 评价内容 評論內容",
         "review comment feedback tweet texts sentences reviews comments texto texte 评论 评价 評論 正文",
         "content body message 内容 內容",
     ),
@@ -26,11 +27,17 @@ _NAMES = {
     "label": (
         "label",
         "polarity sentiment sentimentlabel sentimentpolarity aspectpolarity aspectsentiment 标签 情感极性 情感倾向",
-        "labels class polaridad 標籤 情感 极性 極性 情绪",
+        "labels polarities sentiments class polaridad 標籤 情感 极性 極性 情绪",
     ),
     "start": ("start", "from begin startindex startchar charstart startoffset 开始 起始 开始位置 起始位置"),
     "end": ("end", "to endindex endchar charend endoffset 结束 结束位置"),
     "category": ("aspectcategory 方面类别", "category 类别 類別", "topic 主题"),
+    "opinion": (
+        "opinion",
+        "opinionterm opinionterms opinionword opinionwords opinionexpression polarexpression 观点词",
+    ),
+    "opinion_start": ("opinionstart", "opinionfrom"),
+    "opinion_end": ("opinionend", "opinionto"),
     "ordinal": ("ordinal",),
     "occurrence": ("occurrence",),
 }
@@ -38,6 +45,7 @@ _RANKS = {
     name: (role, rank) for role, ranks in _NAMES.items() for rank, names in enumerate(ranks) for name in names.split()
 }
 NAMEABLE = ("text", "aspect", "label", "start", "end", "category")
+FOR_REVIEWS = "For whole reviews with no aspects marked, use `bertcl analyze`, and see `bertcl check --reviews`."
 
 
 @lru_cache(maxsize=1024)
@@ -68,8 +76,18 @@ def find_roles(names: Sequence[str], options: ReadOptions, wanted: Sequence[str]
     return {role: roles[role] for role in _NAMES if role in roles}
 
 
-def label_column(names: Sequence[str]) -> str | None:
-    return next((name for name in names if _RANKS.get(_key(name), ("", 0))[0] == "label"), None)
+def role_of(name: str) -> str | None:
+    return _RANKS.get(_key(name), (None, 0))[0]
+
+
+def rank_of(name: str) -> int:
+    """How sure its role is, from 0 for the role's own name."""
+    return _RANKS[_key(name)][1]
+
+
+def text_options(options: ReadOptions) -> list[str | int]:
+    given = options.get("text")
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [str(given)]
 
 
 def named_column(names: Sequence[str], given: str | int, option: str) -> str:
@@ -92,7 +110,7 @@ def header_score(cells: Sequence[str], options: ReadOptions) -> int:
 
 
 def numbers_given(options: ReadOptions) -> bool:
-    return _is_number(str(options.get("text")))
+    return any(_is_number(str(name)) for name in text_options(options))
 
 
 def looks_like_data(cells: Sequence[str]) -> bool:
@@ -136,7 +154,8 @@ def listed(names: Sequence[str]) -> str:
 
 
 def _given(options: ReadOptions) -> dict[str, Any]:
-    return {role: options.get(role) for role in NAMEABLE if options.get(role) is not None}
+    given = {role: options.get(role) for role in NAMEABLE} | {"text": next(iter(text_options(options)), None)}
+    return {role: name for role, name in given.items() if name is not None}
 
 
 def _is_number(text: str) -> bool:

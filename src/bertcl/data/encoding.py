@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from itertools import islice
+from itertools import chain, islice
 from typing import IO
 
 from charset_normalizer import from_bytes
@@ -32,8 +32,10 @@ def _sample(file: IO[bytes]) -> bytes:
     """The first lines that are not UTF-8 text. Only they tell encodings apart, and they may be far into the file."""
     file.seek(0)
     text = io.TextIOWrapper(file, "utf-8", "surrogateescape", newline="")
-    lines = iter(lambda: text.readline(1 << 18), "")
-    odd = (line for line in lines if "\0" in line or (not line.isascii() and _NOT_UTF8.search(line)))
+    chunks = iter(lambda: text.read(1 << 18) + text.readline(1 << 18), "")
+    telling = (chunk for chunk in chunks if "\0" in chunk or (not chunk.isascii() and _NOT_UTF8.search(chunk)))
+    lines = chain.from_iterable(io.StringIO(chunk, newline="") for chunk in telling)
+    odd = (line for line in lines if _NOT_UTF8.search(line) or 4 * line.count("\0") > len(line))
     sample = "".join(islice(odd, 200)).encode("utf-8", "surrogateescape")
     text.detach()
     return sample + bytes(-len(sample) % 4 if 0 in sample else 0)  # UTF-16 and UTF-32 are cut inside a line break

@@ -7,7 +7,7 @@ from typing import TypedDict
 class ReadOptions(TypedDict, total=False):
     """The keyword arguments of `read` and `stream`. A column is given by its name, or by its number from 1."""
 
-    text: str | int | None
+    text: str | int | Sequence[str | int] | None  # several columns are joined into one text
     aspect: str | int | None
     label: str | int | None
     start: str | int | None

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, Unpack
 
 from bertcl.data.example import Example
-from bertcl.data.formats import ANNOTATED, file_records, objects
+from bertcl.data.formats import file_records, objects
 from bertcl.data.labels import Labels, spell
 from bertcl.data.options import ReadOptions
+from bertcl.data.parts import Part
 from bertcl.data.record import Opinion, Reading, Record
 from bertcl.data.spans import squeeze, tidy
 from bertcl.data.table import Table, collect
@@ -20,6 +21,7 @@ class InputRow:
     """One input row: an example or the reason why there is none, and the cells that pass through to the output.
 
     `text` and `aspect` are as the file has them, so that a row with an error can still be written out.
+    `parts` says where each column lies in a review that was joined from several.
     """
 
     line: int
@@ -28,6 +30,7 @@ class InputRow:
     columns: dict[str, Any] = field(default_factory=dict)
     text: str = ""
     aspect: str = ""
+    parts: tuple[Part, ...] = ()
 
 
 def read(source: Any, **options: Unpack[ReadOptions]) -> Table:
@@ -53,7 +56,7 @@ def stream(source: Any, *, notes: list[str] | None = None, **options: Unpack[Rea
     """
     reading, labels = Reading(options, notes=[] if notes is None else notes), Labels(options)
     for record in _records(source, reading):
-        is_row = reading.format not in ANNOTATED
+        is_row = not reading.is_annotated
         for opinion in record.opinions or ([Opinion()] if is_row or record.problem else []):
             label, fault = labels(opinion.label), record.fault(opinion)
             example = None if fault else opinion.example(record.text, label)
@@ -62,15 +65,13 @@ def stream(source: Any, *, notes: list[str] | None = None, **options: Unpack[Rea
 
 
 def stream_texts(source: Any, *, notes: list[str] | None = None, **options: Unpack[ReadOptions]) -> Iterator[InputRow]:
-    """One `InputRow`, with no aspect, for each row of a table, line of plain text or sentence of an annotated file."""
-    reading, previous = Reading(options, texts_only=True, notes=[] if notes is None else notes), None
-    for record in _records(source, reading):
-        if reading.format == "placeholder":  # it repeats a sentence for each aspect, spaced differently each time
-            if (sentence := squeeze(record.text)) == previous:
-                continue
-            previous = sentence
-        fault = record.fault()
-        yield InputRow(record.line, None if fault else Example(record.text, ""), fault, record.columns, record.text)
+    """One `InputRow`, with no aspect, for each row of a table, line of plain text or sentence of an annotated file.
+
+    A review that a table holds in several columns, such as a title, pros and cons, is joined into one text.
+    """
+    for record in review_records(source, Reading(options, texts_only=True, notes=[] if notes is None else notes)):
+        example = None if (fault := record.fault()) else Example(record.text, "")
+        yield InputRow(record.line, example, fault, record.columns, record.text, parts=record.parts)
 
 
 def as_examples(items: Any) -> list[Example]:
@@ -89,7 +90,19 @@ def as_examples(items: Any) -> list[Example]:
     return examples
 
 
+def review_records(source: Any, reading: Reading) -> Iterator[Record]:
+    previous = None
+    for record in _records(source, reading):
+        if reading.format in ("placeholder", "inline"):  # They repeat a sentence for each aspect, spaced differently.
+            if (sentence := squeeze(record.text)) == previous:
+                continue
+            previous = sentence
+        yield record
+
+
 def _records(source: Any, reading: Reading) -> Iterator[Record]:
+    if isinstance(reading.options.get("categories"), str):
+        raise DataError('`categories` is a list of columns, as in ["delivery", "price"].')
     if unknown := reading.options.keys() - ReadOptions.__annotations__.keys():
         raise TypeError(
             f"Unknown reading option {min(unknown)!r}. Choose from {', '.join(ReadOptions.__annotations__)}."

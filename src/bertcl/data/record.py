@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bertcl.data import limits
+from bertcl.data.cells import SPREADSHEET_ERRORS, Cells
 from bertcl.data.example import Example
 from bertcl.data.options import ReadOptions
+from bertcl.data.parts import Part
 from bertcl.data.spans import clean
 
-SPREADSHEET_ERRORS = frozenset(
-    {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#N/A", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!", "#¿NOMBRE?", "#NOM?"}
-)
+SKIPPED = "not annotated, or rejected"  # a task that a labelling tool exports all the same
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -28,8 +28,17 @@ class Opinion:
     words_end: int | None = None
 
     def example(self, text: str, label: str | None) -> Example:
-        place = self.start, self.end
-        return Example(text, self.aspect, label, *place, self.category, self.words, self.words_start, self.words_end)
+        return Example(
+            text, self.aspect, label, self.start, self.end, self.category, self.words, self.words_start, self.words_end
+        )
+
+    def said(self, words: str, start: int | None, end: int | None) -> "Opinion":
+        """Give it its own words, if there are any. With words and no aspect, it is implicit."""
+        if words.strip():
+            self.words, self.words_start, self.words_end = words, start, end
+            if not self.aspect.strip():
+                self.aspect = self.category = self.category or "general"
+        return self
 
     @classmethod
     def implicit(cls, category: str | None, label: str | None) -> "Opinion":
@@ -48,6 +57,8 @@ class Record:
     topics: list[Opinion] = field(default_factory=list)
     columns: dict[str, Any] = field(default_factory=dict)
     problem: str | None = None
+    parts: tuple[Part, ...] = ()
+    is_skipped: bool = False
 
     def fault(self, opinion: Opinion | None = None) -> str | None:
         """Why the text, or one opinion of it, cannot be answered."""
@@ -65,11 +76,18 @@ class Reading:
     texts_only: bool = False
     is_strict: bool = False  # the caller has no options to offer, and reports a missing column item by item
     has_answers: bool = False  # its labels are the output of `predict`
+    is_annotated: bool = False  # it holds texts with their annotations, and not a row for each aspect
+    may_be_reviews: bool = False  # its aspects may only be kinds of product
     name: str = "the data"
     format: str = "rows"
     encoding: str | None = None
     columns: dict[str, str] = field(default_factory=dict)  # role -> column name; empty unless it is a table
     notes: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)  # a table's columns
+    sample: list[Cells] = field(default_factory=list)  # its first rows
+    questions: dict[str, str] = field(default_factory=dict)  # column name -> its longer heading in a survey
+    text_columns: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # other columns of prose
 
 
 def category_words(name: str | None) -> str | None:
@@ -85,6 +103,8 @@ def is_null(term: str) -> bool:
 def _unusable(what: str, value: str) -> str | None:
     if len(value) > limits.TEXT:
         return f"{what} is longer than the limit of {limits.TEXT:,} characters"
+    if value[:1].isalnum() and value.isascii():  # nearly always, and quick to tell
+        return None
     value = clean(value)
     if not value:
         return f"empty {what}"

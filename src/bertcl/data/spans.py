@@ -13,6 +13,10 @@ Span = tuple[int, int]
 _ODD_SPACES = re.compile("[\u00a0\u2007\u202f]")
 _BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
 _WORD_CHARACTER = re.compile(rf"[^\W{UNSPACED}]")
+# Latin, Greek and Cyrillic. Other scripts have no spaces, or join particles to their words.
+_LETTER = "[A-Za-zÀ-ÖØ-öø-ɏͰ-ԯḀ-ỿ]"
+_RUNS_ON = re.compile(rf"(?<={_LETTER})(?={_LETTER})(?!(?<=[a-z])[A-Z])")
+_PLURAL = re.compile(r"(?:s|(?<=[sxzho])es)\b", re.IGNORECASE)
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 
@@ -34,6 +38,15 @@ def locate(example: Example) -> Span | None:
     if start is None and len(words or places) > 1 and (opinion := locate_opinion(example)):
         start = opinion[0]
     return min(words or places, key=lambda place: abs(place[0] - (start or 0)), default=None)
+
+
+def is_named(example: Example) -> bool:
+    """Whether the text has the aspect as words of its own, or as their plural: "spa" is not in "spacious"."""
+    text = example.text
+    return hits(text, example.aspect, example.start, example.end) or any(
+        not _RUNS_ON.match(text, start) and (not _RUNS_ON.match(text, end) or bool(_PLURAL.match(text, end)))
+        for start, end in _places(text, example.aspect)
+    )
 
 
 def locate_term(example: Example) -> Span | None:
@@ -84,7 +97,8 @@ def tidy(example: Example) -> Example:
 def clean(text: str) -> str:
     if not text.isascii():
         text = _ODD_SPACES.sub(" ", text)
-    return text.strip(_BLANK).replace("\r\n", "\n").replace("\r", "\n")
+    text = text.strip(_BLANK)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def squeeze(text: str) -> str:

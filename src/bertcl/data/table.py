@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import overload
 
 from bertcl.data import limits
+from bertcl.data.cells import SPREADSHEET_ERRORS
 from bertcl.data.example import NO_OPINION, Example
 from bertcl.data.labels import CONFLICT, SIGNED, Labels, are_signed, is_polarity, label_notes
-from bertcl.data.record import SPREADSHEET_ERRORS, Reading, Record
+from bertcl.data.record import SKIPPED, Reading, Record
 from bertcl.data.spans import clean, tidy
 from bertcl.errors import DataError
 
@@ -111,12 +112,15 @@ def collect(records: Iterable[Record], reading: Reading) -> Table:
     lines: list[int] = []
     topics: list[Example] = []
     for record in records:
-        record.opinions = [each for each in record.opinions if each.aspect or each.label != NO_OPINION]
-        if not record.opinions:
+        if record.is_skipped:
+            table.set_aside.append(SetAside(record.line, SKIPPED, broken=False))
+            continue
+        if not record.opinions or (record.opinions[0].label == NO_OPINION and not record.opinions[0].aspect):
             if fault := record.fault():
                 table.set_aside.append(SetAside(record.line, fault))
                 continue
             table.bare.append(clean(record.text))
+            del record.opinions[:1]
         for opinion in record.opinions:
             label = spell(opinion.label)
             fault = record.fault(opinion)

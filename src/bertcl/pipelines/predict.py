@@ -11,6 +11,7 @@ from typing import Any, Unpack
 from bertcl.data import InputRow, ReadOptions, stream
 from bertcl.errors import BertclError
 from bertcl.output.files import FilePath, open_output
+from bertcl.output.labelstudio import open_tasks
 from bertcl.output.results import OnProgress, Prediction
 from bertcl.output.schema import DOUBT_COLUMNS, doubt_row, write_predictions
 from bertcl.pipelines.rows import Opener, answer, batches, file_of, labels_of, log, open_rows, watched
@@ -24,6 +25,7 @@ def predict_file(
     out: FilePath | None = None,
     review: FilePath | None = None,
     review_rows: int = 100,
+    label_studio: FilePath | None = None,
     int8: bool = False,
     min_confidence: float = 0.0,
     on_answer: Callable[[InputRow, Prediction | None], None] | None = None,
@@ -31,8 +33,9 @@ def predict_file(
     **reading: Unpack[ReadOptions],
 ) -> None:
     """Answer each row of `source` into the file `out`. The least certain rows go to `review`, ready to label."""
-    if out and review and Path(out).resolve() == Path(review).resolve():
-        raise BertclError("--out and --review name the same file. Give each its own.")
+    paths = [Path(path).resolve() for path in (out, review, label_studio) if path]
+    if len(set(paths)) < len(paths):
+        raise BertclError("Two of --out, --review and --label-studio name the same file. Give each its own.")
     doubts: dict[object, dict[str, Any]] = {}
     heap: list[tuple[float, object]] = []  # The most certain is on top, to be dropped first.
 
@@ -46,12 +49,13 @@ def predict_file(
     with ExitStack() as stack:
         results = out and stack.enter_context(open_output(out, inputs=[file_of(source)]))
         sheet = review and stack.enter_context(open_output(review, inputs=[file_of(source)], columns=DOUBT_COLUMNS))
+        tasks = label_studio and stack.enter_context(open_tasks(label_studio, inputs=[file_of(source)]))
         rows, total = open_rows(stream, source, reading)
         model = model() if callable(model) else model
         labels = labels_of(model, domain)
         ask = partial(model.predict, domain=domain, int8=int8, min_confidence=min_confidence)
         answered = (each for batch in batches(rows) for each in answer(batch, ask))
-        answers = watched(answered, total, progress, on_answer, sheet and doubt)
+        answers = watched(answered, total, progress, on_answer, sheet and doubt, tasks and tasks.add)
         if results:
             write_predictions(results, answers, labels)
         deque(answers, 0)
@@ -61,3 +65,5 @@ def predict_file(
         log.info(f"Wrote {results.count:,} rows to {out}.")
     if sheet:
         log.info(f"Wrote the {sheet.count:,} least certain rows to {review}. Label them for `learn --update`.")
+    if tasks:
+        log.info(f"Wrote Label Studio's tasks to {label_studio}.")

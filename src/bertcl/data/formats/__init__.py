@@ -1,11 +1,24 @@
 """Tell a file's format from its content, and hand it to that format's reader."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import IO
 
-from bertcl.data.formats import delimited, huliu, jsonfile, parquet, placeholder, semeval, tuples, workbook
+from bertcl.data.formats import (
+    acos,
+    brat,
+    delimited,
+    huliu,
+    inline,
+    jsonfile,
+    parquet,
+    placeholder,
+    semeval,
+    tagged,
+    tuples,
+    workbook,
+)
 from bertcl.data.record import Reading, Record
 from bertcl.data.source import Text, open_bytes
 from bertcl.errors import DataError
@@ -14,21 +27,34 @@ _BINARY: dict[str, Callable[[IO[bytes], Reading], Iterator[Record]]] = {
     "xlsx": workbook.records,
     "parquet": parquet.records,
 }
+# Texts with their annotations: how each format is known from its first lines, in this order, and its reader.
+_ANNOTATED: dict[str, tuple[Callable[[Sequence[str]], bool], Callable[[Text, Reading], Iterator[Record]]]] = {
+    "tuples": (tuples.recognises, tuples.records),
+    "word-tags": (tagged.is_word_tags, tagged.word_tag_records),
+    "inline": (inline.recognises, inline.records),
+    "placeholder": (placeholder.recognises, placeholder.records),
+    "hu-liu": (huliu.recognises, huliu.records),
+    "acos": (acos.recognises, acos.records),
+    "brat": (brat.recognises, brat.records),
+    "conll": (tagged.is_conll, tagged.conll_records),
+}
 _TEXT: dict[str, Callable[[Text, Reading], Iterator[Record]]] = {
     "csv": delimited.records,
     "json": jsonfile.records,
-    "semeval": semeval.records,
-    "hu-liu": huliu.records,
-    "placeholder": placeholder.records,
-    "tuples": tuples.records,
     "lines": delimited.plain_lines,
-}
+    "semeval": semeval.records,
+} | {name: reader for name, (_, reader) in _ANNOTATED.items()}
 FORMATS = (*_TEXT, *_BINARY)
-ANNOTATED = ("semeval", "hu-liu", "placeholder", "tuples", "bio")  # sentences with their annotations, not rows
 
 _SIGNATURES = {b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx", b"PAR1": "parquet"}
-_COMPRESSED = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+_REFUSED = {
+    (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "this file is compressed. Unpack it first.",
+    (b"%PDF-",): "this is a PDF. Copy its reviews into a spreadsheet, or a text file with one on each line.",
+    (b"{\\rtf",): "this is rich text (RTF). Save it as plain text, with one review on each line.",
+    (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): "this is a picture, and not a table or a text.",
+}
 _CONTROLS = re.compile("[\0-\b]")
+_FIELDS = re.compile(r"[^#,;|\t]####[^#,;|\t]")  # A spreadsheet fills a cell that is too narrow with # as well.
 _JSON = re.compile(r'\{\s*["}]|\[\s*(?:[{\["\]]|null|\d+\s*,)')
 _XML = re.compile(r"<(?:\?xml|!--|!DOCTYPE|sentences?\b|Reviews?\b|\w+>\s*<)", re.IGNORECASE)
 
@@ -40,7 +66,9 @@ def file_records(path: str, reading: Reading) -> Iterator[Record]:
         with open_bytes(path) as file:
             yield from _records(file, reading)
     except DataError as error:
-        raise DataError(f"{reading.name}: {error}") from error
+        named = DataError(f"{reading.name}: {error}")
+        named.columns = tuple(reading.names)
+        raise named from error
     except UnicodeError as error:
         raise DataError(
             f"{reading.name}: this is not valid {reading.encoding} text. Save it as UTF-8, or name its --encoding."
@@ -52,8 +80,9 @@ def file_records(path: str, reading: Reading) -> Iterator[Record]:
 def _records(file: IO[bytes], reading: Reading) -> Iterator[Record]:
     signature = file.read(8)
     file.seek(0)
-    if signature.startswith(_COMPRESSED):
-        raise DataError("this file is compressed. Unpack it first.")
+    for starts, cause in _REFUSED.items():
+        if signature.startswith(starts):
+            raise DataError(cause)
     name = reading.options.get("format") or _SIGNATURES.get(signature[:4])
     if name and name not in FORMATS:
         raise DataError(f"there is no format {name!r}. --format takes one of {', '.join(FORMATS)}.")
@@ -67,6 +96,7 @@ def _records(file: IO[bytes], reading: Reading) -> Iterator[Record]:
         if len(_CONTROLS.findall(text.head[:4000])) > 3 + len(text.head[:4000]) // 100:
             raise DataError("this is not text, a workbook or a Parquet file. If it is text, name its --encoding.")
         reading.format = name or _text_format(text.head.lstrip(), reading.name)
+        reading.is_annotated = reading.format in (*_ANNOTATED, "semeval")
         yield from _TEXT[reading.format](text, reading)
 
 
@@ -74,13 +104,12 @@ def _text_format(head: str, name: str) -> str:
     lines = [line for line in re.split("[\r\n]+", head, maxsplit=200)[:200] if line.strip()]
     if _XML.match(head):
         return "semeval"
-    if tuples.recognises(lines):
-        return "tuples"
-    if _JSON.match(head):
+    found = next((kind for kind, (recognises, _) in _ANNOTATED.items() if recognises(lines)), None)
+    if _JSON.match(head) and found != "tuples":  # A sentence may start with a bracket.
         return "json"
-    if placeholder.recognises(lines):
-        return "placeholder"
-    if huliu.recognises(lines):
-        return "hu-liu"
+    if found:
+        return found
+    if sum(bool(_FIELDS.search(line)) for line in lines) > len(lines) / 2:
+        raise DataError("what follows its #### is neither a list of tuples nor words with tags, such as lens=T-POS.")
     # JSON under a comment or a code fence: its own reader says best what is wrong with it.
     return "json" if name.lower().endswith((".json", ".jsonl")) and "{" in head else "csv"

@@ -8,7 +8,15 @@ from contextlib import suppress
 from itertools import islice
 
 from bertcl.data import limits
-from bertcl.data.formats.grid import HEAD_ROWS, GridRow, best_header, grid_records, is_blank, usual_width
+from bertcl.data.formats.grid import (
+    HEAD_ROWS,
+    GridRow,
+    best_header,
+    grid_records,
+    is_blank,
+    unknown_header,
+    usual_width,
+)
 from bertcl.data.record import Reading, Record
 from bertcl.data.source import Text
 from bertcl.errors import DataError
@@ -50,7 +58,11 @@ def _is_plain_text(reading: Reading, score: int, header: list[str], rows: list[l
         return False
     if any(reading.options.get(option) is not None for option in ("text", "header", "delimiter", "format")):
         return False
-    return not score or len(header) not in (1, usual_width(rows))
+    if score:
+        return len(header) not in (1, usual_width(rows))
+    # Sentences put a space after their commas, and seldom have as many of them in each line.
+    is_grid = len(rows) > 1 and _regularity(rows) >= 0.9 * len(rows) and (index := unknown_header(rows)) is not None
+    return not is_grid or any(cell.startswith(" ") for cell in rows[index or 0])
 
 
 def _head(head: str, delimiter: str) -> list[list[str]]:

@@ -9,7 +9,7 @@ from bertcl.data.source import Text
 # A score, with the slips that the published files have: a wrong or missing bracket, no strength, or no sign.
 _SCORE = re.compile(r"[\[{] ?(?:([+-]) ?\d? ?[\]}]?|\d[\]}])|\(([+-])\d[)\]]|([+-])\d[\]}]")
 _EXTRA_TAG = re.compile(r"[\[{][a-z]{1,2}[\]}]", re.IGNORECASE)  # [u], [p], [s], [cc], [cs], [v], [a]
-_TAGGED = re.compile(r"^\s*##|[\]}][\s,]{0,9}##")
+_TAGGED = re.compile(r"^\s*##|[\]}][\s,]{0,9}##(?!##)")
 _ONE_HASH = re.compile(r"(?:^|(?<=[\]}])) ?#")
 _POLARITY = {"+": "positive", "-": "negative"}
 

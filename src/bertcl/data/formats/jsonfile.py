@@ -8,7 +8,7 @@ from typing import Any
 
 from bertcl.data import limits
 from bertcl.data.columns import header_score
-from bertcl.data.formats import bio
+from bertcl.data.formats import labelstudio, tagged
 from bertcl.data.formats.objects import Unreadable, item_records, rows_of_columns
 from bertcl.data.record import Reading, Record
 from bertcl.data.source import Text
@@ -83,7 +83,7 @@ def _whole(text: Text) -> Iterator[Any]:
 
 def _object_items(values: Iterable[Any], reading: Reading) -> Iterator[Any]:
     for value in values:
-        if not isinstance(value, dict) or bio.recognises(value):
+        if not isinstance(value, dict) or tagged.is_item(value) or labelstudio.is_task(value):
             yield value
         elif isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):  # pandas, split
             yield from [value["columns"], *value["data"]]

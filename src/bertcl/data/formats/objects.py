@@ -5,10 +5,11 @@ from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import Any
 
+from bertcl.data.cells import cell_text, whole_number
 from bertcl.data.columns import header_score
 from bertcl.data.example import Example
-from bertcl.data.formats import bio
-from bertcl.data.layout import Layout, TableRow, cell_text, table_records
+from bertcl.data.formats import labelstudio, tagged
+from bertcl.data.layout import TableRow, layout_of, table_records
 from bertcl.data.record import Opinion, Reading, Record
 from bertcl.errors import DataError
 
@@ -45,9 +46,12 @@ def item_records(items: Iterator[tuple[int, Any]], reading: Reading) -> Iterator
         items = chain([(number, first)], items)
         if not isinstance(first, Mapping):
             yield from (_record(number, item, reading) for number, item in items)
-        elif bio.recognises(first):
-            reading.format = "bio"
-            yield from (bio.record(number, item) for number, item in items)
+        elif tagged.is_item(first):
+            reading.format, reading.is_annotated = "bio", True
+            yield from (tagged.item_record(number, item) for number, item in items)
+        elif labelstudio.is_task(first):
+            reading.format = "label-studio"
+            yield from table_records((_task_row(number, item) for number, item in items), reading)
         else:
             yield from table_records((_table_row(number, item) for number, item in items), reading)
         return
@@ -62,6 +66,10 @@ def _is_header(item: Any, reading: Reading) -> bool:
 def _items(source: Any) -> Iterable[Any]:
     """Frames are known by their methods, so that none of their libraries has to be imported."""
     if hasattr(source, "itertuples"):  # pandas
+        if any(
+            name is not None and name not in source.columns for name in source.index.names
+        ):  # A named index is a column that was set apart.
+            source = source.reset_index(allow_duplicates=True)
         names, cells = list(map(str, source.columns)), source.astype(object).where(source.notna(), None)
         return (dict(zip(names, row, strict=True)) for row in cells.itertuples(index=False, name=None))
     if hasattr(source, "iter_rows"):  # polars
@@ -100,21 +108,30 @@ def _table_row(number: int, item: Any) -> TableRow:
     return number, {}, item.reason if isinstance(item, Unreadable) else "not an object with a text and an aspect"
 
 
+def _task_row(number: int, item: Any) -> TableRow:
+    return (number, *labelstudio.as_row(item)) if labelstudio.is_task(item) else _table_row(number, item)
+
+
 def _record(number: int, item: Any, reading: Reading) -> Record:
     if isinstance(item, str) and reading.texts_only:
         return Record(number, item)
     if isinstance(item, Mapping):
         alone = Reading(reading.options, reading.texts_only, is_strict=True)
-        return Layout(list(map(str, item)), [], alone).record(*_table_row(number, item))
+        return layout_of(list(map(str, item)), [], alone).record(*_table_row(number, item))
     if isinstance(item, tuple | list) and len(item) in (2, 3):
         item = Example(item[0], item[1], item[2] if len(item) == 3 else None)
     if not isinstance(item, Example):
         reason = item.reason if isinstance(item, Unreadable) else "not a (text, aspect) or (text, aspect, label) row"
         return Record(number, "", problem=reason)
-    if not isinstance(item.text, str | None) or not isinstance(item.aspect, str | None):
+    if not all(isinstance(value, str) or not cell_text(value) for value in (item.text, item.aspect)):
         return Record(number, "", problem="the text and the aspect must be strings")
-    opinion = Opinion(item.aspect or "", cell_text(item.label) or None, item.start, item.end, item.category)
+    label = cell_text(item.label) or None
+    opinion = Opinion(cell_text(item.aspect), label, _offset(item.start), _offset(item.end), item.category)
     if item.opinion:
-        opinion = opinion if opinion.aspect.strip() else Opinion.implicit(item.category, opinion.label)
-        opinion.words, opinion.words_start, opinion.words_end = item.opinion, item.opinion_start, item.opinion_end
-    return Record(number, item.text or "", [opinion] if opinion.aspect or opinion.label else [])
+        opinion = opinion.said(item.opinion, _offset(item.opinion_start), _offset(item.opinion_end))
+    return Record(number, cell_text(item.text), [opinion] if opinion.aspect or opinion.label else [])
+
+
+def _offset(value: Any) -> int | None:
+    """pandas turns a column of whole numbers with a gap into floats."""
+    return value if value is None or type(value) is int else whole_number(cell_text(value))

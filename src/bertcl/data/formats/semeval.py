@@ -7,7 +7,7 @@ from typing import Any
 from xml.sax import ContentHandler, SAXParseException
 
 from bertcl.data import limits
-from bertcl.data.layout import offsets
+from bertcl.data.cells import offsets
 from bertcl.data.record import Opinion, Reading, Record, category_words, is_null
 from bertcl.data.source import Text
 from bertcl.data.spans import occurrence

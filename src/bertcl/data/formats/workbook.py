@@ -10,9 +10,9 @@ from typing import IO, Any
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from bertcl.data import limits
+from bertcl.data.cells import cell_text
 from bertcl.data.columns import listed
 from bertcl.data.formats.grid import HEAD_ROWS, GridRow, best_header, grid_records, is_blank
-from bertcl.data.layout import cell_text
 from bertcl.data.record import Reading, Record
 from bertcl.errors import DataError
 
@@ -88,9 +88,17 @@ def _choose_sheet(book: CalamineWorkbook, reading: Reading) -> CalamineSheet:
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[GridRow]:
-    if sheet.start is not None:
-        for number, cells in enumerate(sheet.iter_rows(), 1):
+    number = 0
+    try:
+        for number, cells in enumerate(sheet.iter_rows() if sheet.start is not None else (), 1):
             yield number, [_whole(cell) for cell in cells], None
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # calamine's Rust gives no class to import
+            raise
+        raise DataError(
+            f"row {number + 1} has a cell that cannot be read, such as a huge number that is formatted as a date. "
+            "Clear it, or save the sheet as CSV."
+        ) from error
 
 
 def _whole(cell: Any) -> Any:

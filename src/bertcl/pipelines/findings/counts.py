@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bertcl.data import POLARITIES
-from bertcl.data.layout import cell_text
+from bertcl.data.cells import cell_text
 from bertcl.output.results import NOT_MENTIONED, UNFAMILIAR, UNSURE, Analysis
 from bertcl.pipelines.findings.terms import Quote, quote, stem
 

@@ -1,0 +1,60 @@
+"""Join the cells that make up one review, such as its title, pros and cons, into one text."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from bertcl.data.cells import SPREADSHEET_ERRORS
+from bertcl.data.spans import clean
+
+PLACEHOLDER = "no text but a filler such as n/a"
+
+_HEADINGS = {None: "", "positive": "Pros: ", "negative": "Cons: "}
+_NO_ANSWER = r"n[./ ]?a|nil|null|nan|none|not applicable|no (comments?|positives?|negatives?|review text)"
+_NOTHING = (
+    r"(no|none|nothing|no (pros|cons|complaints?))"
+    r"( (really|at all|so far|yet|much|else|in particular|to (say|add|report|mention)|(that )?i can think of))*"
+)
+_PLACEHOLDER = re.compile(rf"\s*({_NO_ANSWER})[\s.]*", re.IGNORECASE)
+_FILLER = re.compile(rf"({_NO_ANSWER}|{_NOTHING}|无|暂无|没有|無)?[\s.!?。*/_–—-]*", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """Where one cell's own words lie in a review's text, and the polarity that its heading implies, if any."""
+
+    column: str
+    start: int
+    end: int
+    polarity: str | None = None
+
+
+def join(cells: Mapping[str, str], polarities: Mapping[str, str | None]) -> tuple[str, tuple[Part, ...]]:
+    """A line for each cell that says something. Last come praise, after "Pros: ", and complaints, after "Cons: "."""
+    columns = sorted(cells, key=lambda column: list(_HEADINGS).index(polarities[column]))
+    said = {column: words for column in columns if not is_filler(words := clean(cells[column]))}
+    text, parts = "", []
+    for place, (column, words) in enumerate(said.items(), 1):
+        polarity = polarities[column]
+        if not polarity and any(
+            _opens_with(said[later], words) for later in list(said)[place:] if not polarities[later]
+        ):
+            continue  # Some shops make the title from the first words of the body.
+        text += ("\n" if text else "") + _HEADINGS[polarity]
+        parts.append(Part(column, len(text), len(text) + len(words), polarity))
+        text += words
+    return text, tuple(parts)
+
+
+def is_filler(cell: str) -> bool:
+    """Whether one of a review's cells was filled only because the form wanted something."""
+    return len(cell) < 60 and (cell in SPREADSHEET_ERRORS or bool(_FILLER.fullmatch(cell)))
+
+
+def is_placeholder(review: str) -> bool:
+    """Whether a whole review stands for none. A bare "No" or "Nothing" may be all that its writer had to say."""
+    return len(review) < 20 and bool(_PLACEHOLDER.fullmatch(review))
+
+
+def _opens_with(text: str, words: str) -> bool:
+    return text.startswith(words) and not text[len(words) : len(words) + 1].isalnum()

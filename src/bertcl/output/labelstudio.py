@@ -1,0 +1,70 @@
+"""Answers as Label Studio's pre-annotations, for a project whose `Labels` is named label and whose `Text` text."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from bertcl.data import InputRow
+from bertcl.data.spans import is_named, locate_term
+from bertcl.errors import DataError
+from bertcl.output.files import FilePath, Writer, open_output
+from bertcl.output.results import Analysis, Aspect, Opinion, Prediction
+
+
+class Tasks:
+    """A task for each text. Rows that follow each other with one text share it."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._writer, self._text = writer, ""
+        self._results: dict[str, dict[str, Any]] = {}
+
+    def add(self, row: InputRow, answer: Prediction | Analysis | None) -> None:
+        if answer is None or row.example is None:
+            return
+        if row.text != self._text:
+            self.flush()
+            self._text = row.text
+        if isinstance(answer, Prediction):
+            if is_named(row.example) and (place := locate_term(row.example)):
+                self._span(*place, _suggestion(answer), answer)
+            return
+        for opinion in answer.opinions:
+            words = self._span(opinion.start, opinion.end, f"opinion {_suggestion(opinion)}", opinion)
+            if opinion.aspect_start is not None and opinion.aspect_end is not None:
+                aspect = self._span(opinion.aspect_start, opinion.aspect_end, "aspect", opinion)
+                link = {"type": "relation", "from_id": words, "to_id": aspect, "direction": "right"}
+                self._results[words + aspect] = link
+        judged = {opinion.aspect_start for opinion in answer.opinions}
+        for each in answer.aspects:
+            if each.start is not None and each.end is not None and each.start not in judged:
+                self._span(each.start, each.end, _suggestion(each), each)
+
+    def flush(self) -> None:
+        if self._text:
+            results = list(self._results.values())
+            score = min((result["score"] for result in results if "score" in result), default=1.0)
+            prediction = {"model_version": "bertcl", "score": score, "result": results}
+            self._writer.write({"data": {"text": self._text}, "predictions": [prediction]})
+        self._text, self._results = "", {}
+
+    def _span(self, start: int, end: int, tag: str, answer: Prediction | Aspect | Opinion) -> str:
+        name = f"{tag.replace(' ', '-')}-{start}-{end}"
+        value = {"start": start, "end": end, "text": self._text[start:end], "labels": [tag]}
+        fixed = {"id": name, "from_name": "label", "to_name": "text", "type": "labels"}
+        self._results[name] = fixed | {"value": value, "score": answer.confidence}
+        return name
+
+
+@contextmanager
+def open_tasks(path: FilePath, *, inputs: Iterable[FilePath | None] = ()) -> Iterator[Tasks]:
+    if Path(path).suffix.lower() != ".json":
+        raise DataError(f"Label Studio imports its tasks as JSON. End the name {path} with .json.")
+    with open_output(path, inputs=inputs) as writer:
+        yield (tasks := Tasks(writer))
+        tasks.flush()
+
+
+def _suggestion(answer: Prediction | Aspect | Opinion) -> str:
+    """The likeliest label, even of an answer that is `unsure`."""
+    return max(answer.scores, key=answer.scores.__getitem__)
