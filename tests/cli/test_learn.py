@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from tiny import quick_options, save_rows, scores, toy_rows
@@ -107,3 +108,12 @@ def test_rollback_recovers_from_a_damaged_revision(command, model_copy):
     command("rollback", model_copy, "--to", 1)
     assert scores(Model.open(model_copy), "cameras") == first
     assert "cameras" in command("info", model_copy).out
+
+
+@pytest.mark.filterwarnings("default::bertcl.BertclWarning")
+@pytest.mark.parametrize("options", [("--domain", "phones"), ("--domain", "cameras", "--update")])
+def test_two_labels_for_one_row_are_named(command, model_copy, tmp_path, options):
+    rows = toy_rows(count=8, seed=5)
+    file = save_rows(tmp_path / "rows.csv", [*rows, replace(rows[0], label="positive")])
+    told = command("learn", model_copy, file, *options, "--epochs=1", "--no-extract").err
+    assert "'negative' on line 2" in told and "'positive' on line 10" in told

@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import pytest
 from tiny import toy_rows
@@ -148,3 +149,9 @@ def test_answers_as_label_studios_pre_annotations(model_dir, file, tmp_path):
     answered = [row for row in json_lines(result) if row["label"]]
     assert [(span["text"], span["labels"]) for span in spans] == [(row["aspect"], [row["label"]]) for row in answered]
     assert (spans[0]["start"], tasks[0]["data"]["text"]) == (5, " the lens is great ")
+
+
+def test_an_aspect_inside_another_word_is_flagged(model_dir):
+    file = Path(__file__).parents[1] / "data" / "cases" / "aspect-inside-a-word.csv"
+    rows = json_lines(run("predict", model_dir, file, "--domain", "hotels", "--json"))
+    assert [row["flags"] for row in rows] == [["aspect not in text"]] * 4

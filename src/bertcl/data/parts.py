@@ -1,8 +1,9 @@
 """Join the cells that make up one review, such as its title, pros and cons, into one text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 
 from bertcl.data.cells import SPREADSHEET_ERRORS
 from bertcl.data.spans import clean
@@ -10,6 +11,8 @@ from bertcl.data.spans import clean
 PLACEHOLDER = "no text but a filler such as n/a"
 
 _HEADINGS = {None: "", "positive": "Pros: ", "negative": "Cons: "}
+_HEADING = re.compile("^(Pros|Cons): ", re.MULTILINE)
+_MOST_HEADINGS = 50
 _NO_ANSWER = r"n[./ ]?a|nil|null|nan|none|not applicable|no (comments?|positives?|negatives?|review text)"
 _NOTHING = (
     r"(no|none|nothing|no (pros|cons|complaints?))"
@@ -44,6 +47,14 @@ def join(cells: Mapping[str, str], polarities: Mapping[str, str | None]) -> tupl
         parts.append(Part(column, len(text), len(text) + len(words), polarity))
         text += words
     return text, tuple(parts)
+
+
+def headed(text: str) -> Iterator[tuple[int, int, int, str]]:
+    """From a joined text alone: where each heading starts, where its words start and end, and its polarity."""
+    headings = list(islice(_HEADING.finditer(text), _MOST_HEADINGS))
+    for found, stop in zip(headings, [*(each.start() for each in headings[1:]), len(text)], strict=False):
+        if words := text[found.end() : stop].rstrip():
+            yield found.start(), found.end(), found.end() + len(words), "positive" if found[1] == "Pros" else "negative"
 
 
 def is_filler(cell: str) -> bool:

@@ -10,6 +10,7 @@ from bertcl.data.prose import sentences
 from bertcl.errors import BertclError
 from bertcl.inference.choice import Choice
 from bertcl.inference.engine import Engine
+from bertcl.inference.headings import heed_headings
 from bertcl.inference.opinions import Judged, judge
 from bertcl.inference.polarity import best_label, check_confidence
 from bertcl.inference.topics import Named, name_topics
@@ -95,6 +96,7 @@ class _Reader:
 
     def _opinions(self, text: str, judged: Judged) -> Read:
         """An aspect's only opinion has that aspect's scores, so that one question has one answer."""
+        judged = heed_headings(text, judged, self.engine.labels(POLARITY, self.domain))
         counts, scores = Counter(aspect for _, aspect in judged.opinions), judged.scores
         aspects = [
             Aspect(text[a:b], a, b, best_label(scores[a, b], self.least), scores[a, b]) for a, b in judged.aspects

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from bertcl.data import Example, locate
-from bertcl.data.spans import subject
+from bertcl.data.spans import is_named, subject
 from bertcl.errors import BertclError
 from bertcl.inference.choice import Choice
 from bertcl.inference.engine import Engine
@@ -53,7 +53,7 @@ def best_label(scores: dict[str, float], min_confidence: float) -> str:
 
 
 def _flags(engine: Engine, domain: Domain, example: Example) -> Iterator[str]:
-    if place := locate(example):
+    if is_named(example) and (place := locate(example)):
         if example.start is not None and place != (example.start, example.end or place[1]):
             yield OFFSETS_MISS
         return

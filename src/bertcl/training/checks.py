@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from bertcl.data import Example, Table, read
-from bertcl.data.audit import doubts
+from bertcl.data.audit import conflicts, doubts
 from bertcl.errors import BertclWarning, DataError
 from bertcl.tasks.polarity import labels_of
 
@@ -41,6 +41,7 @@ def check_update(table: Table, known: Collection[str]) -> None:
         raise _mismatch(table.name, new, known)
     if new:
         _warn(f"The domain did not know the labels {_listed(new)}, and will learn them. If they are typos, roll back.")
+    _warn(*conflicts(table))
 
 
 def check_gold(name: str, examples: Sequence[Example], known: Collection[str]) -> None:
