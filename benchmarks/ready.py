@@ -1,0 +1,80 @@
+"""How good is the ready model, and what do a few labels add?
+
+python benchmarks/ready.py DATA [--only opinions,topics,labels] [--on-dev]
+
+It scores products that the model never learned from. With --on-dev it scores the dev files of those that it did learn
+from, which is where its settings are chosen.
+"""
+
+import argparse
+import random
+import tempfile
+from pathlib import Path
+
+from bertcl import Example, Model, read
+from bertcl.data.spans import locate_term
+from bertcl.metrics import found_scores, overlap, score
+
+NEW_PRODUCTS, KNOWN_PRODUCTS = ("book", "grocery"), ("beauty", "electronics", "fashion", "home")
+RESTAURANT_TOPICS = ["food", "service", "price", "ambience"]
+
+
+def given_aspects(rows):
+    """One row for each aspect that a review names and each label that it is given."""
+    named = (Example(row.text, row.aspect, row.label, row.start, row.end) for row in rows if locate_term(row))
+    return list(dict.fromkeys(named))
+
+
+def accuracy(model, rows):
+    return score([row.label for row in rows], [answer.label for answer in model.predict(rows)])
+
+
+def opinions(model, data, files, int8=False):
+    rows = [row for file in files for row in read(file)]
+    analyses = model.analyze(list(dict.fromkeys(row.text for row in rows)), int8=int8)
+    for name, its in found_scores(rows, analyses).items():
+        print(f"{name}: precision {its.precision:.1%}, recall {its.recall:.1%}, F1 {its.f1:.1%} of {its.gold}")
+    if not int8:
+        given = accuracy(model, given_aspects(rows))
+        print(f"given aspects: accuracy {given.accuracy:.1%} of {given.rows}; the commonest label {given.commonest:.1%}")
+        found = [(each.text, aspect) for each in analyses for aspect in each.aspects]
+        answers = model.predict([Example(text, its.aspect, None, its.start, its.end) for text, its in found])
+        agreeing = sum(its.label == answer.label for (_, its), answer in zip(found, answers, strict=True))
+        print(f"predict agrees with analyze on {agreeing} of {len(found)} aspects")
+
+
+def int8(model, data, files):
+    opinions(model, data, files, int8=True)
+
+
+def topics(model, data, files):
+    table = read(data / "formats" / "semeval" / "restaurant_test_2014.xml")
+    gold = {text: set() for text in (*table.bare, *(row.text for row in table))}
+    for row in table.categories:
+        gold.setdefault(row.text, set()).update({row.aspect} & {*RESTAURANT_TOPICS})
+    analyses = model.analyze(list(gold), aspects=RESTAURANT_TOPICS)
+    its = overlap(gold.values(), [[a.aspect for a in each.aspects if a.label != "not mentioned"] for each in analyses])
+    claimed = (its.found - its.right) / (len(gold) * len(RESTAURANT_TOPICS) - its.gold)
+    print(f"mentioned: F1 {its.f1:.1%}, recall {its.recall:.1%}; claimed in {claimed:.1%} of the sentences that lack it")
+
+
+def labels(model, data, files):
+    for product in NEW_PRODUCTS:
+        train, test = (given_aspects(read(data / "dmaste" / product / name)) for name in ("dev.txt", "test.txt"))
+        print(f"{product}, no rows: accuracy {accuracy(model, test).accuracy:.1%} of {len(test)}")
+        for count in (50, 200):
+            with tempfile.TemporaryDirectory() as folder:
+                (new := Model.create(folder)).learn(product, random.Random(0).sample(train, count), extract=False)
+                print(f"{product}, {count} rows: accuracy {accuracy(new, test).accuracy:.1%}", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", default="opinions,int8,topics,labels")
+    parser.add_argument("--on-dev", action="store_true")
+    arguments = parser.parse_args()
+    products, split = (KNOWN_PRODUCTS, "dev.txt") if arguments.on_dev else (NEW_PRODUCTS, "test.txt")
+    for part in arguments.only.split(","):
+        print(f"\n{part}", flush=True)
+        globals()[part](Model.ready(), arguments.data, [arguments.data / "dmaste" / each / split for each in products])
