@@ -36,7 +36,7 @@ def opinions(model, data, files, int8=False):
         print(f"{name}: precision {its.precision:.1%}, recall {its.recall:.1%}, F1 {its.f1:.1%} of {its.gold}")
     if not int8:
         given = accuracy(model, given_aspects(rows))
-        print(f"given aspects: accuracy {given.accuracy:.1%} of {given.rows}; the commonest label {given.commonest:.1%}")
+        print(f"given aspects: accuracy {given.accuracy:.1%} of {given.rows}; commonest label {given.commonest:.1%}")
         found = [(each.text, aspect) for each in analyses for aspect in each.aspects]
         answers = model.predict([Example(text, its.aspect, None, its.start, its.end) for text, its in found])
         agreeing = sum(its.label == answer.label for (_, its), answer in zip(found, answers, strict=True))
@@ -55,7 +55,7 @@ def topics(model, data, files):
     analyses = model.analyze(list(gold), aspects=RESTAURANT_TOPICS)
     its = overlap(gold.values(), [[a.aspect for a in each.aspects if a.label != "not mentioned"] for each in analyses])
     claimed = (its.found - its.right) / (len(gold) * len(RESTAURANT_TOPICS) - its.gold)
-    print(f"mentioned: F1 {its.f1:.1%}, recall {its.recall:.1%}; claimed in {claimed:.1%} of the sentences that lack it")
+    print(f"mentioned: F1 {its.f1:.1%}, recall {its.recall:.1%}; claimed in {claimed:.1%} of those that lack it")
 
 
 def labels(model, data, files):

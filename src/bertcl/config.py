@@ -83,6 +83,9 @@ class Settings(BaseModel):
     consolidation: NonNegativeFloat = 1.0
     """How far like tasks' capsules move towards a new one. One keeps each at a running mean; zero is off."""
 
+    caution: NonNegativeFloat = 0.0
+    """A new task keeps half of what it learned if its parent got this many of its rows wrong. Zero keeps it all."""
+
     # Training
     epochs: PositiveInt = 3
     """Passes over a domain of `large_domain` rows or more."""

@@ -77,9 +77,9 @@ class Model:
                 f"The ready model was not made for the encoder {chosen.encoder!r}. Give --set start=nothing."
             )
         stamp = Stamp(settings=chosen, encoder_revision=backbone.revision, encoder_fingerprint=backbone.fingerprint)
-        empty = (
-            Snapshot(stamp, {}, start.memory, *start.domains.values()) if chosen.start == "ready" else Snapshot(stamp)
-        )
+        empty = Snapshot(stamp)
+        if chosen.start == "ready":
+            empty = Snapshot(stamp, memory=start.memory, start=start.domains[ready.DOMAIN])
         with folder.writing():
             folder.require_vacant()
             model = cls(folder, folder.commit(empty, "create"), device, None)
@@ -308,7 +308,7 @@ class Model:
             tasks = [memory.tasks[number] for number in _find(snapshot, domain).tasks.values()]
             if tasks[0].pinned != pinned:
                 for task in tasks:
-                    memory = memory.pin(task) if pinned else memory.unpin(task)
+                    memory = memory.changed(task, replace(task, pinned=pinned))
                 self._commit(replace(snapshot, memory=memory), f"{'pin' if pinned else 'unpin'} {domain}")
 
     @contextmanager
@@ -354,10 +354,12 @@ def _texts(reviews: str | Iterable[str]) -> list[str]:
 def _choices(
     engine: Engine, texts: Sequence[str], named: str | Sequence[str] | None, among: Sequence[Domain] = ()
 ) -> list[Choice]:
-    names = list(named) if isinstance(named, list | tuple) else [named] * len(texts)
-    for name in names if isinstance(named, list | tuple) else [] if named is None else [named]:
-        _find(engine.snapshot, name)
-    if len(names) != len(texts):
+    each = list(named) if isinstance(named, list | tuple) else None
+    found = [
+        _find(engine.snapshot, name).name for name in (each if each is not None else [named] * (named is not None))
+    ]
+    names = found * len(texts) if each is None else found
+    if named is not None and len(names) != len(texts):
         raise BertclError(f"There are {len(names):,} domains for {len(texts):,} items. Name one, or one for each.")
     if not engine.domains:
         raise ModelError("The model has no domain yet. Teach it one with `learn`.")
@@ -365,7 +367,7 @@ def _choices(
     return choose(engine, texts, among or engine.domains) if named is None else [Choice({n: 1.0}) for n in names]
 
 
-def _find(snapshot: Snapshot, name: str) -> Domain:
+def _find(snapshot: Snapshot, name: object) -> Domain:
     if not isinstance(name, str) or name not in snapshot.domains:
         known = ", ".join(map(repr, snapshot.domains))
         remedy = f"It knows: {known}." if known else "It has none yet: teach it one with `learn`."

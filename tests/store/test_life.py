@@ -142,3 +142,45 @@ def test_random_lives(tmp_path, model_dir, monkeypatch):
     )
     run_state_machine_as_test(Life, settings=quick)
     assert done == {"learn", "update", "pin", "unpin", "remove", "rollback"}
+
+
+def contrary(seed, count=6):
+    """Rows that the model gets wrong, each with words of its own."""
+    rows = toy_rows(count=count, seed=seed)
+    other = {"positive": "negative", "negative": "positive"}
+    return [
+        replace(row, text=f"{row.text} {seed}{n} {'xyz'[n % 3]}", label=other[row.label]) for n, row in enumerate(rows)
+    ]
+
+
+def test_corrections_last_through_later_domains_updates_and_an_unpin(model_copy):
+    model, first = Model.open(model_copy), contrary(1)
+    assert model.evaluate(first, "cameras").accuracy < 0.5
+    model.learn("cameras", first, update=True, extract=False)
+    corrected = scores(model, "cameras", first)
+    model.pin("cameras")
+    assert model.learn("phones", toy_rows("phones"), extract=False).like.keys() >= {"cameras"}
+    model.unpin("cameras")
+    assert scores(model, "cameras", first) == corrected
+    for seed in (2, 3):
+        model.learn("cameras", contrary(seed), update=True, extract=False)
+    assert Model.open(model_copy).evaluate([*first, *contrary(2), *contrary(3)], "cameras").accuracy == 1
+    assert model.evaluate(toy_rows(seed=7), "cameras").accuracy > 0.8
+
+    model.learn("cameras", toy_rows(count=70, seed=4), update=True, extract=False, epochs=1)
+    assert model.evaluate(first, "cameras").accuracy > 0.8
+
+
+def test_a_row_that_is_corrected_again_takes_its_latest_label(model_copy):
+    model, (row, _) = Model.open(model_copy), contrary(1, count=2)
+    for label in ("positive", "negative", "positive"):
+        model.learn("cameras", [replace(row, label=label)], update=True, extract=False)
+        assert model.predict([row], "cameras")[0].label == label
+
+
+def test_retraining_does_not_pile_up_units(model_copy):
+    model = Model.open(model_copy)
+    before = sum(model.domain("cameras").units.values())
+    for seed in range(2):
+        model.learn("cameras", toy_rows(count=64, seed=seed), update=True, extract=False, epochs=1)
+    assert 0 < sum(model.domain("cameras").units.values()) <= before

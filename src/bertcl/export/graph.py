@@ -8,7 +8,6 @@ from pathlib import Path
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from bertcl.config import Settings
 from bertcl.encoders.base import Encoder
@@ -33,9 +32,8 @@ class _Padded(torch.nn.Module):
 
     def __init__(self, network: Network, task: Task) -> None:
         super().__init__()
-        self.network = network
-        self.head_weight = network.weights["head_weight"] / task.temperature
-        self.head_bias = (network.weights["head_bias"] + self.head_weight.new_tensor(task.offsets)) / task.temperature
+        self.network, self.temperature = network, task.temperature
+        self.offsets = torch.tensor(task.offsets, device=network.encoder.device)
 
     def forward(self, ids: Tensor, attended: Tensor, segments: Tensor, read: Tensor) -> tuple[Tensor, Tensor]:
         """ids, attended, segments: [rows, tokens]; read: [rows, reads, tokens] -> twice [rows, labels]"""
@@ -44,7 +42,7 @@ class _Padded(torch.nn.Module):
         batch = Batch(ids, positions, segments, barrier, positions, None, None)
         states = self.network.encoder(batch, self.network.sites([])).unflatten(0, ids.shape)
         features = (read / read.sum(2, keepdim=True).clamp(min=1)) @ states
-        logits = F.linear(features.flatten(1), self.head_weight, self.head_bias)
+        logits = (self.network.readout(features.flatten(1)) + self.offsets) / self.temperature
         return logits.softmax(1), logits
 
 

@@ -84,7 +84,9 @@ class _Reader:
         return list(map(self._opinions, self.texts, judge(self.engine, self.domain, self.texts, self.int8)))
 
     def topics(self, names: Sequence[str]) -> Iterator[Read]:
-        learned = {name: its for name in names if (its := matching(self.engine.labels(CATEGORIES, self.domain), name))}
+        learned = {
+            name: known for name in names if (known := matching(self.engine.labels(CATEGORIES, self.domain), name))
+        }
         opinions: list[list[Opinion]] = [[] for _ in self.texts]
         named = [Named([], {}) for _ in self.texts]
         if self.engine.labels(OPINIONS, self.domain):

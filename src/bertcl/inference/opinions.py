@@ -9,7 +9,7 @@ from bertcl.data import Example
 from bertcl.data.spans import Span
 from bertcl.encoders.batch import chunks
 from bertcl.inference.engine import Engine
-from bertcl.method.network import logits_of_each
+from bertcl.method.network import features_of_each
 from bertcl.store import Domain
 from bertcl.tasks import OPINIONS, POLARITY
 from bertcl.tasks.opinions import NOTHING, Link, find
@@ -37,7 +37,7 @@ def _span_by_span(engine: Engine, domain: Domain, texts: Sequence[str], int8: bo
 
 
 def _in_one_pass(engine: Engine, domain: Domain, texts: Sequence[str], int8: bool) -> list[Judged]:
-    """Both tasks read the same rows, and polarity's head is linear, so its logits for each token serve every span.
+    """Both tasks read the same rows, so the states of one pass serve every span.
 
     The layers without adapters run once for both, and in the ready model that is all of them.
     """
@@ -48,14 +48,15 @@ def _in_one_pass(engine: Engine, domain: Domain, texts: Sequence[str], int8: boo
     judged = [Judged([], [], {}) for _ in texts]
     for part in engine.watched(chunks(rows), len(rows)):
         lengths = [len(row.ids) for row in rows[part]]
-        logits = (each.split(lengths) for each in logits_of_each(networks, rows[part]))
-        for passage, found, polar in zip(passages[part], *logits, strict=True):
+        (finder, tokens), (polarity, states) = features_of_each(networks, rows[part])
+        outputs = finder.readout(tokens).cpu().split(lengths), states.split(lengths)
+        for passage, found, polar in zip(passages[part], *outputs, strict=True):
             place, (aspects, links), its = passage.place, find(passage, found), judged[passage.number]
             its.aspects.extend(map(place, aspects))
             its.opinions.extend((place(a), None if b == NOTHING else place(b)) for a, b in links)
             if spans := [*aspects, *(opinion for opinion, _ in links)]:
                 means = torch.stack([polar[span.start : span.stop].mean(0) for span in spans])
-                chances = ((means + offsets) / task.temperature).double().softmax(1).tolist()
+                chances = ((polarity.readout(means).cpu() + offsets) / task.temperature).double().softmax(1).tolist()
                 for span, row in zip(spans, chances, strict=True):
                     its.scores[place(span)] = dict(zip(task.labels, row, strict=True))
     for its in judged:

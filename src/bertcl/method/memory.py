@@ -35,19 +35,21 @@ class Task:
     evidence: float
     """The rows behind its capsule: its own, and a share of those of each like task since."""
     pinned: bool = False
+    corrected: bool = False
+    """It has correction units, which need its features to stay as they are. So it is held as a pinned task is."""
 
     def key(self, role: Role, owner: int | None = None) -> str:
-        """The name under which this task finds a part. A pinned task has names of its own for what it reads."""
+        """The name under which this task finds a part. A held task has names of its own for what it reads."""
         name = f"{role}/{self.id if owner is None else owner}"
-        return f"{name}@{self.id}" if self.pinned and role in ("capsule", "units") else name
+        return f"{name}@{self.id}" if (self.pinned or self.corrected) and role in ("capsule", "units") else name
 
     def reads(self) -> list[str]:
         shared = [self.key("capsule", owner) for owner in self.route]
         return [*shared, *(self.key("units", owner) for owner in self.lenders), self.key("own")]
 
     def live(self) -> Self:
-        """The task as it would be without its pin."""
-        return replace(self, pinned=False)
+        """The task as it would be if it were not held."""
+        return replace(self, pinned=False, corrected=False)
 
 
 @dataclass(eq=False)
@@ -103,14 +105,10 @@ class Memory:
     def with_task(self, task: Task) -> Self:
         return replace(self, tasks={**self.tasks, task.id: task}, next_id=max(self.next_id, task.id + 1))
 
-    def pin(self, task: Task) -> Self:
-        """Give the task its own names for today's version of everything that it reads."""
-        pinned = replace(task, pinned=True)
-        held = {new: self.parts[old] for new, old in zip(pinned.reads(), task.reads(), strict=True)}
-        return self.with_task(pinned).with_parts(held)
-
-    def unpin(self, task: Task) -> Self:
-        return self.with_task(task.live()).without([])
+    def changed(self, old: Task, new: Task) -> Self:
+        """With a task pinned, unpinned or corrected. If it is held, it keeps today's version of all that it reads."""
+        held = {key: self.parts[was] for key, was in zip(new.reads(), old.reads(), strict=True) if "@" in key}
+        return self.with_task(new).with_parts(held).without([])
 
     def without(self, ids: Iterable[int]) -> Self:
         """Forget these tasks, and every part that no other task reads."""

@@ -12,6 +12,7 @@ from bertcl.config import Settings
 from bertcl.encoders.base import Encoder, Site
 from bertcl.encoders.batch import Batch, Encoding, chunks
 from bertcl.method.adapter import Weights, adapters
+from bertcl.method.corrections import firing
 
 
 class Output(NamedTuple):
@@ -40,10 +41,18 @@ class Network:
     def __call__(self, batch: Batch, lower: Tensor | None = None) -> Output:
         """`lower` is the output of the layers without adapters, if the caller has it: [bins * width, hidden]"""
         couplings: list[Tensor] = []
-        x = self.encoder(batch, self.sites(couplings), lower)
-        weight, bias = self.weights["head_weight"], self.weights["head_bias"]
-        features = x[batch.tokens].float() if batch.pool is None else (batch.pool @ x.float()).view(-1, weight.shape[1])
-        return Output(features, F.linear(features, weight, bias), couplings)
+        features = self.encode(batch, lower, couplings)
+        return Output(features, self.readout(features), couplings)
+
+    def encode(self, batch: Batch, lower: Tensor | None, couplings: list[Tensor]) -> Tensor:
+        x, size = self.encoder(batch, self.sites(couplings), lower), self.weights["head_weight"].shape[1]
+        return x[batch.tokens].float() if batch.pool is None else (batch.pool @ x.float()).view(-1, size)
+
+    def readout(self, features: Tensor) -> Tensor:
+        """The head, and the correction units if there are any. [rows, features] -> [rows, labels]"""
+        w = self.weights
+        logits = F.linear(features, w["head_weight"], w["head_bias"])
+        return logits + firing(features, w["centre"], w["radius"]) @ w["output"] if "centre" in w else logits
 
     def sites(self, couplings: list[Tensor]) -> list[Site]:
         """As they run, those with routing append their coupling."""
@@ -73,12 +82,18 @@ class Network:
 
 
 @torch.no_grad()
-def logits_of_each(networks: Iterable[Network], rows: Sequence[Encoding]) -> Iterator[Tensor]:
-    """What `logits` gives for each network of one encoder. Their common lower layers run once, so keep `rows` few."""
+def features_of_each(networks: Iterable[Network], rows: Sequence[Encoding]) -> Iterator[tuple[Network, Tensor]]:
+    """Each network of one encoder, with its features. Their common lower layers run once, so keep `rows` few."""
     shared: dict[int, list[tuple[Batch, Tensor | None]]] = {}
     for network in networks:
         encoder, depth = network.encoder, network.depth
         if depth not in shared:
             batches = (encoder.batch(rows[part]) for part in chunks(rows))
             shared[depth] = [(batch, encoder.lower(batch, depth)) for batch in batches]
-        yield torch.cat([network(batch, lower).logits for batch, lower in shared[depth]]).cpu()
+        yield network, torch.cat([network.encode(batch, lower, []) for batch, lower in shared[depth]])
+
+
+@torch.no_grad()
+def logits_of_each(networks: Iterable[Network], rows: Sequence[Encoding]) -> Iterator[Tensor]:
+    for network, features in features_of_each(networks, rows):
+        yield network.readout(features).cpu()

@@ -20,6 +20,7 @@ from bertcl.method.adapter import Weights
 from bertcl.method.memory import TRUNK, Memory, Part, Task
 from bertcl.method.pointers import OUTPUTS
 from bertcl.method.words import count_words
+from bertcl.ready import DOMAIN
 from bertcl.ready.corpus import PRIORS, Corpus, Review, load
 from bertcl.settings import PRESETS
 from bertcl.store import Domain, Folder, Snapshot, Stamp
@@ -55,7 +56,8 @@ class TrunkLearner(Learner):
 def build(data: Path, out: Path, scale: float = 1.0, device: str | None = None) -> None:
     """`scale` multiplies the passes. After each stage, OUT/model is a whole model."""
     settings = PRESETS["fast"]
-    backbone, weights = load_backbone(settings, device=device), {}
+    backbone = load_backbone(settings, device=device)
+    weights: Weights = {}
     sources = load(data, Trainer(backbone, settings, torch.Generator().manual_seed(0)).context)
     out.mkdir(parents=True, exist_ok=True)
     for stage, (changes, passes) in enumerate(_STAGES, 1):
@@ -89,7 +91,7 @@ def _save(backbone: Backbone, settings: Settings, weights: Weights, reviews: lis
         own = Part.of({name: halves[1 - number] for name, halves in heads.items()})
         memory = memory.with_task(task).with_parts({task.key("own"): own})
     memory = memory.with_parts({"words/0": Part.of({"counts": count_words([each.row.ids for each in reviews])})})
-    domain = Domain(name="general", tasks={"polarity": 0, "opinions": 1}, family=0, rows=len(reviews), terms=True)
+    domain = Domain(name=DOMAIN, tasks={"polarity": 0, "opinions": 1}, family=0, rows=len(reviews), terms=True)
     stamp = Stamp(settings=settings, encoder_revision=backbone.revision, encoder_fingerprint=backbone.fingerprint)
     shutil.rmtree(path, ignore_errors=True)
     with (folder := Folder(path)).writing():

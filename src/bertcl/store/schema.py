@@ -23,6 +23,7 @@ class StoredTask(_Record):
     lenders: tuple[int, ...]
     evidence: float
     pinned: bool
+    corrected: bool = False
 
 
 class StoredScore(_Record):

@@ -41,7 +41,7 @@ class Domain:
         return StoredDomain.model_validate(vars(self) | {"held_out": score})
 
     def with_task(self, kind: str, number: int) -> Self:
-        former = (*self.former, self.tasks[kind]) if kind in self.tasks else self.former
+        former = (*self.former, self.tasks[kind]) if self.tasks.get(kind, number) != number else self.former
         return replace(self, tasks={**self.tasks, kind: number}, former=former)
 
 

@@ -81,6 +81,10 @@ class Kind(ABC):
         """The dataset of an update, which also holds the task to its `old` answers."""
         return self.encode(items, context)
 
+    def corrections(self, items: Sequence[Any], context: Context) -> tuple[list[Encoding], list[str]]:
+        """An update's items as rows with one label each, if correction units can hold them."""
+        return [], []
+
     def validation(self, items: Sequence[Any], training: Dataset, context: Context) -> Dataset | None:
         """Held-out items as the rows that choose the best epoch, if the kind has a use for that."""
         return None

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from bertcl.config import Settings
 from bertcl.data import Example, Table
 from bertcl.data.spans import as_aspect, subject
-from bertcl.encoders.batch import alike, merged, send
+from bertcl.encoders.batch import Encoding, alike, merged, send
 from bertcl.encoders.tokens import Tokenizer
 from bertcl.metrics import score
 from bertcl.tasks.augment import contrasts, splices, variations
@@ -86,9 +86,17 @@ class Polarity(Kind):
         if correcting := times > 1 and len(labels) == len(old.labels):
             context = replace(context, settings=context.settings.change(label_smoothing=_DOUBT))
         taught = Labelled.of([*items] * times, labels, offsets, context)
-        targets, rate = torch.cat([taught.targets, answers]), _CORRECTING_RATE if correcting else taught.update_rate
+        targets = taught.targets
+        if correcting:  # A row that it is already surer of must not make it doubt.
+            before = old.logits(taught.rows[: len(items)]).softmax(1).repeat(times, 1)
+            surer = (before - targets).gather(1, targets.argmax(1, keepdim=True)) > 0
+            targets = torch.where(surer, before, targets)
+        targets, rate = torch.cat([targets, answers]), _CORRECTING_RATE if correcting else taught.update_rate
         rows, priors = [*taught.rows, *rehearsed], offsets.expand_as(targets)
         return Labelled(rows=rows, labels=labels, offsets=offsets, targets=targets, priors=priors, update_rate=rate)
+
+    def corrections(self, items: Sequence[Example], context: Context) -> tuple[list[Encoding], list[str]]:
+        return context.tokenizer.rows(items), [str(item.label) for item in items]
 
     def validation(self, items: Sequence[Example], training: Dataset, context: Context) -> Labelled | None:
         known, settings = [item for item in items if item.label in training.labels], context.settings

@@ -22,12 +22,11 @@ from bertcl.store import Domain, Snapshot
 from bertcl.tasks import KINDS, POLARITY
 from bertcl.training.holdout import fit_temperature, hold_out
 from bertcl.training.precision import training_precision
-from bertcl.training.task import learn_task, update_task
+from bertcl.training.task import learn_task
 from bertcl.training.trainer import Trainer
+from bertcl.training.update import LARGE_UPDATE, update_task
 
 _COMPARED_ROWS = 32
-# Below this size an update is a set of corrections, and every one of them is to be learned.
-_LARGE_UPDATE = 200
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
     """Nothing is saved here, and `engine` is left as it was."""
     started, snapshot, old = time.perf_counter(), engine.snapshot, engine.snapshot.domains.get(request.name)
     examples, held_out = request.table.labelled(), request.dev or []
-    if request.dev is None and not (old and len(examples) < _LARGE_UPDATE):
+    if request.dev is None and not (old and len(examples) < LARGE_UPDATE):
         examples, held_out = hold_out(examples, request.seed)
     texts = list(dict.fromkeys(example.text for example in examples))
     engine.warn_if_unreadable(texts)
@@ -91,7 +90,7 @@ def _learn_other_kinds(
     engine: Engine, request: Request, memory: Memory, domain: Domain, table: Table, nearest: Sequence[Domain]
 ) -> tuple[Memory, Domain]:
     # A few corrections cannot teach a domain to find things from nothing.
-    too_few = bool(domain.former) and len(domain.tasks) == 1 and len(table) < _LARGE_UPDATE
+    too_few = domain.name in engine.snapshot.domains and len(domain.tasks) == 1 and len(table) < LARGE_UPDATE
     for name, kind in KINDS.items():
         known = engine.snapshot.tasks_of(domain)
         if kind is POLARITY or (too_few and name not in known) or not (items := kind.items(table, known)):

@@ -31,6 +31,8 @@ class Plan:
     """The tasks whose units it may read."""
     freedom: Sequence[float] | None = None
     """How freely it may move each neighbour's capsule, from 0 to 1. By default, 1."""
+    resumes: bool = False
+    """Its own units start as a copy of the parent's, so that updates do not pile up units."""
 
 
 class CapsuleLearner(Learner):
@@ -81,6 +83,9 @@ class CapsuleLearner(Learner):
         blocks = [self.memory.tensors(f"units/{task}") for task in self.plan.lenders]
         count = max(settings.free_units, settings.units - sum(block["claimed"].shape[1] for block in blocks))
         parameters = initial.units(count)
+        if parent and self.plan.resumes:
+            parameters = {name: self.memory.tensors(parent.key("units"))[name] for name in UNITS}
+            count = parameters["down"].shape[1]
         fresh = torch.ones(initial.sites, count, dtype=torch.bool)
         readable = torch.cat([fresh, *(block["claimed"] for block in blocks)], 1)
         free_outputs = torch.ones(initial.sites, initial.hidden, dtype=torch.bool)
@@ -99,7 +104,10 @@ class CapsuleLearner(Learner):
             reads = self.memory.unit_masks(parent) if parent else {}
             writes = self.memory.tensors(parent.key("own"))["output_mask"] if parent else torch.ones_like(free_outputs)
             lent = [torch.where(reads[task], _INHERITED, -_INHERITED) for task in self.plan.lenders]
-            units = torch.cat([fresh * _FRESH, *lent], 1)
+            own = fresh * _FRESH
+            if parent and self.plan.resumes:
+                own = torch.where(reads[parent.id], _INHERITED, -_INHERITED)
+            units = torch.cat([own, *lent], 1)
             outputs = torch.where(writes, _OUTPUT, -_OUTPUT)
         return parameters | {"unit_embedding": units, "output_embedding": outputs}
 

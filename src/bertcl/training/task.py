@@ -1,8 +1,10 @@
-"""Learning one task of any kind, or teaching a known one more."""
+"""Learning one new task of any kind."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+
+import torch
 
 from bertcl.method.adapter import Weights
 from bertcl.method.memory import Memory, Task
@@ -12,11 +14,9 @@ from bertcl.training.kinship import balanced_sample, kinship
 from bertcl.training.learner import Plan
 from bertcl.training.loop import epochs_for
 from bertcl.training.trainer import Trainer
-from bertcl.training.transfer import consolidate, inherited_head, plan_for, plan_from_nearest
+from bertcl.training.transfer import consolidate, extended_head, inherited_head, match_rows, plan_for, plan_from_nearest
 
-_KINSHIP_ROWS = 64
-# Each update adds a lender. Past this many, a domain stops reading the oldest one's units.
-_MOST_LENDERS = 16
+_KINSHIP_ROWS, _CHECKED_ROWS = 64, 128
 
 
 def learn_task(
@@ -34,37 +34,28 @@ def learn_task(
     trainer = replace(trainer, settings=kind.tuned(trainer.settings))
     settings, dataset = trainer.settings, kind.encode(items, trainer.context)
     compared: dict[int, float] = {}
+    share = 1.0
     if dataset.gold is None:
         plan = plan_from_nearest(nearest, settings)
-        head = _extended(dataset.head(trainer.backbone.encoder.hidden), dataset.labels, memory, plan.parent)
+        head = extended_head(dataset.head(trainer.backbone.encoder.hidden), dataset.labels, memory, plan.parent)
     else:
         compared = _compare(trainer, memory, nearest, dataset) if settings.warm_start else {}
         plan = plan_for(memory, dataset.labels, nearest, kin := {n: k for n, k in compared.items() if k}, settings)
-        head = _first_head(trainer, memory, plan, sorted(kin, reverse=True), dataset)
+        share = _justified(trainer, memory, plan.parent, dataset)
+        sources = sorted(kin, reverse=True) or ([plan.parent.id] if plan.parent and share < 1 else [])
+        head = _first_head(trainer, memory, plan, sources, dataset)
     dev = kind.validation(held_out, dataset, trainer.context) if settings.best_epoch else None
     learner = trainer.learner(memory, plan, head)
+    start, offsets = {name: value.detach().clone() for name, value in learner.parameters.items()}, dataset.offsets
     trainer.fit(learner, dataset, epochs_for(len(dataset.rows), settings), dev)
-    memory, task = learner.finish(dataset.labels, dataset.offsets, len(items))
+    if plan.parent and share < 1:
+        for name, value in learner.parameters.items():
+            value.detach().lerp_(start[name], 1 - share)
+        offsets = match_rows([(plan.parent.labels, torch.tensor(plan.parent.offsets))], dataset.labels).lerp(
+            offsets, share
+        )
+    memory, task = learner.finish(dataset.labels, offsets, len(items))
     return consolidate(memory, task, {n: k for n, k in compared.items() if k}, settings), task, compared
-
-
-def update_task(trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any], old: Task) -> tuple[Memory, Task]:
-    """The updated task starts as the old one, claims fresh units, and moves no other task's capsule."""
-    before = Head.of(old, trainer.quick(memory.weights(old)))
-    dataset, settings = kind.rehearse(items, trainer.context, before), kind.tuned(trainer.settings)
-    rate = settings.learning_rate * dataset.update_rate
-    trainer = replace(trainer, settings=settings.change(warm_start=True, coupled_rate=0, learning_rate=rate))
-    lenders = old.lenders[: None if settings.lenders is None else _MOST_LENDERS]
-    plan = Plan(old, old.route[1:], memory.tensors(old.key("own")).get("prior"), lenders)
-    if dataset.rows[0].reads:
-        head = inherited_head(memory, [old], dataset.labels)
-    else:
-        head = _extended(dataset.head(trainer.backbone.encoder.hidden), dataset.labels, memory, old)
-    learner = trainer.learner(memory, plan, head)
-    trainer.fit(learner, dataset, settings.update_epochs)
-    memory, task = learner.finish(dataset.labels, dataset.offsets, old.evidence + len(items))
-    task = replace(task, temperature=old.temperature)
-    return memory.with_task(task), task
 
 
 def _compare(trainer: Trainer, memory: Memory, nearest: Sequence[Task], dataset: Dataset) -> dict[int, float]:
@@ -80,6 +71,19 @@ def _compare(trainer: Trainer, memory: Memory, nearest: Sequence[Task], dataset:
     return dict(sorted(((task.id, kin.get(task.id, 0.0)) for task in candidates), key=lambda pair: -pair[1]))
 
 
+def _justified(trainer: Trainer, memory: Memory, parent: Task | None, dataset: Dataset) -> float:
+    """How far the rows justify leaving the parent's answers, from 0 to 1: the more it gets wrong, the further."""
+    assert dataset.gold is not None
+    if not (parent and trainer.settings.caution and set(dataset.labels) <= set(parent.labels)):
+        return 1.0
+    step = max(1, len(dataset.rows) // _CHECKED_ROWS)
+    logits = Head.of(parent, trainer.quick(memory.weights(parent))).logits(dataset.rows[::step])
+    answers = logits[:, [parent.labels.index(label) for label in dataset.labels]].argmax(1)
+    if (wrong := float((answers != dataset.gold[::step]).float().mean())) >= 0.5:  # Its labels mean something else.
+        return 1.0
+    return (mistakes := 1 + wrong * len(dataset.rows)) / (mistakes + trainer.settings.caution)
+
+
 def _first_head(trainer: Trainer, memory: Memory, plan: Plan, kin: Sequence[int], dataset: Dataset) -> Weights:
     if kin and plan.parent:
         return inherited_head(memory, [plan.parent, *(memory.tasks[task] for task in kin)], dataset.labels)
@@ -87,13 +91,4 @@ def _first_head(trainer: Trainer, memory: Memory, plan: Plan, kin: Sequence[int]
     if trainer.settings.warm_start:
         return trainer.fitted_head(trainer.learner(memory, plan, head).weights(), dataset)
     head["head_weight"].normal_(std=0.02, generator=trainer.generator)
-    return head
-
-
-def _extended(head: Weights, labels: Sequence[str], memory: Memory, source: Task | None) -> Weights:
-    """The head, with the source's rows for the labels that it has."""
-    if source and (shared := [row for row, label in enumerate(labels) if label in source.labels]):
-        own, rows = memory.tensors(source.key("own")), [source.labels.index(labels[row]) for row in shared]
-        for name, values in head.items():
-            values[shared] = own[name][rows]
     return head

@@ -81,3 +81,12 @@ def consolidate(memory: Memory, new: Task, kin: Mapping[int, float], settings: S
         moved = Part.of({name: value.lerp(learned[name], share) for name, value in memory.tensors(key).items()})
         memory = memory.with_parts({key: moved}).with_task(replace(old, evidence=old.evidence + rows))
     return memory
+
+
+def extended_head(head: Weights, labels: Sequence[str], memory: Memory, source: Task | None) -> Weights:
+    """The head, with the source's rows for the labels that it has."""
+    if source and (shared := [row for row, label in enumerate(labels) if label in source.labels]):
+        own, rows = memory.tensors(source.key("own")), [source.labels.index(labels[row]) for row in shared]
+        for name, values in head.items():
+            values[shared] = own[name][rows]
+    return head

@@ -1,0 +1,99 @@
+"""Teaching a known task more, without its old rows.
+
+A few rows only claim correction units. More rows, or a new label, also retrain the task's adapter.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from bertcl.encoders.batch import Encoding
+from bertcl.method.adapter import Weights
+from bertcl.method.corrections import CORRECTIONS, fitted, supersedes
+from bertcl.method.memory import Memory, Part, Task
+from bertcl.method.network import Network
+from bertcl.tasks.base import Head, Kind, probes
+from bertcl.training.learner import Plan
+from bertcl.training.trainer import Trainer
+from bertcl.training.transfer import extended_head, inherited_head
+
+LARGE_UPDATE = 200
+"""Below this size an update is a set of corrections, and every one of them is to be learned."""
+
+_FEW = 60
+# A unit's radius, as a share of the usual distance between two rows' features.
+_REACH = 0.3
+_SPREAD_ROWS, _DRIFT_ROWS = 48, 512
+
+
+def update_task(trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any], old: Task) -> tuple[Memory, Task]:
+    """It moves no other task's capsule."""
+    rows, labels = kind.corrections(items, trainer.context)
+    task = replace(old, evidence=old.evidence + len(items))
+    if not (0 < len(rows) <= _FEW and set(labels) <= set(old.labels)):
+        memory, task = _retrain(trainer, memory, kind, items, task)
+    if rows and (len(rows) < LARGE_UPDATE or old.corrected):
+        memory, task = _correct(trainer, memory, kind, task, rows, labels)
+    return memory.with_task(task), task
+
+
+def _retrain(trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any], old: Task) -> tuple[Memory, Task]:
+    """A new task that starts as the old one, and goes on with its units."""
+    dataset = kind.rehearse(items, trainer.context, Head.of(old, trainer.quick(memory.weights(old))))
+    settings = kind.tuned(trainer.settings)
+    rate = settings.learning_rate * dataset.update_rate
+    trainer = replace(trainer, settings=settings.change(warm_start=True, coupled_rate=0, learning_rate=rate))
+    own = memory.tensors(old.key("own"))
+    if dataset.rows[0].reads:
+        head = inherited_head(memory, [old], dataset.labels)
+    else:
+        head = extended_head(dataset.head(trainer.backbone.encoder.hidden), dataset.labels, memory, old)
+    learner = trainer.learner(memory, Plan(old, old.route[1:], own.get("prior"), old.lenders[1:], resumes=True), head)
+    trainer.fit(learner, dataset, settings.update_epochs)
+    memory, task = learner.finish(dataset.labels, dataset.offsets, old.evidence)
+    task = replace(task, temperature=old.temperature)
+    if not old.corrected:
+        return memory, task
+    # The corrected texts are gone, so their centres follow the way that the features of these rows have moved.
+    sample = dataset.rows[:: max(1, len(dataset.rows) // _DRIFT_ROWS)]
+    before, after = (_network(trainer, memory, each).features(sample) for each in (old, task))
+    overlap = before @ before.T
+    drift = torch.linalg.solve(overlap + 0.01 * overlap.diag().mean() * torch.eye(len(before)), after - before)
+    centres = own["centre"] + own["centre"] @ before.T @ drift
+    wanted = torch.tensor([task.labels.index(label) for label in old.labels])[own["wanted"]]
+    return _with_units(memory, task, centres, wanted, own["radius"])
+
+
+def _correct(
+    trainer: Trainer, memory: Memory, kind: Kind, task: Task, rows: Sequence[Encoding], labels: Sequence[str]
+) -> tuple[Memory, Task]:
+    network, own = _network(trainer, memory, task), memory.tensors(task.key("own"))
+    centres, wanted = network.features(rows), torch.tensor([task.labels.index(label) for label in labels])
+    if task.corrected:
+        again = supersedes(centres, own)
+        new, old = again.any(1) | (len(rows) < LARGE_UPDATE), ~again.any(0)
+        centres, wanted = torch.cat([own["centre"][old], centres[new]]), torch.cat([own["wanted"][old], wanted[new]])
+        return _with_units(memory, task, centres, wanted, own["radius"])
+    samples = probes()
+    spread = torch.pdist(
+        network.features(kind.corrections(samples[:: len(samples) // _SPREAD_ROWS or 1], trainer.context)[0])
+    )
+    return _with_units(memory, task, centres, wanted, _REACH * spread.median())
+
+
+def _with_units(
+    memory: Memory, task: Task, centres: torch.Tensor, wanted: torch.Tensor, radius: torch.Tensor
+) -> tuple[Memory, Task]:
+    own: Weights = {name: t for name, t in memory.tensors(task.key("own")).items() if name not in CORRECTIONS}
+    logits = centres @ own["head_weight"].T + own["head_bias"] + torch.tensor(task.offsets)
+    units = fitted(centres.half().float(), wanted, radius.half().float(), logits)  # as they will be saved
+    corrected = replace(task, corrected=True)
+    return memory.changed(task, corrected).with_parts({task.key("own"): Part.of(own | units)}), corrected
+
+
+def _network(trainer: Trainer, memory: Memory, task: Task) -> Network:
+    """Exact, as it will answer."""
+    encoder = trainer.backbone.encoder
+    return Network(encoder, memory.weights(task, encoder.device), trainer.settings)
