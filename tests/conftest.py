@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 import warnings
@@ -48,3 +49,15 @@ def command(monkeypatch, capsys):
         return SimpleNamespace(out=out, err=err)
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not on PATH.")
+    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=[*flags, "--disable-sync", "--no-first-run"])

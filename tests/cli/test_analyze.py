@@ -1,9 +1,11 @@
 import csv
 import json
+import re
 import subprocess
 import sys
 from dataclasses import asdict
 
+import opinions
 import pytest
 from tiny import tiny_model, toy_rows
 from typer.testing import CliRunner
@@ -83,13 +85,28 @@ def test_a_table_has_a_row_for_each_aspect_and_for_each_review_without_one(model
 
 def test_findings_are_printed_or_written(model_dir, file):
     printed = run(model_dir, file, "--domain", "cameras", "--by", "month").stdout
-    assert "most complained about" in printed and "Month June (2 reviews)" in printed
+    assert "most complained about" in printed and re.search(r"\nJune +2 +50%", printed)
     wanted = ("--findings", "f.html", "--findings", "f.csv", "--findings", "f.xlsx")
     assert run(model_dir, file, "--domain", "cameras", "--by", "month", "--out", "o.jsonl", *wanted).stdout == ""
     rows = table(file.with_name("f.csv"))
     assert [(row["Month"], row["mentions"]) for row in rows if row["aspect"] == "lens"] == [("June", "1"), ("May", "1")]
     assert [row.text for row in stream_texts("f.xlsx", text="aspect")] == [row["aspect"] for row in rows]
     assert "<mark>lens</mark>" in file.with_name("f.html").read_text(encoding="utf-8")
+
+
+def test_the_summary_the_terminal_and_the_output_agree_on_merged_topics(model_dir, file, monkeypatch):
+    marked = ["The [delivery] was {-slow}.", "[Delivery] was {-late}.", "The [courier] was {-rude}.", "{-Awful}."]
+    known = {each.text: each for each in map(opinions.analysed, marked)}
+    monkeypatch.setattr(Model, "analyze", lambda self, texts, **_: [known[text] for text in texts])
+    monkeypatch.setattr(Model, "embed", staticmethod(opinions.embed), raising=False)
+    content = "text,sent,rating\n" + "".join(f"{text},3/{n}/2025,{n}\n" for n, text in enumerate(known, 1))
+    result = run(model_dir, "-", "--summary", "s.json", "--date", "sent", "--date-order", "mdy", input=content)
+    summary = json.loads(file.with_name("s.json").read_text(encoding="utf-8"))
+    assert [(each["topic"], each["negative"]) for each in summary["topics"]] == [("delivery", 3)]
+    assert summary["trend"]["last"] == "2025-03-04" and "\n".join(summary["headlines"]) in result.stdout
+    assert "Add --stars rating" in result.stderr
+    run(model_dir, "-", "--out", "o.csv", input=content)
+    assert [row["topic"] for row in table(file.with_name("o.csv"))] == ["delivery"] * 3 + [""]
 
 
 def test_a_file_of_broken_rows_still_gets_its_output(model_dir, file):
@@ -125,6 +142,9 @@ def test_categories(encoder_dir, file):
         (["reviews.csv", "--findings", "a.pdf"], r"\.html for a page"),
         (["reviews.csv", "--by", "product"], "Choose one of 'id', 'Month'"),
         (["reviews.csv", "--by", "Month", "--json"], "Add --findings"),
+        (["reviews.csv", "--date", "Month"], "'May' is not a date"),
+        (["reviews.csv", "--stars", "label"], "'a' is not a rating"),
+        (["reviews.csv", "--summary", "a.csv"], "summary is JSON"),
         (["reviews.csv", "--aspects", " ,"], "takes categories"),
         (["missing.csv", "--out", "a.csv"], "Cannot read"),
     ],

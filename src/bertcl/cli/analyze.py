@@ -1,20 +1,19 @@
 """`bertcl analyze`"""
 
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bertcl.cli import options
-from bertcl.cli.terminal import progress_bar, say, say_chosen, say_json, say_table, shorten
+from bertcl.cli.findings import say_findings, tell_hints
+from bertcl.cli.terminal import progress_bar, say, say_chosen, say_json, shorten
 from bertcl.data import InputRow, ReadOptions, stream_texts
 from bertcl.errors import BertclError
-from bertcl.output.pages import counted
 from bertcl.output.results import Analysis
 from bertcl.output.schema import analysis_json
 from bertcl.pipelines import analyze_file
-from bertcl.report import Finding, Findings
+from bertcl.pipelines.findings.dates import DateOrder
 
 
 @options.with_reading_options
@@ -27,7 +26,11 @@ def analyze(
     out: options.Out = None,
     as_json: options.Json = False,
     findings: Annotated[list[Path] | None, typer.Option(help="Write an .html page or a table. May repeat.")] = None,
-    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Split the findings by this column.")] = None,
+    summary: Annotated[Path | None, typer.Option(metavar="FILE.json", help="Write the findings as JSON.")] = None,
+    by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Compare its groups. May repeat.")] = None,
+    date: Annotated[str | None, typer.Option(metavar="COLUMN", help="Find what changed, and since when.")] = None,
+    date_order: Annotated[DateOrder | None, typer.Option(help="Whether 3/4/2025 has the day or month first.")] = None,
+    stars: Annotated[str | None, typer.Option(metavar="COLUMN", help="Find what costs the most stars.")] = None,
     min_confidence: options.MinConfidence = 0.0,
     int8: options.Int8 = False,
     revision: options.Revision = None,
@@ -35,44 +38,28 @@ def analyze(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Find and judge the aspects of whole reviews. If a run that writes a file is cut short, run it again to resume."""
+    """Find what reviews complain of and praise. If a run that writes a file is cut short, run it again to resume."""
     says_findings = file and not (out or as_json)
-    if by is not None and not (findings or says_findings):
-        raise BertclError("--by splits the findings of a file. Add --findings PAGE.html, or leave out --by.")
+    columns = {"by": by, "date": date, "date_order": date_order, "stars": stars}
+    if any(columns.values()) and not (findings or summary or says_findings):
+        raise BertclError(
+            "--by, --date and --stars are for the findings of a file. Add --findings PAGE.html, or leave them out."
+        )
     names = None if aspects is None else options.names(aspects)
     if names == []:
         raise BertclError("--aspects takes categories, as in --aspects delivery,price. `bertcl info` lists them.")
     opener, source = options.opener(model, revision, device), options.source(file, stream_texts, text=text)
     asked: dict = {"aspects": names, "int8": int8, "min_confidence": min_confidence, **(reading if file else {})}
     asked["on_answer"] = _say_json if as_json else None if out or file else _say
+    asked |= {"out": out, "findings": findings or (), "summary": summary, "keep": bool(says_findings), **columns}
     with progress_bar("Analysing") as progress:
-        found = analyze_file(
-            opener, source, domain, out=out, findings=findings or (), by=by, progress=progress, **asked
-        )
+        found = analyze_file(opener, source, domain, progress=progress, **asked)
     if says_findings:
-        say_findings(found)
-        if domain is None:
+        say_findings(found.summary())
+        if domain is None and (len(found.domains) > 1 or found.unfamiliar):
             say_chosen(dict(found.domains.most_common()), found.unfamiliar)
-
-
-def say_findings(findings: Findings) -> None:
-    aspects, mentions = findings.count()
-    say(f"{counted(findings.reviews, 'review')}, with {counted(mentions, 'mention')} of {counted(aspects, 'aspect')}.")
-    _say_ranking("most mentioned", findings.ranked(15), findings.labels)
-    if findings.is_polar:
-        _say_ranking("most complained about", findings.ranked(5, complaints=True), findings.labels)
-    sizes, left_out = findings.groups(12)
-    for group, size in sizes.items():
-        title = f"{findings.by} {shorten(group, 40)} ({counted(size, 'review')})"
-        _say_ranking(title, findings.ranked(5, group=group), findings.labels)
-    if left_out:
-        say(f"\n--findings FILE.csv also has the {counted(left_out, 'smaller group')}.")
-
-
-def _say_ranking(title: str, ranked: Iterable[Finding], labels: Sequence[str]) -> None:
-    if rows := [(shorten(each.aspect, 40), each.mentions, *each.counts.values()) for each in ranked]:
-        say()
-        say_table([title, "mentions", *labels], rows, right=["mentions", *labels])
+    if says_findings or findings or summary:
+        tell_hints(found.summary())
 
 
 def _say_json(row: InputRow, analysis: Analysis | None) -> None:
@@ -80,9 +67,14 @@ def _say_json(row: InputRow, analysis: Analysis | None) -> None:
 
 
 def _say(_: InputRow, analysis: Analysis) -> None:
+    is_named = any(each.start is None for each in analysis.aspects)
+    for opinion in () if is_named else analysis.opinions:
+        about = f"{shorten(opinion.aspect)} [{opinion.aspect_start}:{opinion.aspect_end}]: " if opinion.aspect else ""
+        say(f"{opinion.label:<8} {opinion.confidence:4.0%}  {about}{shorten(opinion.opinion)}")
     for each in analysis.aspects:
-        place = "" if each.start is None else f" [{each.start}:{each.end}]"
-        say(f"{each.label:<8} {each.confidence:4.0%}  {shorten(each.aspect)}{place}")
-    if not analysis.aspects:
-        say("No aspect was found.")
+        if is_named or all(opinion.aspect_start != each.start for opinion in analysis.opinions):
+            place = "" if each.start is None else f" [{each.start}:{each.end}]"
+            say(f"{each.label:<8} {each.confidence:4.0%}  {shorten(each.aspect)}{place}")
+    if not (analysis.aspects or analysis.opinions):
+        say("No aspect or opinion was found.")
     say(f"({', '.join((analysis.domain, *analysis.flags))})")

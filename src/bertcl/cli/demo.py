@@ -11,7 +11,7 @@ import typer
 import bertcl
 from bertcl import samples
 from bertcl.cli import options
-from bertcl.cli.analyze import say_findings
+from bertcl.cli.findings import say_findings
 from bertcl.cli.terminal import progress_bar, say, say_table
 from bertcl.errors import BertclError
 from bertcl.pipelines import analyze_file
@@ -41,7 +41,7 @@ def demo(
         model = bertcl.Model.create(folder, encoder=encoder, device=device)
         _learn_in_turn(model)
         say(f"\nNow whole reviews of {last}, with no aspect marked and no label.")
-        say_findings(analyze_file(model, samples.REVIEWS, last, findings=[page], by="month"))
+        say_findings(analyze_file(model, samples.REVIEWS, last, findings=[page], by="month").summary())
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)  # This run made it.
         raise

@@ -70,29 +70,33 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, right:
 
 @contextmanager
 def progress_bar(description: str) -> Iterator[OnProgress]:
-    """Yield a callback `(stage, done, total)`. A terminal gets a bar with the time left, and a log a line at times."""
+    """A terminal gets a bar with the rate and time left, and a log some lines."""
     is_live = sys.stderr.isatty()
     bar = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
+        TextColumn("{task.fields[rate]}"),
         TimeRemainingColumn(),
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
     )
-    task, current, logged = bar.add_task(safe(description), total=None), None, time.monotonic()
+    task, current, logged = bar.add_task(safe(description), total=None, rate=""), None, time.monotonic()
+    began, first = logged, 0
 
     def update(stage: str, done: int, total: int | None) -> None:
-        nonlocal task, current, logged
-        title = safe(f"{description}: {stage}" if stage else description)
+        nonlocal task, current, logged, began, first
+        title, now = safe(f"{description}: {stage}" if stage else description), time.monotonic()
         if stage != current:
             bar.remove_task(task)
-            task, current = bar.add_task(title, total=total, completed=done), stage
-        bar.update(task, completed=done, total=total)
-        if not is_live and time.monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES:
-            left, logged = bar.tasks[0].time_remaining, time.monotonic()
-            tell(f"{title} {done:,}" + (f" of {total:,}" if total else "") + (f", {left:,.0f} s left" if left else ""))
+            task, current, began, first = bar.add_task(title, total=total, completed=done, rate=""), stage, now, done
+        speed = (done - first) / (now - began) if now > began + 1 else 0
+        rate = f"{speed:,.{1 if speed < 10 else 0}f} a second" if speed else ""
+        bar.update(task, completed=done, total=total, rate=rate)
+        if not is_live and now - logged > _SECONDS_BETWEEN_LOG_LINES:
+            left, logged = f"{(total - done) / speed:,.0f} s left" if total and speed else "", now
+            tell(", ".join(filter(None, (f"{title} {done:,}" + (f" of {total:,}" if total else ""), rate, left))))
 
     with bar if is_live else nullcontext():
         yield update

@@ -1,4 +1,4 @@
-"""Self-contained HTML pages. Every value is escaped, and a page loads nothing and runs nothing."""
+"""Self-contained HTML pages. Every value is escaped, and a page loads nothing."""
 
 from functools import cache
 from pathlib import Path
@@ -18,6 +18,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def percent(share: float) -> str:
+    """With a decimal where the share is small."""
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+
+
 @cache
 def _environment() -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -29,5 +34,5 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": counted, "number": "{:,}".format, "percent": "{:.0%}".format}
+    environment.filters |= {"counted": counted, "number": "{:,}".format, "percent": percent}
     return environment

@@ -4,7 +4,7 @@ import csv
 import json
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date, datetime
 from functools import partial
 from itertools import islice
@@ -87,35 +87,37 @@ def _json_array(path: Path, columns: Columns, rows: Rows) -> None:
         file.write("\n]\n")
 
 
-def _workbook(path: Path, columns: Columns, rows: Rows) -> None:
+def write_workbook(path: Path, sheets: Mapping[str, tuple[Iterable[str], Iterable[Mapping[str, Any]]]]) -> None:
+    """`sheets` has the columns and the rows of each, by its name."""
     from xlsxwriter import Workbook
 
     with path.open("wb") as file, Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         shown = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
         formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in shown.items()}
-        sheet.freeze_panes(1, 0)
-
-        def write_text(number: int, index: int, text: str, style: Any = None) -> None:
-            if text.startswith("<r>") and text.endswith("</r>"):  # xlsxwriter would copy this in as its own markup
-                sheet.write_rich_string(number, index, text[0], text[1], text[2:])
-            else:
-                sheet.write_string(number, index, text, style)
-
-        for index, name in enumerate(columns):
-            sheet.set_column(index, index, 70 if name == "text" else 18)
-            write_text(0, index, name, bold)
-        for number, row in enumerate(rows, 1):
+        bold = book.add_format({"bold": True})
+        for title, (columns, rows) in sheets.items():
+            sheet = book.add_worksheet(title)
+            sheet.freeze_panes(1, 0)
             for index, name in enumerate(columns):
-                value = row.get(name)
-                if isinstance(value, bool):
-                    sheet.write_boolean(number, index, value)
-                elif isinstance(value, int | float) and math.log10(abs(value) + 1) < _SHEET_DIGITS:
-                    sheet.write_number(number, index, value)
-                elif isinstance(value, date) and value.year >= 1900:
-                    sheet.write_datetime(number, index, value, formats[type(value)])
-                elif text := _text(value):
-                    write_text(number, index, text)
+                sheet.set_column(index, index, 70 if name == "text" else 18)
+                _write_text(sheet, 0, index, name, bold)
+            for number, row in enumerate(rows, 1):
+                for index, value in enumerate(map(row.get, columns)):
+                    if isinstance(value, bool):
+                        sheet.write_boolean(number, index, value)
+                    elif isinstance(value, int | float) and math.log10(abs(value) + 1) < _SHEET_DIGITS:
+                        sheet.write_number(number, index, value)
+                    elif isinstance(value, date) and value.year >= 1900:
+                        sheet.write_datetime(number, index, value, formats[type(value)])
+                    elif text := _text(value):
+                        _write_text(sheet, number, index, text)
+
+
+def _write_text(sheet: Any, number: int, index: int, text: str, style: Any = None) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):  # xlsxwriter would copy this in as its own markup
+        sheet.write_rich_string(number, index, text[0], text[1], text[2:])
+    else:
+        sheet.write_string(number, index, text, style)
 
 
 def _parquet(path: Path, columns: Columns, rows: Rows) -> None:
@@ -148,7 +150,7 @@ def _parquet(path: Path, columns: Columns, rows: Rows) -> None:
 WRITERS: dict[str, Callable[[Path, Columns, Rows], None]] = {
     ".csv": partial(_delimited, ","),
     ".tsv": partial(_delimited, "\t"),
-    ".xlsx": _workbook,
+    ".xlsx": lambda path, columns, rows: write_workbook(path, {"Sheet1": (columns, rows)}),
     ".jsonl": _json_lines,
     ".json": _json_array,
     ".parquet": _parquet,

@@ -14,7 +14,7 @@ from bertcl.output.files import FilePath, open_output
 from bertcl.output.labelstudio import open_tasks
 from bertcl.output.results import OnProgress, Prediction
 from bertcl.output.schema import DOUBT_COLUMNS, doubt_row, write_predictions
-from bertcl.pipelines.rows import Opener, answer, batches, file_of, labels_of, log, open_rows, watched
+from bertcl.pipelines.rows import Opener, answer, batches, file_of, labels_of, log, open_rows, shown, watched
 
 
 def predict_file(
@@ -55,7 +55,7 @@ def predict_file(
         labels = labels_of(model, domain)
         ask = partial(model.predict, domain=domain, int8=int8, min_confidence=min_confidence)
         answered = (each for batch in batches(rows) for each in answer(batch, ask))
-        answers = watched(answered, total, progress, on_answer, sheet and doubt, tasks and tasks.add)
+        answers = shown(watched(answered, total, progress), on_answer, sheet and doubt, tasks and tasks.add)
         if results:
             write_predictions(results, answers, labels)
         deque(answers, 0)

@@ -22,16 +22,25 @@ _ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 512, 200_000
 
 
 def open_rows(
-    stream: Callable[..., Iterator[InputRow]], source: Any, reading: ReadOptions
+    stream: Callable[..., Iterator[InputRow]],
+    source: Any,
+    reading: ReadOptions,
+    check: Callable[[Iterable[InputRow]], None] | None = None,
 ) -> tuple[Iterator[InputRow], int | None]:
-    """The rows, and their number if it can be known. A refusal or the reader's notes come at once, before any work."""
+    """The rows, and their number if it can be known. A refusal, also by `check`, and any notes come before any work."""
     notes: list[str] = []
     rows = stream(source, notes=notes, **reading)
-    first = list(islice(rows, 1))
+    rows = chain(list(islice(rows, 1)), rows)
     for note in notes:
         log.info("Note: %s", note)
-    can_count = source != "-" and Path(source).is_file() if file_of(source) else False
-    return chain(first, rows), sum(1 for _ in stream(source, **reading)) if can_count else None
+    if file_of(source) and source != "-" and Path(source).is_file():
+        if check:
+            check(stream(source, **reading))
+        return rows, sum(1 for _ in stream(source, **reading))
+    if check:  # It cannot be read twice.
+        check(held := list(rows))
+        return iter(held), len(held)
+    return rows, None
 
 
 def file_of(source: Any) -> str | None:
@@ -65,18 +74,24 @@ def answer(
 
 
 def watched(
-    answers: Iterable[tuple[InputRow, Answer]], total: int | None, progress: OnProgress | None, *watchers: Any
+    answers: Iterable[tuple[InputRow, Answer]], total: int | None, progress: OnProgress | None
 ) -> Iterator[tuple[InputRow, Answer]]:
-    """Show each answer to the watchers that are not None, and say at the end how many rows had none."""
+    """Report progress, and say at the end how many rows had none."""
     done = failed = 0
     if progress:
         progress("", done, total)
     for done, (row, result) in enumerate(answers, 1):
         failed += result is None
-        for watcher in filter(None, watchers):
-            watcher(row, result)
         if progress:
             progress("", done, total)
         yield row, result
     if failed:
         log.info(f"{failed:,} of {done:,} rows have no answer. In JSON and in tables, each one's error says why.")
+
+
+def shown(answers: Iterable[tuple[InputRow, Answer]], *watchers: Any) -> Iterator[tuple[InputRow, Answer]]:
+    """Show each answer, as it passes, to the watchers that are not None."""
+    for row, result in answers:
+        for watcher in filter(None, watchers):
+            watcher(row, result)
+        yield row, result

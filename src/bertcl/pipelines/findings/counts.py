@@ -1,26 +1,17 @@
-"""What many reviews say, counted by aspect."""
+"""Aspects as they are spelled, counted by mention. Their table is the one that --findings FILE.csv writes."""
 
 import re
-import sqlite3
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from bertcl.data import POLARITIES
-from bertcl.data.cells import cell_text
-from bertcl.output.results import NOT_MENTIONED, UNFAMILIAR, UNSURE, Analysis
+from bertcl.output.results import UNSURE
+from bertcl.pipelines.findings.reviews import NEGATIVE, POSITIVE, Judged, Review
 from bertcl.pipelines.findings.terms import Quote, quote, stem
 
-_BLANK = "(blank)"
 _MOST_VARIANTS = 6
-_SCHEMA = """
-    CREATE TABLE mentions (review, grp, stem, label, confidence, before, term, after);
-    CREATE INDEX by_stem ON mentions (stem, label);
-    CREATE INDEX by_group ON mentions (grp, stem);
-    CREATE TABLE spellings (stem, spelling, count, PRIMARY KEY (stem, spelling));
-    CREATE TABLE groups (grp PRIMARY KEY, count);
-"""
 
 
 @dataclass(frozen=True)
@@ -38,45 +29,11 @@ class Finding:
         return sum(self.counts.values())
 
 
-class Findings:
-    """Add each review's analysis, then ask for rankings and quotes. `by` names what the reviews are grouped by.
-
-    The mentions go to a temporary SQLite database, so the counts are exact and memory does not grow with them.
-    """
-
-    def __init__(self, source: str = "", by: str | None = None) -> None:
-        self.source, self.by = source, by
-        self.reviews = self.silent = self.unfamiliar = self.unread = 0
-        self.domains: Counter[str] = Counter()
+class AspectCounts:
+    def __init__(self, by: str | None) -> None:
+        self.by = by
+        self._reviews: list[Review] = []
         self._labels: set[str] = set()
-        self._db = sqlite3.connect("")
-        self._db.executescript(_SCHEMA)
-
-    def add(self, analysis: Analysis | None, group: object = None) -> None:
-        """Count one review. None stands for one that could not be read."""
-        if analysis is None:
-            self.unread += 1
-            return
-        # A category that is "unsure" may be so about whether it was brought up at all.
-        mentioned = [each for each in analysis.aspects if each.scores.get(NOT_MENTIONED, 0.0) <= 0.5]
-        name = " ".join(cell_text(group).encode(errors="replace").decode().split()) or _BLANK
-        self.reviews += 1
-        self.silent += not mentioned
-        self.unfamiliar += UNFAMILIAR in analysis.flags
-        self.domains[analysis.domain] += 1
-        self._db.execute("INSERT INTO groups VALUES (?, 1) ON CONFLICT (grp) DO UPDATE SET count = count + 1", [name])
-        for each in mentioned:
-            key = each.aspect if each.start is None else stem(each.aspect)
-            words = quote(analysis.text, each.start, each.end)
-            self._labels.add(each.label)
-            self._db.execute(
-                "INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                [self.reviews, name, key, each.label, each.confidence, *words],
-            )
-            self._db.execute(
-                "INSERT INTO spellings VALUES (?, ?, 1) ON CONFLICT (stem, spelling) DO UPDATE SET count = count + 1",
-                [key, " ".join(each.aspect.split())],
-            )
 
     @property
     def is_polar(self) -> bool:
@@ -86,43 +43,33 @@ class Findings:
     @property
     def labels(self) -> list[str]:
         if self.is_polar:
-            return ["negative", "positive", *(label for label in ("neutral", UNSURE) if label in self._labels)]
+            return [NEGATIVE, POSITIVE, *(label for label in ("neutral", UNSURE) if label in self._labels)]
         return sorted(self._labels, key=lambda label: (label == UNSURE, _natural(label)))
 
     def count(self) -> tuple[int, int]:
         """The number of aspects, and of their mentions."""
-        return self._db.execute("SELECT count(DISTINCT stem), count(*) FROM mentions").fetchone()
+        found = _by_stem(self._reviews)
+        return len(found), sum(map(len, found.values()))
 
     def ranked(self, limit: int = -1, *, group: str | None = None, complaints: bool = False) -> Iterator[Finding]:
         """The aspects with the most mentions first, or with `complaints`, those with the most negative ones."""
-        labels = self.labels
-        rows = self._db.execute(
-            f"""SELECT stem, count(DISTINCT review), sum(label = 'negative') AS bad {", sum(label = ?)" * len(labels)}
-            FROM mentions {"" if group is None else "WHERE grp = ?"} GROUP BY stem
-            {"HAVING bad > 0 ORDER BY bad DESC, count(*)" if complaints else "ORDER BY count(*) DESC, bad DESC"}, stem
-            LIMIT ?""",
-            [*labels, *([] if group is None else [group]), limit],
-        )
-        for key, reviews, _, *counts in rows:
-            name, *variants = self._spellings(key)
-            yield Finding(name, tuple(variants), reviews, dict(zip(labels, counts, strict=True)), key)
+        found = self._ranked((each for each in self._reviews if group in (None, each.groups[0])), self._spellings())
+        if complaints:
+            found = [each for each in found if each.counts.get(NEGATIVE)]
+            found.sort(key=lambda each: (-each.counts[NEGATIVE], each.mentions, each.stem))
+        return iter(found if limit < 0 else found[:limit])
 
     def quotes(self, finding: Finding, label: str, limit: int) -> list[Quote]:
         """Different quotes with that label, the surest first."""
-        rows = self._db.execute(
-            """SELECT before, term, after FROM mentions WHERE stem = ? AND label = ?
-            GROUP BY before, term, after ORDER BY max(confidence) DESC, min(review) LIMIT ?""",
-            [finding.stem, label, limit],
-        )
-        return [Quote(*row) for row in rows]
+        found = sorted(_by_stem(self._reviews)[finding.stem], key=lambda pair: -pair[1].confidence)
+        quotes = {quote(review.text, each.start, each.end): None for review, each in found if each.label == label}
+        return list(quotes)[: None if limit < 0 else limit]
 
     def groups(self, limit: int) -> tuple[dict[str, int], int]:
         """The largest groups with their numbers of reviews, in the order of their names, and how many are left out."""
-        if self.by is None:
-            return {}, 0
-        largest = self._db.execute("SELECT grp, count FROM groups ORDER BY count DESC, grp LIMIT ?", [limit]).fetchall()
-        (total,) = self._db.execute("SELECT count(*) FROM groups").fetchone()
-        return dict(sorted(largest, key=lambda row: _natural(row[0]))), total - len(largest)
+        sizes = Counter(sorted(each.groups[0] for each in self._reviews if self.by is not None))
+        largest = sizes.most_common(None if limit < 0 else limit)
+        return dict(sorted(largest, key=lambda row: _natural(row[0]))), len(sizes) - len(largest)
 
     @property
     def columns(self) -> list[str]:
@@ -132,23 +79,40 @@ class Findings:
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """The whole table: a row for each aspect, or for each aspect in each group."""
-        columns = self.columns
-        for group in [()] if self.by is None else self._db.execute("SELECT grp FROM groups ORDER BY grp"):
-            for each in self.ranked(group=group[0] if group else None):
+        columns, spellings, groups = self.columns, self._spellings(), defaultdict(list)
+        for review in self._reviews:
+            groups[review.groups[: self.by is not None]].append(review)
+        for group in sorted(groups):
+            for each in self._ranked(groups[group], spellings):
                 cells = (each.aspect, each.mentions, each.reviews, *each.counts.values(), "; ".join(each.variants))
                 yield dict(zip(columns, (*group, *cells), strict=True))
 
-    def close(self) -> None:
-        self._db.close()
+    def _ranked(self, reviews: Iterable[Review], spellings: dict[str, list[str]]) -> list[Finding]:
+        found, labels = [], self.labels
+        for key, its in _by_stem(reviews).items():
+            said, (name, *variants) = Counter(each.label for _, each in its), spellings[key]
+            counts = {label: said[label] for label in labels}
+            found.append(Finding(name, tuple(variants), len({review.row for review, _ in its}), counts, key))
+        return sorted(found, key=lambda each: (-each.mentions, -each.counts.get(NEGATIVE, 0), each.stem))
 
-    def _spellings(self, key: str) -> list[str]:
+    def _spellings(self) -> dict[str, list[str]]:
         """The commonest first. A capital may only have begun a sentence, so lower case stands for it if it occurs."""
-        rows = self._db.execute(
-            """SELECT max(spelling) FROM spellings WHERE stem = ?
-            GROUP BY lower(spelling) ORDER BY sum(count) DESC, length(spelling), 1 LIMIT ?""",
-            [key, _MOST_VARIANTS],
-        )
-        return [spelling for (spelling,) in rows]
+        found = {}
+        for key, its in _by_stem(self._reviews).items():
+            cases = defaultdict(list)
+            for spelling in (" ".join(each.aspect.split()) for _, each in its):
+                cases[spelling.lower()].append(spelling)
+            ranked = sorted((-len(each), len(lower), max(each)) for lower, each in cases.items())
+            found[key] = [spelling for *_, spelling in ranked[:_MOST_VARIANTS]]
+        return found
+
+
+def _by_stem(reviews: Iterable[Review]) -> dict[str, list[tuple[Review, Judged]]]:
+    found = defaultdict(list)
+    for review in reviews:
+        for each in review.aspects:
+            found[each.aspect if each.start is None else stem(each.aspect)].append((review, each))
+    return found
 
 
 def _natural(name: str) -> list[str]:
