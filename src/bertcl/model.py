@@ -265,6 +265,10 @@ class Model:
         return self._snapshot.stamp.revision
 
     @property
+    def path(self) -> Path:
+        return self._folder.path
+
+    @property
     def digest(self) -> str | None:
         """It tells this revision from any other. A number does not, since a new model counts from zero again."""
         return self._snapshot.digest

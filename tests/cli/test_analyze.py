@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 import opinions
 import pytest
-from tiny import tiny_model, toy_rows
+from tiny import save_rows, tiny_model, toy_rows
 from typer.testing import CliRunner
 
 from bertcl import BertclError, Example, Model
@@ -98,7 +98,7 @@ def test_the_summary_the_terminal_and_the_output_agree_on_merged_topics(model_di
     marked = ["The [delivery] was {-slow}.", "[Delivery] was {-late}.", "The [courier] was {-rude}.", "{-Awful}."]
     known = {each.text: each for each in map(opinions.analysed, marked)}
     monkeypatch.setattr(Model, "analyze", lambda self, texts, **_: [known[text] for text in texts])
-    monkeypatch.setattr(Model, "embed", staticmethod(opinions.embed), raising=False)
+    monkeypatch.setattr(Model, "embed", staticmethod(opinions.embed))
     content = "text,sent,rating\n" + "".join(f"{text},3/{n}/2025,{n}\n" for n, text in enumerate(known, 1))
     result = run(model_dir, "-", "--summary", "s.json", "--date", "sent", "--date-order", "mdy", input=content)
     summary = json.loads(file.with_name("s.json").read_text(encoding="utf-8"))
@@ -107,6 +107,22 @@ def test_the_summary_the_terminal_and_the_output_agree_on_merged_topics(model_di
     assert "Add --stars rating" in result.stderr
     run(model_dir, "-", "--out", "o.csv", input=content)
     assert [row["topic"] for row in table(file.with_name("o.csv"))] == ["delivery"] * 3 + [""]
+
+
+def test_without_a_model_the_ready_one_answers(command, model_dir, file, monkeypatch):
+    monkeypatch.setattr("bertcl.ready.FOLDER", model_dir)
+    labelled = save_rows(file.with_name("labelled.csv"), toy_rows(count=8))
+    for name, *rest in (
+        ("analyze", file, "--json"),
+        ("analyze", "--text", "the lens is great"),
+        ("predict", labelled),
+        ("predict", "--text", "the lens is great", "--aspect", "lens"),
+        ("eval", labelled),
+    ):
+        assert command(name, *rest).out == command(name, model_dir, *rest).out != ""
+    assert "Give a FILE" in command("analyze", model_dir, status=2).err
+    assert "not both" in command("analyze", file, "--text", "good", status=2).err
+    assert "There is no model in" in command("analyze", "typo", "--text", "good", status=2).err
 
 
 def test_a_file_of_broken_rows_still_gets_its_output(model_dir, file):

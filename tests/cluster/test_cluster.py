@@ -138,6 +138,20 @@ def test_each_row_comes_out_once_though_a_worker_and_a_node_die(cluster, model_d
         assert (tmp_path / "out" / name).read_bytes() == (tmp_path / "alone" / name).read_bytes()
 
 
+def test_analyze_merges_many_files_into_the_findings_that_one_machine_gives(cluster, model_dir, tmp_path):
+    for name, count in (("a.csv", 600), ("more/b.parquet", 40)):
+        write(tmp_path / "in" / name, toy_rows("hotels", count, seed=count))
+    made = []
+    for place, where in (("here", ()), ("there", ("--ray", cluster.address))):
+        outputs = [tmp_path / f"{place}{suffix}" for suffix in (".csv", ".html", ".json")]
+        flags = [word for pair in zip(("--out", "--findings", "--summary"), outputs, strict=True) for word in pair]
+        run("analyze", model_dir, tmp_path / "in", "--domain", "hotels", "--by", "file", *flags, *where)
+        made.append([path.read_bytes() for path in outputs])
+    assert made[0] == made[1]
+    groups = json.loads(made[1][2])["groups"]["file"]
+    assert {each["group"]: each["reviews"] for each in groups} == {"a.csv": 600, "more/b.parquet": 40}
+
+
 def test_mistakes_are_named_and_leave_nothing(head, model_dir, tmp_path):
     write(tmp_path / "in" / "a.csv", toy_rows(count=4))
     arguments = "predict", model_dir, tmp_path / "in", "--ray", head.address, "--out", tmp_path / "out"

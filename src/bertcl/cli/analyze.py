@@ -18,11 +18,11 @@ from bertcl.pipelines.findings.dates import DateOrder
 
 @options.with_reading_options
 def analyze(
-    model: options.ModelPath,
+    first: options.OptionalModel = None,
     file: options.OptionalFile = None,
     text: Annotated[str | None, typer.Option(help="One review, in place of a file.")] = None,
     domain: options.Domain = None,
-    aspects: Annotated[str | None, typer.Option(metavar="A,B", help="Answer for these learned categories.")] = None,
+    aspects: Annotated[str | None, typer.Option(metavar="A,B", help="Use these names as the topics.")] = None,
     out: options.Out = None,
     as_json: options.Json = False,
     findings: Annotated[list[Path] | None, typer.Option(help="Write an .html page or a table. May repeat.")] = None,
@@ -35,10 +35,12 @@ def analyze(
     int8: options.Int8 = False,
     revision: options.Revision = None,
     device: options.Device = None,
+    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Analyse a folder on a Ray cluster.")] = None,
     *,
     reading: ReadOptions,
 ) -> None:
     """Find what reviews complain of and praise. If a run that writes a file is cut short, run it again to resume."""
+    model, file = options.model_and_file(first, file, is_typed=text is not None)
     says_findings = file and not (out or as_json)
     columns = {"by": by, "date": date, "date_order": date_order, "stars": stars}
     if any(columns.values()) and not (findings or summary or says_findings):
@@ -47,13 +49,13 @@ def analyze(
         )
     names = None if aspects is None else options.names(aspects)
     if names == []:
-        raise BertclError("--aspects takes categories, as in --aspects delivery,price. `bertcl info` lists them.")
+        raise BertclError("--aspects takes categories or topics, as in --aspects delivery,price.")
     opener, source = options.opener(model, revision, device), options.source(file, stream_texts, text=text)
     asked: dict = {"aspects": names, "int8": int8, "min_confidence": min_confidence, **(reading if file else {})}
     asked["on_answer"] = _say_json if as_json else None if out or file else _say
     asked |= {"out": out, "findings": findings or (), "summary": summary, "keep": bool(says_findings), **columns}
     with progress_bar("Analysing") as progress:
-        found = analyze_file(opener, source, domain, progress=progress, **asked)
+        found = analyze_file(opener, source, domain, ray=ray, progress=progress, **asked)
     if says_findings:
         say_findings(found.summary())
         if domain is None and (len(found.domains) > 1 or found.unfamiliar):

@@ -9,12 +9,15 @@ from typing import Annotated, Any
 import typer
 
 import bertcl
+from bertcl import ready
 from bertcl.cli.terminal import tell
 from bertcl.data import InputRow, ReadOptions, Table, read
 from bertcl.data.formats import FORMATS
 from bertcl.errors import BertclError, DataError
 
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="The model's folder.", show_default=False)]
+_OR_READY = "The model's folder. Without it, the ready model answers."
+OptionalModel = Annotated[str | None, typer.Argument(metavar="[MODEL]", help=_OR_READY, show_default=False)]
 File = Annotated[str, typer.Argument(metavar="FILE", help="A table or an annotated file, or - for standard input.")]
 OptionalFile = Annotated[str | None, typer.Argument(metavar="FILE", help="A file, or - for standard input.")]
 Domain = Annotated[str | None, typer.Option(help="The domain to answer with. Without it, the model chooses.")]
@@ -74,6 +77,22 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def model_and_file(first: str | None, second: str | None, *, is_typed: bool = False) -> tuple[Path, str | None]:
+    """MODEL and FILE. One name alone is the model if it is one, or if a text was typed in place of a file."""
+    if first is None:
+        return ready.FOLDER, None
+    place = Path(first)
+    if second is not None or is_model(place) or (is_typed and not place.is_file()):
+        return place, second
+    if first != "-" and not place.exists():
+        raise BertclError(f"Cannot read {first}: there is no such file or model. Give a FILE of reviews.")
+    return ready.FOLDER, first
+
+
+def is_model(place: Path) -> bool:
+    return (place / "bertcl.json").exists() or (place / "revisions").is_dir()
 
 
 def opener(model: Path, revision: int | None = None, device: str | None = None) -> Callable[[], "bertcl.Model"]:

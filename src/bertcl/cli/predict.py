@@ -18,7 +18,7 @@ from bertcl.pipelines import predict_file
 
 @options.with_reading_options
 def predict(
-    model: options.ModelPath,
+    first: options.OptionalModel = None,
     file: options.OptionalFile = None,
     text: Annotated[str | None, typer.Option(help="One text, in place of a file.")] = None,
     aspect: Annotated[str | None, typer.Option(help="The aspect of --text to judge.")] = None,
@@ -37,6 +37,7 @@ def predict(
     reading: ReadOptions,
 ) -> None:
     """Give the sentiment of each row's aspect: one row out for each row in."""
+    model, file = options.model_and_file(first, file, is_typed=text is not None or aspect is not None)
     with progress_bar("Predicting") as progress:
         asked: dict = {"domain": domain, "int8": int8, "min_confidence": min_confidence, "progress": progress}
         if ray is None:
@@ -60,8 +61,8 @@ def predict(
 
 @options.with_reading_options
 def evaluate(
-    model: options.ModelPath,
-    file: options.File,
+    first: options.OptionalModel = None,
+    file: options.OptionalFile = None,
     domain: options.Domain = None,
     as_json: options.Json = False,
     int8: options.Int8 = False,
@@ -71,6 +72,9 @@ def evaluate(
     reading: ReadOptions,
 ) -> None:
     """Score the model on a labelled file."""
+    model, file = options.model_and_file(first, file)
+    if file is None:
+        raise BertclError("Give a labelled FILE to score on.")
     table = options.read_labelled(file, reading)
     score = options.opener(model, revision, device)().evaluate(table, domain=domain, int8=int8)
     if as_json:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from bertcl import ready
 from bertcl.cli import options
 from bertcl.cli.terminal import TELLER, say, tell
 from bertcl.errors import BertclError
@@ -24,7 +25,7 @@ def export(
 
 
 def serve(
-    model: options.ModelPath,
+    model: options.OptionalModel = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     host: Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs a token.")] = "127.0.0.1",
     token: Annotated[
@@ -44,7 +45,7 @@ def serve(
     given = {"body_bytes": max_body_bytes, "items": max_items, "queue": max_queue}
     limits = server.Limits(**{name: value for name, value in given.items() if value is not None})
     logging.getLogger("uvicorn").addHandler(TELLER)
-    opened = options.opener(model, revision, device)()
+    opened = options.opener(Path(model or ready.FOLDER), revision, device)()
     server.serve(opened, host, port, token=token, limits=limits, workers=workers, int8=int8)
 
 
@@ -60,7 +61,7 @@ def report(
     target = out.resolve()
     if target.suffix.lower() == ".json" and target.exists() and target.is_relative_to(place.resolve()):
         raise BertclError(f"{out} may be part of the input, and is never written over. Choose another name.")
-    if (place / "bertcl.json").exists() or (place / "revisions").is_dir():
+    if options.is_model(place):
         if against is not None:
             raise BertclError(f"--against compares runs, and {place} is a model. Leave it out.")
         from bertcl.report.model import report_model

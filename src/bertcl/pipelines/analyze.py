@@ -3,22 +3,29 @@
 import pickle
 import tempfile
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Unpack
 
+import bertcl
 from bertcl.data import InputRow, ReadOptions, stream_texts
 from bertcl.errors import BertclError
 from bertcl.output.files import FilePath, open_output
 from bertcl.output.pages import counted
 from bertcl.output.results import NOT_MENTIONED, Analysis, OnProgress
 from bertcl.output.schema import Analysed, write_analyses
+from bertcl.pipelines.cluster.connection import connected
+from bertcl.pipelines.cluster.files import answer_files, tables_in
 from bertcl.pipelines.findings import Findings, findings_file, summary_file
 from bertcl.pipelines.findings.dates import DateOrder
-from bertcl.pipelines.journal import open_journal
+from bertcl.pipelines.journal import Ask, open_journal
 from bertcl.pipelines.rows import Opener, answer, batches, file_of, labels_of, log, open_rows, shown, watched
+
+_FILE = "file"
 
 
 def analyze_file(
@@ -37,12 +44,14 @@ def analyze_file(
     keep: bool = True,
     int8: bool = False,
     min_confidence: float = 0.0,
+    ray: str | None = None,
     on_answer: Callable[[InputRow, Analysis | None], None] | None = None,
     progress: OnProgress | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Findings:
     """Analyse each review of `source` into the file `out`, and write the findings to `findings` and `summary`.
 
+    `source` may be a folder of tables, whose rows get a column "file". With `ray`, a cluster analyses them.
     Topics are merged over the whole file, so if any file is written, `on_answer` is called only after the last review.
     If such a run is cut short, the same call goes on from where it stopped. The findings hold every review in
     memory. Without `keep` they are made only if a file needs them, and those returned may be empty.
@@ -52,7 +61,12 @@ def analyze_file(
         raise BertclError("--out, --findings and --summary name the same file twice. Give each its own.")
     name = Path(file).name if file and file != "-" else ""
     found = Findings(name, by, date=date, date_order=date_order, stars=stars)
-    rows, total = open_rows(stream_texts, source, reading, found.check if by or date or stars else None)
+    is_folder = bool(file and Path(file).is_dir())
+    if ray is not None and not is_folder:
+        raise BertclError("--ray analyses a FOLDER of CSV, TSV or Parquet files. Name one, or leave out --ray.")
+    files = tables_in(Path(source), paths) if is_folder else []
+    stream = partial(_stream_folder, files) if is_folder else stream_texts
+    rows, total = open_rows(stream, source, reading, found.check if by or date or stars else None)
     done = Counter[bool]()
     with ExitStack() as journaling, ExitStack() as writing:  # The journal goes only once the outputs are in place.
         results = out and writing.enter_context(open_output(out, inputs=[file]))
@@ -61,11 +75,14 @@ def analyze_file(
         if summary:
             writing.enter_context(summary_file(summary, found, inputs=[file]))
         model = model() if callable(model) else model
-        labels, found.embed = labels_of(model, domain) + [NOT_MENTIONED] * bool(aspects), getattr(model, "embed", None)
-        ask: Any = partial(model.analyze, domain=domain, aspects=aspects, int8=int8, min_confidence=min_confidence)
-        if paths:
-            ask = journaling.enter_context(open_journal(paths[0], ask, (model.digest, ask.keywords))).answer
-        answered = (each for batch in batches(rows) for each in answer(batch, lambda its: ask([r.text for r in its])))
+        labels, found.embed = labels_of(model, domain) + [NOT_MENTIONED] * bool(aspects), model.embed
+        asked: dict[str, Any] = {"domain": domain, "aspects": aspects, "int8": int8, "min_confidence": min_confidence}
+        if ray is None:
+            journal = paths and open_journal(paths[0], partial(model.analyze, **asked), (model.digest, asked))
+            ask = journaling.enter_context(journal).answer if journal else partial(model.analyze, **asked)
+            answered = _here(rows, ask, is_folder)
+        else:
+            answered = writing.enter_context(closing(_on_ray(ray, model, Path(source), files, asked, reading)))
         answers, keep = watched(answered, total, progress), bool(keep or findings or summary)
         answers = shown(answers, keep and found.add_row, lambda _, analysis: done.update([analysis is not None]))
         if paths and (out or on_answer):
@@ -79,6 +96,34 @@ def analyze_file(
     if paths:
         log.info(f"Analysed {counted(done[True], 'review')}, and wrote {' and '.join(map(str, paths))}.")
     return found
+
+
+def _here(rows: Iterable[InputRow], ask: Ask, is_folder: bool) -> Iterator[Analysed]:
+    # A batch stays within a file, as on a cluster, so that both give the same scores.
+    for _, its in groupby(rows, lambda row: is_folder and row.columns[_FILE]):
+        for batch in batches(its):
+            yield from answer(batch, lambda usable: ask([row.text for row in usable]))
+
+
+def _on_ray(
+    address: str, model: "bertcl.Model", folder: Path, files: Sequence[Path], asked: dict[str, Any], reading: Any
+) -> Generator[Analysed, None, None]:
+    def ask(copy: "bertcl.Model", rows: list[InputRow]) -> list[Analysis]:
+        return copy.analyze([row.text for row in rows], **asked)
+
+    read = partial(_stream_file, folder.absolute(), reading)
+    with connected(address), closing(answer_files(model.path, model.revision, files, read, ask)) as answers:
+        yield from (each for _, each in answers)
+
+
+def _stream_folder(files: Sequence[Path], folder: FilePath, **reading: Any) -> Iterator[InputRow]:
+    return (row for file in files for row in _stream_file(Path(folder).absolute(), reading, file.absolute()))
+
+
+def _stream_file(folder: Path, reading: Any, file: Path) -> Iterator[InputRow]:
+    for row in stream_texts(file, **reading):
+        cells = {f"input_{name}" if name == _FILE else name: cell for name, cell in row.columns.items()}
+        yield replace(row, columns={_FILE: file.relative_to(folder).as_posix()} | cells)
 
 
 def _with_merged_topics(answers: Iterable[Analysed], found: Findings, folder: Path) -> Iterator[Analysed]:

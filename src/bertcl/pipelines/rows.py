@@ -31,9 +31,9 @@ def open_rows(
     notes: list[str] = []
     rows = stream(source, notes=notes, **reading)
     rows = chain(list(islice(rows, 1)), rows)
-    for note in notes:
+    for note in dict.fromkeys(notes if file_of(source) else ()):
         log.info("Note: %s", note)
-    if file_of(source) and source != "-" and Path(source).is_file():
+    if file_of(source) and source != "-" and (Path(source).is_file() or Path(source).is_dir()):
         if check:
             check(stream(source, **reading))
         return rows, sum(1 for _ in stream(source, **reading))

@@ -8,17 +8,19 @@ import logging
 import os
 import pickle
 import warnings
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from bertcl.data import ReadOptions, stream
+from bertcl.data import InputRow, ReadOptions, stream
 from bertcl.errors import BertclError, BertclWarning, DataError
 from bertcl.output.schema import Predicted
-from bertcl.pipelines.rows import answer, batches
+from bertcl.pipelines.rows import answer, batches, log
 
 Item = dict[str, Any]
+Read = Callable[[Path], Iterator[InputRow]]
+Ask = Callable[[Any, list[InputRow]], list[Any]]
 
 _SUFFIXES = (".csv", ".tsv", ".parquet")
 
@@ -40,6 +42,17 @@ def find_tables(folder: Path) -> tuple[list[Path], list[Path]]:
     return tables, [file for file in files if file.suffix.lower() not in _SUFFIXES]
 
 
+def tables_in(folder: Path, outputs: Sequence[Path]) -> list[Path]:
+    """A folder's tables, with a note on its other files. It must hold none of the `outputs`."""
+    files, others = find_tables(folder)
+    for out in outputs:
+        if out.resolve().is_relative_to(folder.resolve()):
+            raise BertclError(f"{out} is inside {folder}, where the next run would read it. Name a place outside.")
+    if others:
+        log.info(f"Note: {len(others):,} files are not CSV, TSV or Parquet and are left out, such as {others[0]}.")
+    return files
+
+
 def predict_files(
     model: str | os.PathLike[str],
     files: Sequence[Path],
@@ -54,6 +67,14 @@ def predict_files(
 
     Call it within `connected`.
     """
+    asked = {"domain": domain, "int8": int8, "min_confidence": min_confidence}
+    return answer_files(model, revision, files, partial(stream, **reading), partial(_predict, asked))
+
+
+def answer_files(
+    model: str | os.PathLike[str], revision: int | None, files: Sequence[Path], read: Read, ask: Ask
+) -> Generator[tuple[Path, Any], None, None]:
+    """The same for any job. `read` gives a file's rows here, and `ask(model, rows)` their answers on a worker."""
     import ray
 
     from bertcl.pipelines.cluster.model_copy import ModelCopy
@@ -69,13 +90,13 @@ def predict_files(
     # The reader claims no core, because a head node often offers none. Scorers are tasks and not actors, so the
     # batches of a node that is lost go to any other.
     dataset = dataset.map_batches(
-        partial(_read, reading),
+        partial(_read, read),
         batch_size=1,
         num_cpus=0,
         label_selector=here,
         compute=ray.data.TaskPoolStrategy(readers),
     )
-    dataset = dataset.map(partial(_score, copy, domain, int8, min_confidence), num_cpus=1)
+    dataset = dataset.map(partial(_score, copy, ask), num_cpus=1)
     told: set[str] = set()
     for item in dataset.iter_rows():
         if isinstance(outcome := pickle.loads(item["content"]), BertclError):
@@ -95,22 +116,25 @@ def _configure(context: Any) -> None:
     logging.getLogger("ray.data").setLevel(logging.ERROR)
 
 
-def _read(reading: ReadOptions, item: Item) -> Iterator[Item]:
+def _predict(asked: dict[str, Any], model: Any, rows: list[InputRow]) -> list[Any]:
+    return model.predict(rows, **asked)
+
+
+def _read(read: Read, item: Item) -> Iterator[Item]:
     """A user's mistake travels as a value, here and in `_score`, because Ray Data would log it with a traceback."""
     try:
-        for batch in batches(stream(os.fsdecode(item["path"][0]), **reading)):
+        for batch in batches(read(Path(os.fsdecode(item["path"][0])))):
             yield {"file": item["file"], "content": [pickle.dumps(batch)]}
     except BertclError as error:
         yield {"file": item["file"], "content": [pickle.dumps(error)]}
 
 
-def _score(copy: Any, domain: str | None, int8: bool, min_confidence: float, item: Item) -> Item:
+def _score(copy: Any, ask: Ask, item: Item) -> Item:
     if isinstance(batch := pickle.loads(item["content"]), BertclError):
         return item
     try:
         with warnings.catch_warnings(record=True, action="always", category=BertclWarning) as caught:
-            predict = partial(_model(copy).predict, domain=domain, int8=int8, min_confidence=min_confidence)
-            answers = answer(batch, predict)
+            answers = answer(batch, partial(ask, _model(copy)))
     except BertclError as error:
         return item | {"content": pickle.dumps(error)}
     doubts = {str(each.message) for each in caught or () if each.category is BertclWarning}

@@ -8,12 +8,12 @@ from typing import Unpack
 
 import bertcl
 from bertcl.data import ReadOptions, stream
-from bertcl.errors import BertclError, DataError
+from bertcl.errors import DataError
 from bertcl.output.files import FilePath, new_folder, open_output
 from bertcl.output.results import OnProgress
 from bertcl.output.schema import Predicted, write_predictions
 from bertcl.pipelines.cluster.connection import connected
-from bertcl.pipelines.cluster.files import find_tables, predict_files
+from bertcl.pipelines.cluster.files import predict_files, tables_in
 from bertcl.pipelines.rows import labels_of, log, open_rows, watched
 
 
@@ -31,11 +31,7 @@ def predict_folder(
     **reading: Unpack[ReadOptions],
 ) -> None:
     """A file in `out` for each in `folder`, with the same name, format and order of rows."""
-    files, others = find_tables(folder)
-    if out.resolve().is_relative_to(folder.resolve()):
-        raise BertclError(f"{out} is inside {folder}, where the next run would read it. Name a folder outside.")
-    if others:
-        log.info(f"Note: {len(others):,} files are not CSV, TSV or Parquet and are left out, such as {others[0]}.")
+    files = tables_in(folder, [out])
     with connected(address), new_folder(out) as results:
         counts = {file: open_rows(stream, file, reading)[1] or 0 for file in files}
         opened, total = bertcl.Model.open(model, revision=revision), sum(counts.values())
