@@ -1,22 +1,25 @@
 """The headings "Pros:" and "Cons:" speak for words that hold no opinion of their own."""
 
+import json
+
 import pytest
 
-from bertcl import Model
-from bertcl.data import POLARITIES, stream_texts
+from bertcl.data import POLARITIES, read
 from bertcl.inference.headings import heed_headings
 from bertcl.inference.opinions import Judged
 
 GOOD = {"negative": 0.1, "neutral": 0.1, "positive": 0.8}
 
 
-def test_a_bare_name_under_cons_is_a_complaint():
-    (row,) = stream_texts([{"pros": "Location", "cons": "Parking"}])
-    (analysis,) = Model.ready().analyze([row.text])
-    assert [(each.aspect, each.label) for each in analysis.opinions] == [
-        ("Location", "positive"),
-        ("Parking", "negative"),
-    ]
+def test_a_bare_name_under_cons_is_a_complaint_in_the_output_and_in_label_studio(command, tmp_path):
+    (file := tmp_path / "export.csv").write_text("id,Liked,Disliked\n1,Location,Parking\n", encoding="utf-8")
+    done = command("analyze", file, "--json", "--label-studio", tmp_path / "tasks.json")
+    expected = [("Location", "positive"), ("Parking", "negative")]
+    assert [(each["aspect"], each["label"]) for each in json.loads(done.out)["opinions"]] == expected
+    assert "read from 'Liked', 'Disliked'" in done.err
+    (task,) = json.loads((tmp_path / "tasks.json").read_text(encoding="utf-8"))
+    accepted = read([{"data": task["data"], "annotations": task["predictions"]}])
+    assert [(each.aspect, each.label) for each in accepted] == expected
 
 
 def test_each_aspect_of_a_list_takes_the_polarity_and_the_heading_is_no_aspect():

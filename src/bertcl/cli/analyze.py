@@ -27,6 +27,7 @@ def analyze(
     as_json: options.Json = False,
     findings: Annotated[list[Path] | None, typer.Option(help="Write an .html page or a table. May repeat.")] = None,
     summary: Annotated[Path | None, typer.Option(metavar="FILE.json", help="Write the findings as JSON.")] = None,
+    label_studio: options.LabelStudio = None,
     by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Compare its groups. May repeat.")] = None,
     date: Annotated[str | None, typer.Option(metavar="COLUMN", help="Find what changed, and since when.")] = None,
     date_order: Annotated[DateOrder | None, typer.Option(help="Whether 3/4/2025 has the day or month first.")] = None,
@@ -41,7 +42,7 @@ def analyze(
 ) -> None:
     """Find what reviews complain of and praise. If a run that writes a file is cut short, run it again to resume."""
     model, file = options.model_and_file(first, file, is_typed=text is not None)
-    says_findings = file and not (out or as_json)
+    says_findings = file and not (out or as_json or label_studio)
     columns = {"by": by, "date": date, "date_order": date_order, "stars": stars}
     if any(columns.values()) and not (findings or summary or says_findings):
         raise BertclError(
@@ -55,7 +56,7 @@ def analyze(
     asked["on_answer"] = _say_json if as_json else None if out or file else _say
     asked |= {"out": out, "findings": findings or (), "summary": summary, "keep": bool(says_findings), **columns}
     with progress_bar("Analysing") as progress:
-        found = analyze_file(opener, source, domain, ray=ray, progress=progress, **asked)
+        found = analyze_file(opener, source, domain, label_studio=label_studio, ray=ray, progress=progress, **asked)
     if says_findings:
         say_findings(found.summary())
         if domain is None and (len(found.domains) > 1 or found.unfamiliar):

@@ -15,6 +15,7 @@ import bertcl
 from bertcl.data import InputRow, ReadOptions, stream_texts
 from bertcl.errors import BertclError
 from bertcl.output.files import FilePath, open_output
+from bertcl.output.labelstudio import open_tasks
 from bertcl.output.pages import counted
 from bertcl.output.results import NOT_MENTIONED, Analysis, OnProgress
 from bertcl.output.schema import Analysed, write_analyses
@@ -37,6 +38,7 @@ def analyze_file(
     out: FilePath | None = None,
     findings: Sequence[FilePath] = (),
     summary: FilePath | None = None,
+    label_studio: FilePath | None = None,
     by: str | Sequence[str] | None = None,
     date: str | None = None,
     date_order: DateOrder | None = None,
@@ -56,9 +58,9 @@ def analyze_file(
     If such a run is cut short, the same call goes on from where it stopped. The findings hold every review in
     memory. Without `keep` they are made only if a file needs them, and those returned may be empty.
     """
-    paths, file = [Path(path) for path in (out, *findings, summary) if path], file_of(source)
+    paths, file = [Path(path) for path in (out, *findings, summary, label_studio) if path], file_of(source)
     if len({path.resolve() for path in paths}) < len(paths):
-        raise BertclError("--out, --findings and --summary name the same file twice. Give each its own.")
+        raise BertclError("Two of the outputs name the same file. Give each its own.")
     name = Path(file).name if file and file != "-" else ""
     found = Findings(name, by, date=date, date_order=date_order, stars=stars)
     is_folder = bool(file and Path(file).is_dir())
@@ -74,6 +76,7 @@ def analyze_file(
             writing.enter_context(findings_file(path, found, inputs=[file]))
         if summary:
             writing.enter_context(summary_file(summary, found, inputs=[file]))
+        tasks = label_studio and writing.enter_context(open_tasks(label_studio, inputs=[file]))
         model = model() if callable(model) else model
         labels, found.embed = labels_of(model, domain) + [NOT_MENTIONED] * bool(aspects), model.embed
         asked: dict[str, Any] = {"domain": domain, "aspects": aspects, "int8": int8, "min_confidence": min_confidence}
@@ -87,7 +90,7 @@ def analyze_file(
         answers = shown(answers, keep and found.add_row, lambda _, analysis: done.update([analysis is not None]))
         if paths and (out or on_answer):
             answers = _with_merged_topics(answers, found, paths[0].parent)
-        answers = shown(answers, on_answer)
+        answers = shown(answers, on_answer, tasks and tasks.add)
         if results:
             write_analyses(results, answers, labels)
         deque(answers, 0)
