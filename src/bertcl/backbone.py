@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -15,11 +16,16 @@ from bertcl.encoders.base import Encoder
 from bertcl.encoders.hooked import HookedEncoder
 from bertcl.encoders.packed import PackedEncoder
 from bertcl.encoders.tokens import Tokenizer
-from bertcl.errors import BertclError, ModelError
+from bertcl.errors import BertclError, BertclWarning, ModelError
 from bertcl.method.memory import Part
 from bertcl.method.trunk import folded
+from bertcl.paths import expanded
+from bertcl.store import Stamp
 
 _ELSEWHERE = "give a folder that holds it: with --encoder for a new model, or in BERTCL_ENCODER for a saved one."
+# Never change this: saved models hold a digest of its tokens. A digest of the tokenizer's settings would instead
+# change with the way in which each release of transformers writes them.
+_PROBE = "The ROOM wasn't clean, the café très naïve. 包装很丑"
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class Backbone:
     tokenizer: Tokenizer
     revision: str | None
     fingerprint: str
+    tokenizer_fingerprint: str
     stock: Encoder
     """The encoder without the trunk. Its vectors say what a phrase means, where the trunk's say how it is meant."""
     trunk: Part | None = None
@@ -39,12 +46,20 @@ class Backbone:
             return self
         return replace(self, encoder=folded(self.stock, trunk.tensors) if trunk else self.stock, trunk=trunk)
 
+    def stamp(self, settings: Settings) -> Stamp:
+        return Stamp(
+            settings=settings,
+            encoder_revision=self.revision,
+            encoder_fingerprint=self.fingerprint,
+            tokenizer_fingerprint=self.tokenizer_fingerprint,
+        )
 
-def choose_device(name: str | None = None) -> torch.device:
+
+def choose_device(name: str | torch.device | None = None) -> torch.device:
     """The named device, or else the fastest one present."""
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     available = [kind for kind, there in present.items() if there]
-    kind, _, index = (name or available[0]).partition(":")
+    kind, _, index = (available[0] if name in (None, "") else str(name)).partition(":")
     count = torch.cuda.device_count() if kind == "cuda" else 1
     if kind not in available or (index and not (index.isdecimal() and int(index) < count)):
         raise BertclError(f"The device {name!r} is not available here. Choose one of: {', '.join(available)}.")
@@ -67,13 +82,40 @@ def load_backbone(settings: Settings, revision: str | None = None, device: str |
         raise
     except Exception as error:  # The hub, HTTP, safetensors and tokenizer libraries share no base class.
         cause = str(error).strip().partition("\n")[0]
+        if getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404):
+            cause = f"the hub has no model of that name, or none that you may read ({cause})"
         raise ModelError(
             f"The encoder {name!r} could not be loaded or downloaded: {cause}\nCheck its name and your connection, "
             f"or {_ELSEWHERE}"
         ) from error
-    fingerprint = _fingerprint(model, tokenizer)
+    if tokenizer.unk_token in tokenizer.tokenize("The") and tokenizer.unk_token not in tokenizer.tokenize("the"):
+        warnings.warn(
+            f"The tokenizer of {name!r} keeps capitals, which its vocabulary lacks, so it cannot read such words. "
+            "Check do_lower_case in its tokenizer_config.json.",
+            BertclWarning,
+            stacklevel=2,
+        )
+    prints = _fingerprint(model, tokenizer), hashlib.sha256(json.dumps(tokenizer.encode(_PROBE)).encode()).hexdigest()
     encoder = (PackedEncoder if PackedEncoder.fits(model.config) else HookedEncoder)(model.to(target))
-    return Backbone(encoder, Tokenizer(tokenizer, settings, encoder.max_tokens), revision, fingerprint, encoder)
+    return Backbone(encoder, Tokenizer(tokenizer, settings, encoder.max_tokens), revision, *prints, encoder)
+
+
+def same_backbone(stamp: Stamp, elsewhere: str | None, device: str | None) -> Backbone:
+    """The encoder that a model learned with, from where it was or from `elsewhere`."""
+    settings = stamp.settings
+    if elsewhere:
+        settings = settings.change(encoder=str(expanded(elsewhere)) if elsewhere.startswith("~") else elsewhere)
+    backbone = load_backbone(settings, None if elsewhere else stamp.encoder_revision, device)
+    if backbone.fingerprint != stamp.encoder_fingerprint:
+        fault = "has other weights or another vocabulary than"
+    elif stamp.tokenizer_fingerprint not in (None, backbone.tokenizer_fingerprint):
+        fault = "has a tokenizer that treats case, accents or spaces differently from"
+    else:
+        return backbone
+    raise ModelError(
+        f"The encoder {settings.encoder!r} {fault} the one that this model learned with, so its answers would be "
+        "wrong. Set BERTCL_ENCODER to a folder with the original."
+    )
 
 
 def _load(name: str, revision: str | None, *, offline: bool) -> tuple[Any, Any, str | None]:

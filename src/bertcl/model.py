@@ -6,18 +6,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from bertcl import ready
+from bertcl import arguments, ready
 from bertcl import settings as presets
-from bertcl.backbone import Backbone, choose_device, load_backbone
+from bertcl.backbone import choose_device, load_backbone, same_backbone
 from bertcl.data import as_examples
 from bertcl.data.spans import locate_term, subject
-from bertcl.errors import BertclError, DataError, ModelError, require
+from bertcl.errors import BertclError, ModelError, require
 from bertcl.inference import analysis, polarity
 from bertcl.inference.choice import Choice, choose
 from bertcl.inference.engine import Engine
@@ -32,13 +31,12 @@ from bertcl.output.results import (
     Prediction,
     RevisionInfo,
 )
-from bertcl.store import Domain, Folder, Snapshot, Stamp
+from bertcl.paths import expanded
+from bertcl.store import Domain, Folder, Snapshot
 from bertcl.store.describe import describe, owners
 from bertcl.tasks import KINDS
 from bertcl.training import checks
 from bertcl.training.domain import Request, learn_domain
-
-_LONGEST_NAME = 200
 
 
 class Model:
@@ -65,7 +63,7 @@ class Model:
         **settings: Any,
     ) -> Self:
         """Make an empty model in a new folder. `encoder` is a hub name or a folder. `settings` change the preset."""
-        folder = Folder(Path(path).absolute())
+        folder = Folder(expanded(path).absolute())
         chosen = presets.preset(preset, encoder, **settings)
         folder.require_vacant()
         backbone, start = load_backbone(chosen, device=device), Folder(ready.FOLDER).load()
@@ -76,7 +74,7 @@ class Model:
             raise ModelError(
                 f"The ready model was not made for the encoder {chosen.encoder!r}. Give --set start=nothing."
             )
-        stamp = Stamp(settings=chosen, encoder_revision=backbone.revision, encoder_fingerprint=backbone.fingerprint)
+        stamp = backbone.stamp(chosen)
         empty = Snapshot(stamp)
         if chosen.start == "ready":
             empty = Snapshot(stamp, memory=start.memory, start=start.domains[ready.DOMAIN])
@@ -104,7 +102,7 @@ class Model:
 
         If the encoder is no longer where it was, `encoder` or the variable BERTCL_ENCODER gives its new place.
         """
-        folder = Folder(Path(path).absolute())
+        folder = Folder(expanded(path).absolute())
         encoder = os.environ.get("BERTCL_ENCODER") if encoder is None else os.fspath(encoder)
         model = cls(folder, folder.load(revision), device, encoder)
         model._fixed = revision is not None
@@ -129,21 +127,19 @@ class Model:
         aspects. `compare` measures how the earlier domains' answers changed. `settings`, such as `epochs`, hold for
         this call only.
         """
-        if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63):
-            raise BertclError(f"The seed cannot be {seed!r}. Give a whole number from 0 to 2**63 - 1.")
+        seed, progress = arguments.seed(seed), arguments.progress(progress)
         with self._changing() as snapshot:
             chosen = snapshot.stamp.settings.for_one_domain(**settings)
             known: Sequence[str] = ()
             if update:
                 _require_unpinned(snapshot, found := _find(snapshot, domain), "updated")
-                checks.check_update(
-                    table := checks.read_labelled(rows), known := snapshot.memory.tasks[found.task].labels
-                )
+                table = checks.rows_for(domain, checks.read_labelled(rows), snapshot.domains)
+                checks.check_update(table, known := snapshot.memory.tasks[found.task].labels)
             else:
-                _require_new(snapshot, domain)
+                arguments.check_new_name(domain, snapshot.domains)
                 checks.check_new(table := checks.read_labelled(rows))
             held_out = None if dev is None else checks.unseen_rows(checks.read_labelled(dev), table, known)
-            request = Request(domain, table, held_out, chosen, int(seed), extract, compare, progress)
+            request = Request(domain, table, held_out, chosen, seed, extract, compare, progress)
             after, learned = learn_domain(self._engine(), request, self._folder.next_revision())
             self._commit(after, f"{'update' if update else 'learn'} {domain}")
         return learned
@@ -162,10 +158,10 @@ class Model:
         Without `domain`, each text's is chosen from its words, and a list names one for each item. Below
         `min_confidence` the label is "unsure".
         """
-        examples, engine = as_examples(items), self._engine().reporting(progress)
+        examples, engine = as_examples(items), self._engine().reporting(arguments.progress(progress))
         texts = [example.text for example in examples]
         choices = _choices(engine, texts, domain)
-        return polarity.predict(engine, examples, choices, int8, min_confidence)
+        return polarity.predict(engine, examples, choices, int8, arguments.confidence(min_confidence))
 
     def evaluate(self, rows: Any, domain: str | None = None, *, int8: bool = False) -> Evaluation:
         """Score the answers on labelled `rows`, which is anything that `read` takes.
@@ -188,7 +184,7 @@ class Model:
 
     def analyze(
         self,
-        reviews: str | Iterable[str],
+        reviews: str | os.PathLike[str] | Iterable[str],
         domain: str | None = None,
         *,
         aspects: Sequence[str] | None = None,
@@ -196,16 +192,16 @@ class Model:
         min_confidence: float = 0.0,
         progress: OnProgress | None = None,
     ) -> list[Analysis]:
-        """Find and judge the opinions and aspects of whole reviews. With `aspects`, answer for those topics."""
-        texts, engine = _texts(reviews), self._engine().reporting(progress)
-        aspects = [aspects] if isinstance(aspects, str) else aspects or None
+        """Find and judge the opinions and aspects of reviews, or of a `Path`. With `aspects`, answer for those."""
+        texts, engine = arguments.reviews(reviews), self._engine().reporting(arguments.progress(progress))
+        aspects = arguments.aspects(aspects)
         among = engine.domains if domain is None else [_find(engine.snapshot, domain)]
         choices = _choices(engine, texts, domain, among and analysis.able_domains(engine, among, aspects or ()))
-        return analysis.analyze(engine, texts, choices, aspects, int8, min_confidence)
+        return analysis.analyze(engine, texts, choices, aspects, int8, arguments.confidence(min_confidence))
 
     def embed(self, phrases: Iterable[str]) -> np.ndarray:
         """A vector of length one for each phrase, from the stock encoder. Phrases that mean the same lie close."""
-        return self._engine().embed(_texts(phrases)).numpy()
+        return self._engine().embed(arguments.texts(phrases)).numpy()
 
     def answer(self, kind: str, inputs: Sequence[Any], domain: str, *, int8: bool = False) -> Sequence[Any]:
         """What the domain's task of one kind gives for each input. This is how a kind of your own answers."""
@@ -222,7 +218,7 @@ class Model:
         from bertcl.export.folder import export
 
         engine = self._engine()
-        export(engine, _find(engine.snapshot, domain), Path(out), int8)
+        export(engine, _find(engine.snapshot, domain), expanded(out), int8)
 
     def pin(self, domain: str) -> None:
         """Keep the domain's answers bit-identical, whatever is learned, updated or removed later."""
@@ -301,7 +297,7 @@ class Model:
         with self._loading:
             snapshot = snapshot or self._snapshot
             if self._loaded is None or not self._loaded.snapshot.stamp.same_basis(snapshot.stamp):
-                self._loaded = Engine(snapshot, _same_backbone(snapshot.stamp, self._encoder, self._device))
+                self._loaded = Engine(snapshot, same_backbone(snapshot.stamp, self._encoder, self._device))
             elif self._loaded.snapshot is not snapshot:
                 self._loaded = Engine(snapshot, self._loaded.backbone)
             return self._loaded
@@ -334,27 +330,6 @@ class Model:
             raise ModelError(f"Revision {self.revision} is open for reading only. Open the model without `revision`.")
 
 
-def _same_backbone(stamp: Stamp, elsewhere: str | None, device: str | None) -> Backbone:
-    settings = stamp.settings.change(encoder=elsewhere) if elsewhere else stamp.settings
-    backbone = load_backbone(settings, None if elsewhere else stamp.encoder_revision, device)
-    if backbone.fingerprint != stamp.encoder_fingerprint:
-        raise ModelError(
-            f"The encoder {settings.encoder!r} has other weights or another vocabulary than the one that this model "
-            "learned with, so its answers would be wrong. Set BERTCL_ENCODER to a folder with the original."
-        )
-    return backbone
-
-
-def _texts(reviews: str | Iterable[str]) -> list[str]:
-    if isinstance(reviews, Mapping) or hasattr(reviews, "columns"):  # Iterating over these gives their columns' names.
-        raise DataError('Give the column of texts and not the whole table, as in analyze(frame["text"]).')
-    texts = [reviews] if isinstance(reviews, str) else list(reviews)
-    for number, text in enumerate(texts, 1):
-        if not isinstance(text, str):
-            raise DataError(f"Review {number} is a {type(text).__name__}, not text. Give a list of strings.")
-    return texts
-
-
 def _choices(
     engine: Engine, texts: Sequence[str], named: str | Sequence[str] | None, among: Sequence[Domain] = ()
 ) -> list[Choice]:
@@ -377,17 +352,6 @@ def _find(snapshot: Snapshot, name: object) -> Domain:
         remedy = f"It knows: {known}." if known else "It has none yet: teach it one with `learn`."
         raise BertclError(f"The model has no domain {name!r}. {remedy}")
     return snapshot.domains[name]
-
-
-def _require_new(snapshot: Snapshot, name: str) -> None:
-    if not (isinstance(name, str) and name == name.strip() and name.isprintable() and 0 < len(name) <= _LONGEST_NAME):
-        raise BertclError(
-            f"{name!r:.60} cannot name a domain. Use 1 to {_LONGEST_NAME} characters, and no outer spaces."
-        )
-    if name in snapshot.domains:
-        raise BertclError(
-            f"The model already has a domain {name!r}. Choose another name, or teach it more with --update."
-        )
 
 
 def _require_unpinned(snapshot: Snapshot, domain: Domain, verb: str) -> None:

@@ -1,11 +1,11 @@
 """The presets, which name good sets of settings."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 from bertcl.config import Settings
 from bertcl.errors import BertclError
+from bertcl.paths import expanded
 
 __all__ = ["PRESETS", "Settings", "preset"]
 
@@ -56,7 +56,7 @@ PRESETS = {
 def preset(name: str, encoder: str | os.PathLike[str] | None = None, **changes: Any) -> Settings:
     """The settings of a preset, with any of them changed. `encoder` is a name on the hub, or a folder."""
     if encoder is not None:
-        changes["encoder"] = str(Path(encoder).resolve()) if Path(encoder).is_dir() else os.fspath(encoder)
+        changes["encoder"] = str(expanded(encoder).resolve()) if expanded(encoder).is_dir() else os.fspath(encoder)
     if name not in PRESETS:
         raise BertclError(f"There is no preset {name!r}. Choose one of: {', '.join(PRESETS)}.")
     chosen = PRESETS[name].change(**changes)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 
 from bertcl.data.example import POLARITIES
@@ -64,17 +64,20 @@ def label_notes(counts: Counter[str]) -> Iterator[str]:
         )
     commoner = {polarity: polarity for polarity in POLARITIES}
     for label, count in counts.most_common(_MOST_COMPARED):
-        if label in POLARITIES:
-            continue
-        # "very negative" and "4 stars" are close to other labels on purpose.
-        rivals = [other for other in commoner if abs(len(other) - len(label)) <= 2 and _digits(other) == _digits(label)]
-        if close := get_close_matches(label.casefold(), rivals, n=1, cutoff=0.8):
-            meant = commoner[close[0]]
+        if meant := near_miss(label, commoner.values()):
             yield (
                 f"The label {label!r} ({count:,} of the rows) looks like a typo of {meant!r}. "
                 f'If it is, mend the file or pass --labels "{label}={meant}"'
             )
         commoner.setdefault(label.casefold(), label)
+
+
+def near_miss(label: str, others: Iterable[str]) -> str | None:
+    """The label that this one may be a typo of. "very negative" and "4 stars" are close to others on purpose."""
+    rivals = {other.casefold(): other for other in others if _digits(other) == _digits(label)}
+    alike = [other for other in rivals if abs(len(other) - len(label)) <= 2]
+    close = get_close_matches(label.casefold(), alike, n=1, cutoff=0.8)
+    return rivals[close[0]] if close and label not in POLARITIES else None
 
 
 def _digits(label: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import overload
 
 from bertcl.data import limits
-from bertcl.data.cells import SPREADSHEET_ERRORS
+from bertcl.data.cells import SPREADSHEET_ERRORS, cell_text
 from bertcl.data.example import NO_OPINION, Example
 from bertcl.data.labels import CONFLICT, SIGNED, Labels, are_signed, is_polarity, label_notes
 from bertcl.data.record import SKIPPED, Reading, Record
@@ -32,12 +32,15 @@ class Table(Sequence[Example]):
 
     examples: list[Example] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)  # where each example stands in the file
+    domains: list[str | None] = field(default_factory=list)  # what its row has in a column `domain`
     set_aside: list[SetAside] = field(default_factory=list)
     bare: list[str] = field(default_factory=list)  # texts that the file lists with no aspect
     categories: list[Example] = field(default_factory=list)  # each distinct (text, category, label)
     undecided: list[Example] = field(default_factory=list)  # set aside for their label alone: they are still aspects
     notes: list[str] = field(default_factory=list)
     has_answers: bool = False  # its labels are the output of `predict`
+    has_suggestions: bool = False  # it is one of our sheets to label
+    named_labels: frozenset[str | None] = frozenset()  # those that the option `labels` gives
     name: str = "the data"
     format: str = "rows"
     encoding: str | None = None
@@ -109,7 +112,7 @@ def collect(records: Iterable[Record], reading: Reading) -> Table:
     """Sort a source's records into examples, bare texts and rows set aside."""
     table, spell = Table(), Labels(reading.options)
     found: list[Example] = []
-    lines: list[int] = []
+    places: list[tuple[int, str | None]] = []
     topics: list[Example] = []
     for record in records:
         if record.is_skipped:
@@ -130,14 +133,14 @@ def collect(records: Iterable[Record], reading: Reading) -> Table:
                 table.set_aside.append(SetAside(record.line, fault, label))
                 continue
             found.append(tidy(opinion.example(record.text, label)))
-            lines.append(record.line)
+            places.append((record.line, _domain(record)))
         if record.topics and not record.fault():
             text = clean(record.text)
             topics += (
                 Example(text, topic.aspect, spell(topic.label), category=topic.category) for topic in record.topics
             )
 
-    _settle_labels(table, found, lines)
+    _settle_labels(table, found, places)
     topics += (
         Example(example.text, example.category, example.label, category=example.category)
         for example in (*table.examples, *table.undecided)
@@ -147,17 +150,22 @@ def collect(records: Iterable[Record], reading: Reading) -> Table:
     table.notes = [*reading.notes, *table.notes, *label_notes(table.label_counts())]
     table.name, table.format, table.encoding = reading.name, reading.format, reading.encoding
     table.columns, table.has_answers = reading.columns, reading.has_answers
+    table.has_suggestions, table.named_labels = "suggested" in reading.names, frozenset(spell.mapping.values())
     return table
 
 
-def _settle_labels(table: Table, examples: list[Example], lines: list[int]) -> None:
+def _domain(record: Record) -> str | None:
+    return cell_text(record.columns.get("domain", record.columns.get("Domain"))).strip() or None
+
+
+def _settle_labels(table: Table, examples: list[Example], places: list[tuple[int, str | None]]) -> None:
     """Decide what only the whole file can tell: whether 0 is neutral, and whether an empty label is a gap."""
     labels = {example.label for example in examples if example.label is not None}
     signed = are_signed(labels)
     if signed and "0" in labels:
         table.notes.append("The labels -1, 0 and 1 are read as negative, neutral and positive.")
     gaps = _NO_LABEL if any(map(is_polarity, labels)) else ()
-    for example, line in zip(examples, lines, strict=True):
+    for example, (line, domain) in zip(examples, places, strict=True):
         if signed and example.label in SIGNED:
             example = replace(example, label=SIGNED[example.label])
         if (example.label or "").casefold() in gaps:
@@ -169,4 +177,5 @@ def _settle_labels(table: Table, examples: list[Example], lines: list[int]) -> N
         else:
             table.examples.append(example)
             table.lines.append(line)
+            table.domains.append(domain)
     table.set_aside.sort(key=lambda row: row.line)

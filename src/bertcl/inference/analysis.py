@@ -12,7 +12,7 @@ from bertcl.inference.choice import Choice
 from bertcl.inference.engine import Engine
 from bertcl.inference.headings import heed_headings
 from bertcl.inference.opinions import Judged, judge
-from bertcl.inference.polarity import best_label, check_confidence
+from bertcl.inference.polarity import best_label
 from bertcl.inference.topics import Named, name_topics
 from bertcl.output.results import NOT_MENTIONED, Analysis, Aspect, Opinion
 from bertcl.store import Domain
@@ -31,7 +31,6 @@ def analyze(
     min_confidence: float,
 ) -> list[Analysis]:
     """A text that is given twice is read once."""
-    check_confidence(min_confidence)
     reviews: dict[str, dict[str, None]] = defaultdict(dict)
     for text, choice in zip(texts, choices, strict=True):
         reviews[choice.domain][text] = None

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from bertcl.data import Example, locate
 from bertcl.data.spans import is_named, subject
-from bertcl.errors import BertclError
 from bertcl.inference.choice import Choice
 from bertcl.inference.engine import Engine
 from bertcl.output.results import ASPECT_NOT_IN_TEXT, OFFSETS_MISS, TEXT_CUT, UNSURE, Prediction
@@ -17,7 +16,6 @@ from bertcl.tasks.categories import category_name
 def predict(
     engine: Engine, examples: Sequence[Example], choices: Sequence[Choice], int8: bool, min_confidence: float
 ) -> list[Prediction]:
-    check_confidence(min_confidence)
     revision, predictions = engine.snapshot.stamp.revision, []
     for example, choice, scores in zip(examples, choices, _blend(engine, examples, choices, int8), strict=True):
         flags = (*choice.flags, *_flags(engine, engine.domain(choice.domain), subject(example)))
@@ -40,11 +38,6 @@ def _blend(engine: Engine, rows: Sequence[Example], choices: Sequence[Choice], i
             for label, probability in answer.items():
                 blended[index][label] = blended[index].get(label, 0.0) + choices[index].shares[name] * probability
     return [dict(sorted(scores.items())) for scores in blended]
-
-
-def check_confidence(min_confidence: float) -> None:
-    if not 0 <= min_confidence <= 1:
-        raise BertclError(f"min_confidence is a probability from 0 to 1, and cannot be {min_confidence}.")
 
 
 def best_label(scores: dict[str, float], min_confidence: float) -> str:

@@ -51,6 +51,7 @@ class StoredStamp(_Record):
     settings: dict[str, Any]
     encoder_revision: str | None
     encoder_fingerprint: Digest
+    tokenizer_fingerprint: Digest | None = None
 
 
 class Header(BaseModel):

@@ -55,9 +55,13 @@ class Stamp:
     settings: Settings
     encoder_revision: str | None
     encoder_fingerprint: str
+    tokenizer_fingerprint: str | None = None
+    """How the tokenizer treats case, accents and spaces. A model that lacks it gets it when it next learns."""
 
     def same_basis(self, other: "Stamp") -> bool:
-        return (self.settings, self.encoder_fingerprint) == (other.settings, other.encoder_fingerprint)
+        tokenizers = {self.tokenizer_fingerprint, other.tokenizer_fingerprint} - {None}
+        is_same = (self.settings, self.encoder_fingerprint) == (other.settings, other.encoder_fingerprint)
+        return is_same and len(tokenizers) < 2
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,17 @@
 
 import warnings
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from bertcl.data import Example, Table, read
+from bertcl.data import POLARITIES, Example, Table, read
 from bertcl.data.audit import conflicts, doubts
+from bertcl.data.labels import near_miss
 from bertcl.errors import BertclWarning, DataError
 from bertcl.tasks.polarity import labels_of
 
 _MOST_LABELS = 200
+_MOST_TYPOS = 10  # With more rows, "unhappy" beside "happy" is taken to be meant.
 
 
 def read_labelled(source: Any) -> Table:
@@ -32,6 +35,29 @@ def check_new(table: Table) -> None:
     _warn(*doubts(table))
 
 
+def rows_for(domain: str, table: Table, domains: Collection[str]) -> Table:
+    """Without the rows that one of our sheets files under other domains. In another file, those only get a warning."""
+    others = [name for name in table.domains if name != domain and name in domains]
+    if not others:
+        return table
+    filed = f"{len(others):,} of the {len(table):,} rows of {table.name} are filed under {_listed(set(others))}"
+    if not table.has_suggestions:
+        _warn(f"{filed} in its column `domain`, and are taught to {domain!r} all the same.")
+        return table
+    remedy = f"Give the file to each domain in turn, or to teach them to {domain!r}, delete its column `domain`."
+    kept = [index for index, name in enumerate(table.domains) if name == domain or name not in domains]
+    if not kept:
+        raise DataError(f"{filed}, and none under {domain!r}. {remedy}")
+    _warn(f"{filed}, and are left out. {remedy}")
+    columns: dict[str, Any] = {
+        name: [getattr(table, name)[n] for n in kept] for name in ("examples", "lines", "domains")
+    }
+    gone = {row.text for row in table} - {row.text for row in columns["examples"]}
+    for name in ("categories", "undecided"):
+        columns[name] = [row for row in getattr(table, name) if row.text not in gone]
+    return replace(table, **columns)
+
+
 def check_update(table: Table, known: Collection[str]) -> None:
     labels = labels_of(table.labelled())
     new = [label for label in labels if label not in known]
@@ -39,6 +65,15 @@ def check_update(table: Table, known: Collection[str]) -> None:
     # A file of -1/0/1 that happens to have no -1 is read as numbers, and must not become labels of its own.
     if len(new) == len(labels) > 1 or (any(map(_is_number, new)) and not any(map(_is_number, known))):
         raise _mismatch(table.name, new, known)
+    counts = table.label_counts()
+    for label in new:
+        meant = label not in table.named_labels and near_miss(label, [*known, *POLARITIES])
+        if meant and (meant in POLARITIES or meant.casefold() == label.casefold() or counts[label] <= _MOST_TYPOS):
+            raise DataError(
+                f"The label {label!r} in {table.name} looks like a typo of {meant!r}, so nothing was learned. Mend it, "
+                f'or give --labels "{label}={meant}". To add it as a new label, give --labels "{label}={label}", or '
+                f"in Python, read(rows, labels={{{label!r}: {label!r}}})."
+            )
     if new:
         _warn(f"The domain did not know the labels {_listed(new)}, and will learn them. If they are typos, roll back.")
     _warn(*conflicts(table))

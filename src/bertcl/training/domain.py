@@ -20,6 +20,7 @@ from bertcl.metrics import score
 from bertcl.output.results import Evaluation, Learned, OnProgress
 from bertcl.store import Domain, Snapshot
 from bertcl.tasks import KINDS, POLARITY
+from bertcl.training.divergence import unshared, warn_of_large_changes, went_wrong
 from bertcl.training.holdout import fit_temperature, hold_out
 from bertcl.training.precision import training_precision
 from bertcl.training.task import learn_task
@@ -61,12 +62,15 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
     if old:
         words = words + memory.parts[f"words/{old.task}"].tensors["counts"]
         memory, task = update_task(trainer, memory, POLARITY, items, memory.tasks[old.task])
+        went_wrong(trainer, snapshot.memory, memory, task, old.task, examples)
         domain = replace(old.with_task(POLARITY.name, task.id), rows=old.rows + len(examples))
     else:
         by_task = {each.task: each for each in nearest}
         memory, task, compared = learn_task(
             trainer, memory, POLARITY, items, [*map(memory.tasks.__getitem__, by_task)], held_out
         )
+        if went_wrong(trainer, snapshot.memory, memory, task, next(filter(compared.get, compared), None), examples):
+            memory, compared = unshared(snapshot.memory, memory), {n: 0.0 for n in compared if not compared[n]}
         kin = {by_task[n].name: kinship for n, kinship in compared.items() if by_task[n] is not snapshot.start}
         family = next((by_task[number].family for number, kinship in compared.items() if kinship), task.id)
         domain = Domain(
@@ -76,12 +80,15 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
     memory, evaluation = _calibrate(Engine(replace(snapshot, memory=memory), engine.backbone), domain, held_out)
     domain = replace(domain, held_out=evaluation, revision=revision)
     changed = _changed_answers(engine, memory, request, examples) if request.compare else {}
+    warn_of_large_changes(changed)
 
     seconds, judged = time.perf_counter() - started, domain
     if request.extract:
         memory, domain = _learn_other_kinds(engine, request, memory, domain, table, nearest)
     extraction = None if domain is judged else time.perf_counter() - started - seconds
     after = replace(snapshot, domains={**snapshot.domains, domain.name: domain}, memory=memory.without(domain.former))
+    if not after.stamp.tokenizer_fingerprint:
+        after = replace(after, stamp=replace(after.stamp, tokenizer_fingerprint=engine.backbone.tokenizer_fingerprint))
     like, unlike = {name: kin[name] for name in kin if kin[name]}, tuple(name for name in kin if not kin[name])
     return after, Learned(domain.name, revision, len(examples), evaluation, like, unlike, changed, seconds, extraction)
 

@@ -1,0 +1,133 @@
+"""Nothing wrong is learned silently."""
+
+import csv
+import json
+import shutil
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from tiny import OPINIONS, save_rows, scores, tiny_model, toy_rows
+
+from bertcl import BertclWarning, DataError, Model, ModelError, read
+from bertcl.output.schema import DOUBT_COLUMNS
+from bertcl.store import Folder
+
+GOLDEN = Path(__file__).parents[1] / "golden" / "format-1"
+BRIEF = {"epochs": 1, "extract": False}
+
+
+@pytest.mark.parametrize("typo", ["postive", "Positve", "nuetral"])
+def test_a_near_miss_of_a_label_stops_an_update(command, tmp_path, model_copy, typo):
+    (sheet := tmp_path / "one.csv").write_text(f"text,aspect,label\nThe bed was lovely.,bed,{typo}\n")
+    update = ["learn", model_copy, sheet, "--domain", "cameras", "--update", "--no-extract", "--epochs", 1]
+    assert f'new label, give --labels "{typo}={typo}"' in command(*update, status=2).err
+    assert Model.open(model_copy).revision == 2
+    command(*update, "--labels", f"{typo}={typo}")
+    assert typo in Model.open(model_copy).domain("cameras").labels
+
+
+def test_a_label_that_is_close_on_purpose_is_learned(model_copy):
+    model, row = Model.open(model_copy), toy_rows()[0]
+    model.learn("hotels", [replace(row, label="happy")], update=True, **BRIEF)
+    with pytest.raises(DataError, match="typo of 'happy'"):
+        model.learn("hotels", [replace(row, label="hapy")], update=True, **BRIEF)
+    model.learn("hotels", [replace(each, label="unhappy") for each in toy_rows(count=12)], update=True, **BRIEF)
+    assert {"happy", "unhappy"} < set(model.domain("hotels").labels)
+
+
+def test_an_update_warns_of_rows_that_contradict_each_other(model_copy):
+    rows = [("the bed", "bed", "positive"), ("the bed", "bed", "negative")]
+    with pytest.warns(BertclWarning, match="conflicting labels"):
+        Model.open(model_copy).learn("hotels", rows, update=True, **BRIEF)
+
+
+@pytest.mark.parametrize("rate", [0.5, 2])
+def test_training_that_diverges_moves_no_other_domain(model_copy, rate):
+    model, before = Model.open(model_copy), Folder(model_copy).load().memory
+    answers = [scores(model, name) for name in ("cameras", "hotels")]
+    with pytest.warns(BertclWarning, match="diverged.*no other domain was moved.*rollback"):
+        learned = model.learn("phones", toy_rows("phones"), extract=False, learning_rate=rate, epochs=4)
+    assert (learned.like, learned.changed) == ({}, {})
+    assert [scores(model, name) for name in ("cameras", "hotels")] == answers
+    assert before.tasks.items() < Folder(model_copy).load().memory.tasks.items()
+
+
+def test_training_that_learns_nothing_says_so(model_copy):
+    rows = [replace(row, text="the lens", aspect="lens") for row in toy_rows()]
+    with pytest.warns(BertclWarning, match="learned nothing"):
+        Model.open(model_copy).learn("same", rows, **BRIEF)
+
+
+def test_an_update_that_diverges_says_so(model_copy):
+    with pytest.warns(BertclWarning, match="diverged.*rollback"):
+        Model.open(model_copy).learn("cameras", toy_rows(), update=True, learning_rate=20, **BRIEF)
+
+
+def test_sound_training_is_not_doubted_but_a_large_change_in_others_is(model_copy, monkeypatch):
+    model, rows = Model.open(model_copy), toy_rows("phones", labels=tuple(OPINIONS))
+    with warnings.catch_warnings(action="error", category=BertclWarning):
+        assert model.learn("phones", toy_rows("phones"), extract=False, epochs=4).like
+    monkeypatch.setattr("bertcl.training.domain._changed_answers", lambda *_: {"cameras": 0.1, "hotels": 0.4})
+    with pytest.warns(BertclWarning, match=r"changed: 40% of those of 'hotels'\..*rollback"):
+        model.learn("more", rows, **BRIEF)
+
+
+def sheet_of(path, domains, columns=DOUBT_COLUMNS):
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, columns, extrasaction="ignore")
+        writer.writeheader()
+        rows = zip(toy_rows(count=len(domains)), domains, strict=True)
+        writer.writerows(
+            {"text": row.text, "aspect": row.aspect, "label": row.label, "domain": its} for row, its in rows
+        )
+    return path
+
+
+def test_an_update_takes_its_own_domains_rows_from_our_sheet(tmp_path, model_copy):
+    model = Model.open(model_copy)
+    with pytest.warns(BertclWarning, match="2 of the 5 rows.*filed under cameras, and are left out"):
+        sheet = sheet_of(tmp_path / "d.csv", ["hotels", "cameras", "", "cameras", "hotels"])
+        assert model.learn("hotels", sheet, update=True, **BRIEF).rows == 3
+    with pytest.raises(DataError, match="none under 'hotels'"):
+        model.learn("hotels", sheet_of(tmp_path / "d.csv", ["cameras"]), update=True)
+
+
+def test_a_users_own_column_of_domains_only_warns(tmp_path, model_copy):
+    own = sheet_of(tmp_path / "own.csv", ["hotels", "cameras"], ["text", "aspect", "label", "domain"])
+    assert read(own).domains == ["hotels", "cameras"]
+    with pytest.warns(BertclWarning, match="all the same"):
+        assert Model.open(model_copy).learn("hotels", own, update=True, **BRIEF).rows == 2
+
+
+@pytest.mark.parametrize("name", ["Hotels", "hotel"])
+def test_a_domain_that_is_nearly_a_known_one_is_a_warning(model_copy, name):
+    with pytest.warns(BertclWarning, match="beside 'hotels'"):
+        Model.open(model_copy).learn(name, toy_rows(count=8), **BRIEF)
+
+
+def test_an_option_is_no_name_for_a_domain(command, tmp_path, model_copy):
+    rows = save_rows(tmp_path / "rows.csv", toy_rows())
+    assert "is an option" in command("learn", model_copy, rows, "--domain", "--update", status=2).err
+
+
+def cased(encoder, folder):
+    config = shutil.copytree(encoder, folder) / "tokenizer_config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"do_lower_case": False}))
+    return folder
+
+
+def test_an_encoder_that_normalises_differently_is_refused(tmp_path, encoder_dir):
+    tiny_model(tmp_path / "model", encoder_dir)
+    with pytest.raises(ModelError, match="treats case"):
+        Model.open(tmp_path / "model", encoder=cased(encoder_dir, tmp_path / "cased")).embed(["lens"])
+
+
+def test_an_old_model_warns_of_such_an_encoder_and_refuses_it_once_it_has_learned(tmp_path):
+    folder, other = shutil.copytree(GOLDEN / "model", tmp_path / "model"), cased(GOLDEN / "encoder", tmp_path / "cased")
+    with pytest.warns(BertclWarning, match="do_lower_case"):
+        Model.open(folder, encoder=other).embed(["lens"])
+    Model.open(folder, encoder=GOLDEN / "encoder").learn("more", toy_rows(count=8), **BRIEF)
+    with pytest.raises(ModelError, match="treats case"):
+        Model.open(folder, encoder=other).embed(["lens"])
