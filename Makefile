@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint ready
 
 setup: .venv/dev-ready
 
@@ -24,6 +24,13 @@ demo: .venv/demo-ready
 test: export OMP_NUM_THREADS = 1
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Rebuilds the ready model from the public files in DATA. Its card, README.md, is written by hand.
+DATA ?= ../shared/data
+ready: .venv/demo-ready
+	$(BIN)/python -m bertcl.ready.build $(DATA) runs/ready
+	cd src/bertcl/ready/model && rm -r parts revisions
+	cd runs/ready/model && cp -r bertcl.json parts revisions ../../../src/bertcl/ready/model
 
 lint: setup
 	$(BIN)/ruff check .

@@ -21,6 +21,8 @@ _FRESH = (
     ("The sound is wonderful, but the ear pads fell apart in a month.", "sound"),
     ("The sound is wonderful, but the ear pads fell apart in a month.", "ear pads"),
     ("Callers keep telling me that the microphone is terrible.", "microphone"),
+    ("They come with a fabric case and a short cable.", "cable"),
+    ("They clamp my head like a vice.", "clamp"),
     ("The battery easily lasts me a whole week.", "battery"),
 )
 
@@ -30,22 +32,24 @@ def demo(
     encoder: options.Encoder = None,
     device: options.Device = None,
 ) -> None:
-    """Learn three small domains in turn, then turn raw reviews into a page of findings."""
-    say(
-        f"This learns {', '.join(samples.DOMAINS)}, one after another.\n"
-        "The sample reviews are model-written and model-labelled. They show the commands, and measure no accuracy.\n"
-    )
+    """Turn raw reviews into findings with the ready model, then show what a few labels add."""
+    say("The sample reviews are model-written and model-labelled. They show the commands, and measure no accuracy.")
     folder, page = _claim_names(out)
     *_, last = samples.DOMAINS
     try:
         model = bertcl.Model.create(folder, encoder=encoder, device=device)
-        _learn_in_turn(model)
-        say(f"\nNow whole reviews of {last}, with no aspect marked and no label.")
-        say_findings(analyze_file(model, samples.REVIEWS, last, findings=[page], by="month").summary())
+        if is_ready := model.settings["start"] == "ready":
+            say(f"\nFirst with no labels: the ready model reads whole reviews of {last}.\n")
+            _find(bertcl.Model.ready(encoder=encoder, device=device), page)
+        say(f"\nNow with labels: a new model learns {', '.join(samples.DOMAINS)}, one after another.\n")
+        _learn_in_turn(model, is_ready)
+        if not is_ready:
+            say(f"\nIt then reads whole reviews of {last}, with nothing marked.\n")
+            _find(model, page, last)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)  # This run made it.
         raise
-    say(f'\nFor a file of your own: bertcl analyze "{folder}" FILE --findings PAGE.html')
+    say("\nFor a file of your own: bertcl analyze FILE --findings PAGE.html")
     say(f"Open the page of findings, with bars and quotes: {page.absolute()}")
 
 
@@ -63,16 +67,25 @@ def _claim_names(out: Path) -> tuple[Path, Path]:
     return folder, page
 
 
-def _learn_in_turn(model: "bertcl.Model") -> None:
+def _find(model: "bertcl.Model", page: Path, domain: str | None = None) -> None:
+    say_findings(analyze_file(model, samples.REVIEWS, domain, findings=[page], by="month").summary())
+
+
+def _learn_in_turn(model: "bertcl.Model", is_ready: bool) -> None:
     first, *_ = samples.DOMAINS
-    answers = []
+
+    def answers(domain: str | None) -> list[str]:
+        return [f"{each.label} {each.confidence:.0%}" for each in model.predict(_FRESH, domain)]
+
+    columns = {"no labels": answers(None)} if is_ready else {}
     for name, file in samples.DOMAINS.items():
         with progress_bar(name) as progress:
             learned = model.learn(name, file, compare=False, progress=progress)
         seconds = learned.seconds + (learned.extraction_seconds or 0)
         kin = f", sharing knowledge with {' and '.join(learned.like)}" if learned.like else ""
         say(f"Learned {name} from {learned.rows} rows in {seconds:.0f} s{kin}.")
-        answers.append([f"{each.label} {max(each.scores.values()):.0%}" for each in model.predict(_FRESH, first)])
-    say(f"\nThe model keeps no rows of {first}. Its answers on new sentences, before and after the other domains:\n")
-    rows = [(*pair, before, after) for pair, before, after in zip(_FRESH, answers[0], answers[-1], strict=True)]
-    say_table(["text", "aspect", "before", "after"], rows)
+        columns["before the others" if name == first else "after them"] = answers(first)
+    say(f"\nThe model keeps no rows of {first}. Its answers on new sentences about them:\n")
+    say_table(
+        ["text", "aspect", *columns], [(*pair, *its) for pair, *its in zip(_FRESH, *columns.values(), strict=True)]
+    )

@@ -1,4 +1,4 @@
-"""Rebuild the ready model: python -m bertcl.ready.build DATA OUT
+"""Rebuild the ready model: python -m bertcl.ready.build DATA OUT, or `make ready`, which also puts it in place.
 
 It goes on from the last stage that it finished in OUT. About 80 minutes on one slow core.
 """

@@ -81,7 +81,7 @@ def _justified(trainer: Trainer, memory: Memory, parent: Task | None, dataset: D
     answers = logits[:, [parent.labels.index(label) for label in dataset.labels]].argmax(1)
     if (wrong := float((answers != dataset.gold[::step]).float().mean())) >= 0.5:  # Its labels mean something else.
         return 1.0
-    return (mistakes := 1 + wrong * len(dataset.rows)) / (mistakes + trainer.settings.caution)
+    return 1 / (1 + (trainer.settings.caution / (1 + wrong * len(dataset.rows))) ** 2)
 
 
 def _first_head(trainer: Trainer, memory: Memory, plan: Plan, kin: Sequence[int], dataset: Dataset) -> Weights:
