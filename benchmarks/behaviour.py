@@ -1,6 +1,6 @@
 """Accuracy in the situations that `bertcl bench` does not cover.
 
-    python benchmarks/behaviour.py MODEL DATA [--only unnamed,update,unlike,unseen,table,categories] [--on-dev]
+    python benchmarks/behaviour.py MODEL DATA [--only unnamed,unlike,unseen,table,categories] [--on-dev]
 
 MODEL is a model of the 19 tasks, as `bertcl bench` leaves under its --out. It is copied, and never changed. DATA holds
 asc19/ and mixed/. `table` and `categories` start from nothing, with --preset.
@@ -45,7 +45,7 @@ class Benchmark:
         return Model.open(shutil.copytree(self.source, Path(tempfile.mkdtemp(dir=self.scratch)) / "model"))
 
     def empty(self):
-        return Model.create(tempfile.mkdtemp(dir=self.scratch), self.preset)
+        return Model.create(tempfile.mkdtemp(dir=self.scratch), self.preset, start="nothing")
 
     def scored_file(self, files):
         return files.dev if self.on_dev else files.test
@@ -70,24 +70,6 @@ class Benchmark:
         for name, files in open_suite(self.data / "mixed").files.items():
             flagged = fmean(UNFAMILIAR in answer.flags for answer in model.predict(read(files.test)[:100]))
             print(f"  unfamiliar in {name}: {flagged:.0%}")
-
-    def update(self):
-        """Thirty dev rows that the model gets wrong, or as many as it does and then its least certain."""
-        model = self.copy()
-        for name in SEMEVAL:
-            dev = self.splits[name].dev
-            chances = [answer.scores[row.label] for answer, row in zip(model.predict(dev, name), dev, strict=True)]
-            doubtful = sorted(range(len(dev)), key=chances.__getitem__)[: max(30, sum(c < 1 / 3 for c in chances))]
-            rows = [dev[index] for index in random.Random(0).sample(doubtful, 30)]
-            # The dev rows are spent on the corrections, so settings are chosen on rows that the domain once trained on.
-            test = self.splits[name].train[-1000:] if self.on_dev else self.tests[name]
-            before = [model.evaluate(each, name).accuracy for each in (rows, test)]
-            model.learn(name, rows, update=True, **QUIETLY)
-            after = [model.evaluate(each, name).accuracy for each in (rows, test)]
-            print(
-                f"{name}: corrections right {30 * before[0]:.0f} -> {30 * after[0]:.0f} of 30, "
-                f"accuracy {100 * before[1]:.2f} -> {100 * after[1]:.2f}"
-            )
 
     def unlike(self):
         """A later domain with swapped labels, and then one with random labels."""
@@ -159,7 +141,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", type=Path)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", default="unnamed,update,unlike,unseen,table,categories")
+    parser.add_argument("--only", default="unnamed,unlike,unseen,table,categories")
     parser.add_argument("--preset", default="fast")
     parser.add_argument("--on-dev", action="store_true")
     arguments = parser.parse_args()

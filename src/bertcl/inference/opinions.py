@@ -1,9 +1,11 @@
 """A review's opinions and aspects, each with the scores that `predict` gives for those words."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import torch
+from torch import Tensor
 
 from bertcl.data import Example
 from bertcl.data.spans import Span
@@ -46,19 +48,26 @@ def _in_one_pass(engine: Engine, domain: Domain, texts: Sequence[str], int8: boo
     passages = sorted(engine.tokenizer.passages(texts), key=lambda passage: len(passage.row.ids))
     rows, offsets = [passage.row for passage in passages], torch.tensor(task.offsets)
     judged = [Judged([], [], {}) for _ in texts]
+
+    def scores(states: Tensor, spans: Sequence[range]) -> list[dict[str, float]]:
+        logits = networks[1].readout(torch.stack([states[span.start : span.stop].mean(0) for span in spans])).cpu()
+        chances = ((logits + offsets) / task.temperature).double().softmax(1).tolist()
+        return [dict(zip(task.labels, each, strict=True)) for each in chances]
+
+    def complains(states: Tensor, span: range) -> bool:
+        return scores(states, [span])[0].get("negative", 0) > 0.5
+
     for part in engine.watched(chunks(rows), len(rows)):
         lengths = [len(row.ids) for row in rows[part]]
-        (finder, tokens), (polarity, states) = features_of_each(networks, rows[part])
+        (finder, tokens), (_, states) = features_of_each(networks, rows[part])
         outputs = finder.readout(tokens).cpu().split(lengths), states.split(lengths)
         for passage, found, polar in zip(passages[part], *outputs, strict=True):
-            place, (aspects, links), its = passage.place, find(passage, found), judged[passage.number]
+            place, its = passage.place, judged[passage.number]
+            aspects, links = find(passage, found, partial(complains, polar))
             its.aspects.extend(map(place, aspects))
             its.opinions.extend((place(a), None if b == NOTHING else place(b)) for a, b in links)
             if spans := [*aspects, *(opinion for opinion, _ in links)]:
-                means = torch.stack([polar[span.start : span.stop].mean(0) for span in spans])
-                chances = ((polarity.readout(means).cpu() + offsets) / task.temperature).double().softmax(1).tolist()
-                for span, row in zip(spans, chances, strict=True):
-                    its.scores[place(span)] = dict(zip(task.labels, row, strict=True))
+                its.scores.update(zip(map(place, spans), scores(polar, spans), strict=True))
     for its in judged:
         its.aspects.sort()
         its.opinions.sort(key=lambda link: link[0])

@@ -4,7 +4,7 @@ One pass reads a whole review. Every short span gets a score as an aspect and as
 the tokens of its aspect, or at [CLS]. The polarity task judges the spans that are found.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ NOTHING = range(1)
 
 # A span is found when it and the spans that overlap it are together this probable. A doubtful aspect counts only if an
 # opinion points at it. An opinion has several aspects when each gets this share of what the likeliest gets.
-_FAINT, _LINKABLE, _SURE_ASPECT, _SURE_OPINION, _ALSO = 0.02, 0.2, 0.5, 0.45, 0.6
+_FAINT, _LINKABLE, _SURE_ASPECT, _SURE_OPINION, _COMPLAINT, _ALSO = 0.02, 0.2, 0.5, 0.45, 0.3, 0.6
 
 Link = tuple[Span, Span | None]
 TokenLink = tuple[range, range]
@@ -121,11 +121,17 @@ class Opinions(Kind):
 OPINIONS = Opinions()
 
 
-def find(passage: Passage, logits: Tensor) -> tuple[list[range], list[TokenLink]]:
-    """A passage's aspects and opinions, as tokens of its row. logits: [tokens, outputs]"""
+def find(
+    passage: Passage, logits: Tensor, complains: Callable[[range], bool] = lambda _: False
+) -> tuple[list[range], list[TokenLink]]:
+    """A passage's aspects and opinions, as tokens of its row. logits: [tokens, outputs]
+
+    Complaints are worded in more ways than praise, and cost more to miss, so a doubtful one that `complains` counts.
+    """
     chances = span_scores(logits, [len(logits)])[0].sigmoid()
     linkable = dict(_best_spans(passage, chances[:, ASPECT], _LINKABLE))
-    opinions = [span for span, _ in _best_spans(passage, chances[:, OPINION], _SURE_OPINION)]
+    doubtful = _best_spans(passage, chances[:, OPINION], _COMPLAINT)
+    opinions = [span for span, chance in doubtful if chance >= _SURE_OPINION or complains(span)]
     links: list[TokenLink] = []
     pointed = pointers(logits, [len(logits)], [(0, span) for span in opinions]).exp().tolist() if opinions else []
     for opinion, tokens in zip(opinions, pointed, strict=True):
