@@ -240,7 +240,7 @@ class Model:
             )
 
     def rollback(self, to: int | None = None) -> None:
-        """Undo the last change exactly, or all the changes after the revision `to`."""
+        """Undo the last change exactly, or go to the revision `to`, which may be one that was rolled back."""
         self._require_current()
         with self._folder.writing(), self._switching:
             self._snapshot = self._folder.rollback(to)

@@ -72,7 +72,7 @@ def test_parquet_types_fit_every_row(tmp_path):
         "mixed": ["1", "a"],
         "number": [1.0, 2.5],
         "when": [moment, None],
-        "zoned": ["2024-03-01T12:30:00+00:00", None],
+        "zoned": [moment.replace(tzinfo=UTC), None],
         "huge": [str(2**70), None],
     }
 

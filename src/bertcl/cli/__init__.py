@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from bertcl.cli import analyze, bench, check, demo, learn, manage, predict, publish
+from bertcl.cli.mistakes import forgiving
 from bertcl.cli.terminal import TELLER, say, tell
 from bertcl.errors import BertclError
 
@@ -18,7 +19,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 _ANSWERING = (demo.demo, check.check, learn.learn, predict.predict, predict.evaluate, analyze.analyze)
 _MANAGING = (manage.info, manage.pin, manage.unpin, manage.remove, manage.rollback)
 for _command in (*_ANSWERING, *_MANAGING, publish.export, publish.serve, bench.bench, publish.report):
-    app.command("eval" if _command is predict.evaluate else None)(_command)
+    app.command("eval" if _command is predict.evaluate else None)(forgiving(_command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -44,7 +45,7 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
     try:
-        app(prog_name="bertcl")
+        app(prog_name="bertcl", windows_expand_args=False)  # It would expand $$, %VAR% and * inside --text.
     except (BertclError, OSError) as error:
         tell(f"Error: {error}")
         sys.exit(2)

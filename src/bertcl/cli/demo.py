@@ -1,7 +1,7 @@
 """`bertcl demo`"""
 
 import os
-import shutil
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Annotated
@@ -47,7 +47,11 @@ def demo(
             say(f"\nIt then reads whole reviews of {last}, with nothing marked.\n")
             _find(model, page, last)
     except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)  # This run made it.
+        from bertcl.store import Folder
+
+        with suppress(OSError, BertclError):
+            Folder(folder).discard(learned=True)  # This run made it.
+            folder.rmdir()
         raise
     say("\nFor a file of your own: bertcl analyze FILE --findings PAGE.html")
     say(f"Open the page of findings, with bars and quotes: {page.absolute()}")

@@ -36,7 +36,7 @@ def learn(
     lasting, settings = options.settings(changes), options.settings(changes, epochs)
     table, dev_table = (None if each is None else options.read_labelled(each, reading) for each in (file, dev))
     with (
-        open_or_create(model, preset, encoder=encoder, device=device, **lasting) as opened,
+        open_or_create(model, preset, create=not update, encoder=encoder, device=device, **lasting) as opened,
         progress_bar(domain) as bar,
     ):
         learned = opened.learn(

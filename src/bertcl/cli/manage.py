@@ -59,11 +59,18 @@ def remove(model: options.ModelPath, domain: Name) -> None:
 
 def rollback(
     model: options.ModelPath,
-    to: Annotated[int | None, typer.Option(metavar="N", help="Go back to this revision.")] = None,
+    to: Annotated[
+        int | None, typer.Option(metavar="N", help="Go to this revision. It may be one that was undone.")
+    ] = None,
 ) -> None:
     """Undo the last change exactly. This also recovers a model whose newest revision is damaged."""
-    undone, now = pipelines.rollback(model, to)
-    say(f"Undid revision {undone}. The model is back at revision {now.number} ({now.change}).")
+    moved = pipelines.rollback(model, to)
+    for verb, revisions in (("Undid", reversed(moved.undone)), ("Restored", moved.restored)):
+        for each in revisions:
+            say(f"{verb} revision {each.number} ({each.change}).")
+    say(f"The model is back at revision {moved.now.number} ({moved.now.change}).")
+    if moved.undone:
+        say(f"To undo this, roll back with --to {moved.was}. The next change deletes what was undone.")
 
 
 def _domain_row(domain: DomainInfo) -> list[object]:

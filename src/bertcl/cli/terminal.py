@@ -1,12 +1,14 @@
 """Results to standard output, everything else to standard error, and nothing from a user's text ever interpreted."""
 
 import logging
+import os
 import re
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from typing import Any, TextIO
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -19,6 +21,7 @@ from bertcl.output.writers import to_json
 # Control characters other than the line break, and the marks that reorder what follows them.
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SECONDS_BETWEEN_LOG_LINES = 15
+_OUTLASTING = threading.Event()
 
 
 def safe(text: object) -> str:
@@ -32,15 +35,35 @@ def shorten(text: str, width: int = 80) -> str:
 
 
 def say(text: object = "") -> None:
-    print(safe(text), flush=True)
+    _print(safe(text), sys.stdout)
 
 
 def say_json(value: Any) -> None:
-    print(to_json(value), flush=True)
+    _print(to_json(value), sys.stdout)
 
 
 def tell(text: object = "") -> None:
-    print(safe(text), file=sys.stderr, flush=True)
+    _print(safe(text), sys.stderr)
+
+
+@contextmanager
+def outlasting_the_reader() -> Iterator[None]:
+    """Go on working if standard output is closed, as by `head`. A closed standard error never stops the work."""
+    _OUTLASTING.set()
+    try:
+        yield
+    finally:
+        _OUTLASTING.clear()
+
+
+def _print(line: str, stream: TextIO) -> None:
+    try:
+        print(line, file=stream, flush=True)
+    except BrokenPipeError:
+        if stream is sys.stdout and not _OUTLASTING.is_set():
+            raise
+        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 class _Teller(logging.Handler):
@@ -65,7 +88,9 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, right:
         table.add_column(Text(safe(name)), justify="right" if name in right else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text("" if cell is None else safe(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+    with (console := Console(width=None if sys.stdout.isatty() else 200)).capture() as drawn:
+        console.print(table)
+    _print(drawn.get().removesuffix("\n"), sys.stdout)
 
 
 @contextmanager

@@ -6,22 +6,22 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import IO
 
 from bertcl.data import limits
 from bertcl.data.encoding import detect_encoding
 from bertcl.data.record import Reading
 from bertcl.errors import DataError
+from bertcl.paths import expanded
 
 
 @contextmanager
 def open_bytes(name: str) -> Iterator[IO[bytes]]:
     """A seekable file. A pipe is copied to disk first, since its encoding and format have to be found."""
-    if name != "-" and Path(name).is_dir():
+    if name != "-" and expanded(name).is_dir():
         raise DataError("this is a folder. Name one of the files in it.")
     with ExitStack() as stack:
-        file: IO[bytes] = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
+        file: IO[bytes] = sys.stdin.buffer if name == "-" else stack.enter_context(expanded(name).open("rb"))
         if name == "-" or not file.seekable():
             copy = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(file, copy)

@@ -1,11 +1,17 @@
 """One function for each output format. In all of them, a user's text stays text."""
 
+import base64
 import csv
+import io
 import json
 import math
 import re
+import tempfile
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import date, datetime
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -14,12 +20,21 @@ from typing import Any
 from bertcl.errors import DataError
 
 Columns = dict[str, set[type]]  # name -> the types of its filled cells
-Rows = Iterator[dict[str, Any]]
+Rows = Callable[[], Iterator[dict[str, Any]]]  # Each call starts from the top.
+Sheets = Mapping[str, tuple[Iterable[str], Iterable[Mapping[str, Any]]]]
 
-_SHEET_ROWS, _SHEET_CELL, _SHEET_DIGITS = 1_048_575, 32_767, 15  # Excel's own limits
+INFINITIES = ("Infinity", "-Infinity")
+
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL, _SHEET_DIGITS = 1_048_575, 16_384, 32_767, 15  # Excel's own limits
+_FIRST_SHEET_DAY = date(1900, 3, 1).toordinal()  # Excel counts a 29 February 1900, and takes 1 January for a time.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _HARMLESS = re.compile(r"[+-]?[0-9.,]*")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+class Zoned(datetime):
+    """The kind of a moment with a time zone, which only Parquet can hold."""
 
 
 class Long(int):
@@ -30,8 +45,9 @@ def to_json(value: Any) -> str:
     """One line of strict JSON that is safe to show in a terminal."""
     try:
         line = json.dumps(value, ensure_ascii=False, allow_nan=False, default=_plain)
-    except ValueError:  # JSON has no NaN
-        return to_json(json.loads(json.dumps(value, default=_plain), parse_constant=lambda _: None))
+    except ValueError:  # JSON has no NaN or infinity.
+        loose = json.dumps(value, default=_plain)
+        return to_json(json.loads(loose, parse_constant=lambda word: word if word in INFINITIES else None))
     return _UNPRINTABLE.sub(lambda match: "\ufffd" if match[0] >= "\ud800" else f"\\u{ord(match[0]):04x}", line)
 
 
@@ -45,17 +61,41 @@ def restore(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
+def storable(value: Any) -> Any:
+    """The value in the types that Parquet holds."""
+    if isinstance(value, str):
+        return _HALF_CHARACTER.sub("\ufffd", value)
+    if isinstance(value, Mapping):
+        return {storable(name): storable(cell) for name, cell in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(storable, value))
+    is_held = value is None or isinstance(value, int | float | bytes | Decimal | date | time | timedelta)
+    return value if is_held else storable(_plain(value))
+
+
 def check_fits_sheet(number: int, row: Mapping[str, Any]) -> None:
-    if number > _SHEET_ROWS or any(len(_text(value)) > _SHEET_CELL for value in row.values()):
-        raise DataError(
-            f"Row {number:,} does not fit in a workbook, which holds {_SHEET_ROWS:,} rows and {_SHEET_CELL:,} "
-            "characters a cell. Write .csv, .jsonl or .parquet instead."
-        )
+    if number > _SHEET_ROWS or len(row) > _SHEET_COLUMNS or any(map(_overflows, map(_text, (*row, *row.values())))):
+        raise _misfit(number)
+
+
+def _overflows(text: str) -> bool:
+    """Excel counts in UTF-16, where an emoji is two."""
+    return 2 * len(text) > _SHEET_CELL and len(text.encode("utf-16-le", "surrogatepass")) > 2 * _SHEET_CELL
+
+
+def _misfit(number: int) -> DataError:
+    return DataError(
+        f"{f'Row {number:,}' if number else 'The heading'} does not fit in a workbook, which holds {_SHEET_ROWS:,} "
+        f"rows, {_SHEET_COLUMNS:,} columns and {_SHEET_CELL:,} characters a cell or heading, counting an emoji as two. "
+        "Write .csv, .jsonl or .parquet instead."
+    )
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, date):
         return value.isoformat()
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
@@ -70,54 +110,68 @@ def _delimited(delimiter: str, path: Path, columns: Columns, rows: Rows) -> None
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         writer = csv.writer(file, delimiter=delimiter)
         writer.writerow(map(defuse, columns))
-        for row in rows:
+        for row in rows():
             cells = (row.get(name) for name in columns)
             writer.writerow(cell if isinstance(cell, float) else defuse(_text(cell)) for cell in cells)
 
 
 def _json_lines(path: Path, columns: Columns, rows: Rows) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(to_json(row) + "\n" for row in rows)
+        file.writelines(to_json(row) + "\n" for row in rows())
 
 
 def _json_array(path: Path, columns: Columns, rows: Rows) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write("[")
-        file.writelines((",\n" if index else "\n") + to_json(row) for index, row in enumerate(rows))
+        file.writelines((",\n" if index else "\n") + to_json(row) for index, row in enumerate(rows()))
         file.write("\n]\n")
 
 
-def write_workbook(path: Path, sheets: Mapping[str, tuple[Iterable[str], Iterable[Mapping[str, Any]]]]) -> None:
+def write_workbook(path: Path, sheets: Sheets) -> None:
     """`sheets` has the columns and the rows of each, by its name."""
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
-    with path.open("wb") as file, Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
-        shown = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
-        formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in shown.items()}
-        bold = book.add_format({"bold": True})
-        for title, (columns, rows) in sheets.items():
-            sheet = book.add_worksheet(title)
-            sheet.freeze_panes(1, 0)
-            for index, name in enumerate(columns):
-                sheet.set_column(index, index, 70 if name == "text" else 18)
-                _write_text(sheet, 0, index, name, bold)
-            for number, row in enumerate(rows, 1):
-                for index, value in enumerate(map(row.get, columns)):
-                    if isinstance(value, bool):
-                        sheet.write_boolean(number, index, value)
-                    elif isinstance(value, int | float) and math.log10(abs(value) + 1) < _SHEET_DIGITS:
-                        sheet.write_number(number, index, value)
-                    elif isinstance(value, date) and value.year >= 1900:
-                        sheet.write_datetime(number, index, value, formats[type(value)])
-                    elif text := _text(value):
-                        _write_text(sheet, number, index, text)
+    packed = io.BytesIO()
+    with tempfile.TemporaryDirectory(".partial", ".bertcl-", path.parent, ignore_cleanup_errors=True) as scratch:
+        try:
+            with Workbook(packed, {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}) as book:
+                _fill(book, sheets)
+        except FileCreateError as error:
+            # xlsxwriter has left its archive open. Let go of it now, while it can still close without an error.
+            traceback.clear_frames(error.args[0].__traceback__)
+            raise error.args[0] from None
+    path.write_bytes(packed.getbuffer())
 
 
-def _write_text(sheet: Any, number: int, index: int, text: str, style: Any = None) -> None:
-    if text.startswith("<r>") and text.endswith("</r>"):  # xlsxwriter would copy this in as its own markup
-        sheet.write_rich_string(number, index, text[0], text[1], text[2:])
+def _fill(book: Any, sheets: Sheets) -> None:
+    shown = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
+    formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in shown.items()}
+    bold = book.add_format({"bold": True})
+    for title, (columns, rows) in sheets.items():
+        sheet = book.add_worksheet(title)
+        sheet.freeze_panes(1, 0)
+        for index, name in enumerate(columns):
+            _write_cell(sheet, 0, index, name, bold)
+            sheet.set_column(index, index, 70 if name == "text" else 18)
+        for number, row in enumerate(rows, 1):
+            for index, value in enumerate(map(row.get, columns)):
+                _write_cell(sheet, number, index, value, formats.get(type(value)))
+
+
+def _write_cell(sheet: Any, number: int, index: int, value: Any, style: Any) -> None:
+    if isinstance(value, bool):
+        code = sheet.write_boolean(number, index, value)
+    elif isinstance(value, int | float) and math.log10(abs(value) + 1) < _SHEET_DIGITS:
+        code = sheet.write_number(number, index, value)
+    elif isinstance(value, date) and value.toordinal() >= _FIRST_SHEET_DAY:
+        code = sheet.write_datetime(number, index, value, style)
+    elif (text := _text(value)).startswith("<r>") and text.endswith("</r>"):  # xlsxwriter would take this for markup.
+        code = _overflows(text) or sheet.write_rich_string(number, index, text[0], text[1], text[2:])
     else:
-        sheet.write_string(number, index, text, style)
+        code = text and (_overflows(text) or sheet.write_string(number, index, text, style))
+    if code:
+        raise _misfit(number)
 
 
 def _parquet(path: Path, columns: Columns, rows: Rows) -> None:
@@ -131,26 +185,44 @@ def _parquet(path: Path, columns: Columns, rows: Rows) -> None:
         ({date}, pa.date32()),
         ({date, datetime}, pa.timestamp("us")),
     ]
-    schema = pa.schema(
-        (name, next((kind for allowed, kind in known if types and types <= allowed), pa.string()))
-        for name, types in columns.items()
-    )
 
-    def column(cells: list[Any], kind: Any) -> Any:
+    def batches() -> Iterator[list[dict[str, Any]]]:
+        each = rows()
+        return iter(lambda: list(islice(each, 8192)), [])
+
+    def column(name: str, batch: list[dict[str, Any]], kind: Any = None) -> Any:
+        cells = (row.get(name) for row in batch)
         if kind == pa.string():
-            return pa.array([None if cell is None else _text(cell) for cell in cells], kind)
+            return pa.array([cell if cell is None else _as_text(cell) for cell in cells], kind)
+        if kind == pa.timestamp("us"):
+            cells = (datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells)
         return pa.array([None if cell == "" else cell for cell in cells], kind)
 
+    def kind_of(name: str, types: set[type]) -> Any:
+        if kind := next((kind for allowed, kind in known if types and types <= allowed), None):
+            return kind
+        if len(types) == 1 and types <= {Decimal, bytes, Zoned, time, timedelta, list, dict}:
+            with suppress(pa.ArrowException, OverflowError, TypeError):  # The cells have no one type.
+                seen = [pa.schema({name: column(name, batch).type}) for batch in batches()]
+                kind = pa.unify_schemas(seen, promote_options="permissive").field(0).type
+                return pa.string() if "struct<>" in str(kind) else kind  # Parquet has no empty object.
+        return pa.string()
+
+    schema = pa.schema((name, kind_of(name, types)) for name, types in columns.items())
     with pq.ParquetWriter(path, schema) as writer:
-        while batch := list(islice(rows, 8192)):
-            arrays = [column([row.get(field.name) for row in batch], field.type) for field in schema]
+        for batch in batches():
+            arrays = [column(field.name, batch, field.type) for field in schema]
             writer.write_table(pa.Table.from_arrays(arrays, schema=schema))
+
+
+def _as_text(cell: Any) -> str:
+    return _plain(cell) if isinstance(cell, date | bytes) else _text(cell)
 
 
 WRITERS: dict[str, Callable[[Path, Columns, Rows], None]] = {
     ".csv": partial(_delimited, ","),
     ".tsv": partial(_delimited, "\t"),
-    ".xlsx": lambda path, columns, rows: write_workbook(path, {"Sheet1": (columns, rows)}),
+    ".xlsx": lambda path, columns, rows: write_workbook(path, {"Sheet1": (columns, rows())}),
     ".jsonl": _json_lines,
     ".json": _json_array,
     ".parquet": _parquet,

@@ -19,6 +19,7 @@ from bertcl.output.labelstudio import open_tasks
 from bertcl.output.pages import counted
 from bertcl.output.results import NOT_MENTIONED, Analysis, OnProgress
 from bertcl.output.schema import Analysed, write_analyses
+from bertcl.paths import expanded
 from bertcl.pipelines.cluster.connection import connected
 from bertcl.pipelines.cluster.files import answer_files, tables_in
 from bertcl.pipelines.findings import Findings, findings_file, summary_file
@@ -58,7 +59,7 @@ def analyze_file(
     If such a run is cut short, the same call goes on from where it stopped. The findings hold every review in
     memory. Without `keep` they are made only if a file needs them, and those returned may be empty.
     """
-    paths, file = [Path(path) for path in (out, *findings, summary, label_studio) if path], file_of(source)
+    paths, file = [expanded(path) for path in (out, *findings, summary, label_studio) if path], file_of(source)
     if len({path.resolve() for path in paths}) < len(paths):
         raise BertclError("Two of the outputs name the same file. Give each its own.")
     name = Path(file).name if file and file != "-" else ""

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -16,12 +17,20 @@ from bertcl.pipelines.rows import log
 
 Ask = Callable[[list[str]], list[Analysis]]
 
+_OPENING = (
+    "PRAGMA locking_mode = EXCLUSIVE",
+    "BEGIN EXCLUSIVE",
+    "CREATE TABLE IF NOT EXISTS batches (key PRIMARY KEY, answers)",
+    "COMMIT",
+)
+
 
 class Journal:
     """Each batch is filed under a hash of its texts and of `context`, which is all else that its answers depend on.
 
     So an edited file, another option or another revision never meets an old answer. SQLite saves a batch whole or not
-    at all, however the process ends, and its lock keeps a second run out.
+    at all, however the process ends, and its lock keeps a second run out. A batch that fails zlib's checksum
+    is worked out again.
     """
 
     def __init__(self, db: sqlite3.Connection, ask: Ask, context: object) -> None:
@@ -29,19 +38,23 @@ class Journal:
         self._is_resuming, self._recalled = len(self) > 0, 0
 
     def __len__(self) -> int:
-        return self._db.execute("SELECT count(*) FROM batches").fetchone()[0]
+        return _execute(self._db, "SELECT count(*) FROM batches").fetchone()[0]
 
     def answer(self, texts: list[str]) -> list[Analysis]:
         key = hashlib.sha256(json.dumps([self._context, texts]).encode()).digest()
-        if kept := self._db.execute("SELECT answers FROM batches WHERE key = ?", [key]).fetchone():
-            self._recalled += len(texts)
-            return list(map(Analysis.from_json, json.loads(kept[0])))
+        if kept := _execute(self._db, "SELECT answers FROM batches WHERE key = ?", [key]).fetchone():
+            with suppress(zlib.error, TypeError):
+                filed_under, *its = json.loads(zlib.decompress(kept[0]))
+                if filed_under == key.hex():  # A damaged index can lead to another batch.
+                    self._recalled += len(texts)
+                    return list(map(Analysis.from_json, its))
         if self._is_resuming and self._recalled:
             log.info(f"Resuming an unfinished run after {counted(self._recalled, 'review')}.")
         elif self._is_resuming:
             log.info("An unfinished run had other reviews, options or weights, so this one starts from the top.")
         self._is_resuming, analyses = False, self._ask(texts)
-        self._db.execute("INSERT INTO batches VALUES (?, ?)", [key, json.dumps(list(map(asdict, analyses)))])
+        answers = zlib.compress(json.dumps([key.hex(), *map(asdict, analyses)]).encode(), 1)
+        _execute(self._db, "INSERT OR REPLACE INTO batches VALUES (?, ?)", [key, answers])
         return analyses
 
 
@@ -51,12 +64,8 @@ def open_journal(output: Path, ask: Ask, context: object) -> Iterator[Journal]:
     path, is_needless = output.with_name(f"{output.name}.bertcl-journal"), False
     try:
         with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as db:
-            db.executescript("""
-                PRAGMA locking_mode = EXCLUSIVE;
-                BEGIN EXCLUSIVE;
-                CREATE TABLE IF NOT EXISTS batches (key PRIMARY KEY, answers);
-                COMMIT;
-            """)
+            for statement in _OPENING:
+                _execute(db, statement)
             journal = Journal(db, ask, context)
             try:
                 yield journal
@@ -64,7 +73,7 @@ def open_journal(output: Path, ask: Ask, context: object) -> Iterator[Journal]:
             finally:
                 is_needless |= not journal
     except sqlite3.Error as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
             raise DataError(f"Another run is using {path}. Wait for it to finish, or name another output.") from None
         raise DataError(
             f"Cannot keep this run's progress in {path}: {error}. Check that the disk has room, or move that file "
@@ -73,3 +82,10 @@ def open_journal(output: Path, ask: Ask, context: object) -> Iterator[Journal]:
     finally:
         if is_needless:
             path.unlink(missing_ok=True)
+
+
+def _execute(db: sqlite3.Connection, statement: str, values: Sequence[bytes] = ()) -> sqlite3.Cursor:
+    try:
+        return db.execute(statement, values)
+    except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes.
+        raise sqlite3.DatabaseError("the file is damaged") from error

@@ -1,26 +1,44 @@
 """Jobs on a folder that may hold no model yet, or a damaged one."""
 
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import bertcl
-from bertcl.errors import BertclError
+from bertcl.errors import BertclError, ModelError
 from bertcl.output.files import FilePath
 from bertcl.output.results import RevisionInfo
+from bertcl.paths import expanded
+from bertcl.pipelines.rows import log
+
+
+@dataclass(frozen=True)
+class RolledBack:
+    was: int
+    now: RevisionInfo
+    undone: tuple[RevisionInfo, ...]
+    restored: tuple[RevisionInfo, ...]
+    """Those that an earlier rollback had undone."""
 
 
 @contextmanager
 def open_or_create(
-    path: FilePath, preset: str | None = None, *, encoder: str | None = None, device: str | None = None, **settings: Any
+    path: FilePath,
+    preset: str | None = None,
+    *,
+    create: bool = True,
+    encoder: str | None = None,
+    device: str | None = None,
+    **settings: Any,
 ) -> Iterator["bertcl.Model"]:
     """The model in `path`, or else a new one, which is deleted again if the block fails before it has learned."""
     from bertcl.store import Folder
 
-    folder = Folder(path := Path(path))
-    if not folder.is_vacant():
+    folder = Folder(path := expanded(path))
+    if not (create and folder.is_vacant()):
+        if not create and folder.is_vacant():
+            raise ModelError(f"There is no model in {path} to update. Check the path, or leave out --update.")
         model = bertcl.Model.open(path, device=device, encoder=encoder)
         if preset not in (None, model.settings["preset"]):
             raise BertclError(
@@ -29,26 +47,28 @@ def open_or_create(
             )
         yield model
         return
-    existed = path.exists()
-    model = bertcl.Model.create(path, preset or "fast", encoder=encoder, device=device, **settings)
+    missing, made = [each for each in (path, *path.parents) if not each.exists()], None
     try:
-        yield model
+        made = bertcl.Model.create(path, preset or "fast", encoder=encoder, device=device, **settings)
+        log.info("There was no model in %s, so this is a new one.", path)
+        yield made
     except BaseException:
-        with folder.writing():
-            untouched = not model.refresh() and model.revision == 0
-        if untouched:
-            shutil.rmtree(path, ignore_errors=True)
-            if existed:
-                path.mkdir(exist_ok=True)
+        with suppress(OSError, ModelError):
+            if made or (path.exists() and folder.is_vacant()):
+                folder.discard()
+            for each in missing:
+                each.rmdir()  # This fails if a file has appeared in it meanwhile.
         raise
 
 
-def rollback(path: FilePath, to: int | None = None) -> tuple[int, RevisionInfo]:
-    """As `Model.rollback`, for a model that need not open. Gives the number that was undone, and the revision now."""
+def rollback(path: FilePath, to: int | None = None) -> RolledBack:
+    """As `Model.rollback`, for a model that need not open."""
     from bertcl.store import Folder
 
-    folder = Folder(Path(path))
-    undone = folder.pointer().current
+    folder = Folder(expanded(path))
+    folder.pointer()  # Taking the lock would make a folder that is missing.
     with folder.writing():
-        folder.rollback(to)
-        return undone, next(each for each in folder.history() if each.current)
+        was = folder.pointer().current
+        now, history = folder.rollback(to).stamp.revision, folder.history()
+    undone, restored = (tuple(each for each in history if a < each.number <= b) for a, b in ((now, was), (was, now)))
+    return RolledBack(was, next(each for each in history if each.current), undone, restored)

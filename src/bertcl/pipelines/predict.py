@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 from typing import Any, Unpack
 
 from bertcl.data import InputRow, ReadOptions, stream
@@ -14,6 +13,8 @@ from bertcl.output.files import FilePath, open_output
 from bertcl.output.labelstudio import open_tasks
 from bertcl.output.results import OnProgress, Prediction
 from bertcl.output.schema import DOUBT_COLUMNS, doubt_row, write_predictions
+from bertcl.output.sheets import free_name
+from bertcl.paths import expanded
 from bertcl.pipelines.rows import Opener, answer, batches, file_of, labels_of, log, open_rows, shown, watched
 
 
@@ -32,8 +33,12 @@ def predict_file(
     progress: OnProgress | None = None,
     **reading: Unpack[ReadOptions],
 ) -> None:
-    """Answer each row of `source` into the file `out`. The least certain rows go to `review`, ready to label."""
-    paths = [Path(path).resolve() for path in (out, review, label_studio) if path]
+    """Answer each row of `source` into the file `out`. The least certain rows go to `review`, ready to label.
+
+    If `review` has labels in it already, it is kept, and the new sheet gets a number.
+    """
+    review = review and free_name(review)
+    paths = [expanded(path).resolve() for path in (out, review, label_studio) if path]
     if len(set(paths)) < len(paths):
         raise BertclError("Two of --out, --review and --label-studio name the same file. Give each its own.")
     doubts: dict[object, dict[str, Any]] = {}

@@ -1,11 +1,14 @@
 """Writes that a crash cannot leave half done."""
 
+import errno
 import os
 import time
 from contextlib import suppress
 from pathlib import Path
 
 TEMPORARY = ".partial"
+# How network and other unusual file systems say that they do not sync folders.
+_NOT_OFFERED = {errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EBADF, errno.EACCES, errno.EPERM}
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -23,13 +26,18 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def sync_folder(path: Path) -> None:
-    """Make the renames in a folder survive a power cut. Windows cannot open a folder for this."""
-    if os.name == "posix":
+    """Make the renames in a folder survive a power cut, where the system offers that. Windows does not."""
+    if os.name != "posix":
+        return
+    try:
         descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+    except OSError as error:
+        if error.errno not in _NOT_OFFERED:
+            raise
 
 
 def _replace(source: Path, target: Path) -> None:

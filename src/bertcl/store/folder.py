@@ -11,17 +11,20 @@ the old model or the new one. Each manifest keeps the format that it was written
 
 import hashlib
 import json
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from numbers import Integral
 from pathlib import Path
 
 import safetensors.torch
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from bertcl.errors import ModelError
+from bertcl.locks import LOCK, MARKER, if_stale, lock_of
 from bertcl.method.memory import Memory, Part
 from bertcl.output.results import RevisionInfo
 from bertcl.store.card import CARD_MARK, model_card
@@ -32,9 +35,12 @@ from bertcl.store.snapshot import Snapshot
 
 KEPT_REVISIONS = 10
 
-_POINTER, _LOCK, _CARD = "bertcl.json", ".lock", "README.md"
+_POINTER, _CARD = "bertcl.json", "README.md"
 _OWN_FILE = re.compile(rf"(\d+\.json|[0-9a-f]{{64}}\.safetensors)({re.escape(TEMPORARY)})?")
-_LEFT_BY_CREATE = {_LOCK, _POINTER + TEMPORARY, "parts", "revisions", "0.json", "0.json" + TEMPORARY}
+_LEFT_BY_CREATE = re.compile(
+    rf"{LOCK}|{MARKER}|{_POINTER}{TEMPORARY}|parts|revisions|(0\.json|[0-9a-f]{{64}}\.safetensors)({TEMPORARY})?"
+    r"|\.DS_Store|Thumbs\.db|desktop\.ini"  # and by a look at the folder
+)
 
 
 class Folder:
@@ -44,7 +50,7 @@ class Folder:
     def is_vacant(self) -> bool:
         """Whether a new model can go here: there is nothing, or only what an interrupted creation left."""
         return not self.path.exists() or (
-            self.path.is_dir() and all(entry.name in _LEFT_BY_CREATE for entry in self.path.rglob("*"))
+            self.path.is_dir() and all(_LEFT_BY_CREATE.fullmatch(entry.name) for entry in self.path.rglob("*"))
         )
 
     def require_vacant(self) -> None:
@@ -63,7 +69,13 @@ class Folder:
         except (FileNotFoundError, NotADirectoryError):
             if (self.path / "revisions").is_dir() and not self.is_vacant():
                 raise self._damaged(_POINTER, "is missing") from None
-            raise ModelError(f"There is no model in {self.path}. Check the path, or make one with `learn`.") from None
+            if self.is_vacant():
+                remedy = "Check the path, or make one with `learn`."
+            elif self.path.is_dir():
+                remedy = "It holds other files. Check the path, or for a new model name a new or empty folder."
+            else:
+                remedy = "That is a file, and a model is a folder."
+            raise ModelError(f"There is no model in {self.path}. {remedy}") from None
         try:
             if (version := json.loads(content)["format"]) in range(1, FORMAT + 1):
                 pointer = Pointer.model_validate_json(content)
@@ -81,6 +93,7 @@ class Folder:
 
     def load(self, revision: int | None = None, reuse: Memory | None = None) -> Snapshot:
         """The current revision or a named one, checked in full. Parts that `reuse` holds are not read again."""
+        revision = _number(revision)
         held = {part.digest: part for part in reuse.parts.values()} if reuse else {}
         while True:
             pointer = self.pointer()
@@ -103,14 +116,14 @@ class Folder:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Hold the folder against other writers. The system lets go of the lock if the process dies."""
-        lock = FileLock(self.path / _LOCK, blocking=False)
+        """Hold the folder against other writers."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
+            (lock := lock_of(self.path)).acquire()
         except Timeout:
             raise ModelError(
                 f"Another process is changing the model in {self.path}. Wait for it to finish, then try again."
+                + if_stale(self.path)
             ) from None
         except OSError as error:
             raise self._unwritable(error) from error
@@ -128,25 +141,49 @@ class Folder:
         first = self.is_vacant()
         kept = {} if first else self.pointer().lineage(KEPT_REVISIONS - 1)
         number = 0 if first else self.next_revision()
+        dropped = [] if first else [n for n in sorted(self.pointer().revisions) if n > max(kept)]
         now = datetime.now(UTC).isoformat(timespec="seconds")
         snapshot = replace(snapshot, stamp=replace(snapshot.stamp, revision=number, change=change, time=now))
         with self._changing():
             digest = self._write(snapshot)
             self._switch(Pointer(current=number, revisions=kept | {number: digest}), snapshot)
+        if dropped:
+            logging.getLogger("bertcl").warning(
+                "The revisions that were rolled back are now gone: %s.", _listed(dropped)
+            )
         return replace(snapshot, digest=digest)
 
     def rollback(self, to: int | None = None) -> Snapshot:
-        """Point back at an earlier revision. The current one need not be readable. Call it within `writing`."""
-        pointer = self.pointer()
-        earlier = [number for number in sorted(pointer.revisions) if number < pointer.current]
-        if not earlier:
+        """Point at another kept revision, by default the one before. Call it within `writing`.
+
+        The current one need not be readable.
+        """
+        pointer, to = self.pointer(), _number(to)
+        others = sorted(pointer.revisions.keys() - {pointer.current})
+        if to is None and (to := max((n for n in others if n < pointer.current), default=None)) is None:
             raise ModelError(f"There is nothing to roll back: no revision before {pointer.current} is kept.")
-        if (parent := earlier[-1] if to is None else to) not in earlier:
-            raise ModelError(f"Cannot roll back to revision {to}. Choose one of: {', '.join(map(str, earlier))}.")
-        snapshot = self.load(parent)
+        if to not in others:
+            remedy = f"Choose one of: {_listed(others)}." if others else "No other is kept."
+            raise ModelError(f"Cannot roll back to revision {to} from revision {pointer.current}. {remedy}")
+        snapshot = self.load(to)
         with self._changing():
-            self._switch(pointer.model_copy(update={"current": parent}), snapshot)
+            self._switch(pointer.model_copy(update={"current": to}), snapshot)
         return snapshot
+
+    def discard(self, *, learned: bool = False) -> None:
+        """Delete the model's own files and no others. Without `learned`, only if it was never changed."""
+        with self.writing():
+            if not (learned or self.is_vacant() or self.pointer().revisions.keys() == {0}):
+                return
+            if (card := self.path / _CARD).exists() and CARD_MARK.encode() in card.read_bytes():
+                card.unlink()
+            (self.path / _POINTER).unlink(missing_ok=True)
+            for folder in filter(Path.is_dir, (self.path / "parts", self.path / "revisions")):
+                for path in [path for path in folder.iterdir() if _OWN_FILE.fullmatch(path.name)]:
+                    path.unlink()
+                with suppress(OSError):
+                    folder.rmdir()
+        (self.path / LOCK).unlink(missing_ok=True)
 
     def _write(self, snapshot: Snapshot) -> str:
         memory, digests = snapshot.memory, {}
@@ -209,7 +246,7 @@ class Folder:
 
     def _manifest(self, pointer: Pointer, number: int) -> bytes:
         if number not in pointer.revisions:
-            kept = ", ".join(map(str, sorted(pointer.revisions)))
+            kept = _listed(sorted(pointer.revisions))
             raise ModelError(f"The model in {self.path} has no revision {number}. It keeps these: {kept}.")
         return self._checked(self._revision(number), pointer.revisions[number])
 
@@ -246,6 +283,18 @@ class Folder:
             f"The model in {self.path} could not be changed, and is as it was: {error.strerror or error}. "
             "Check that the folder is writable and that its disk has room."
         )
+
+
+def _number(revision: object) -> int | None:
+    if isinstance(revision, Integral) or (isinstance(revision, str) and revision.isdecimal()):
+        return int(revision)
+    if revision is not None:
+        raise ModelError(f"A revision is a whole number, and cannot be {revision!r}. `bertcl info` lists them.")
+    return None
+
+
+def _listed(numbers: list[int]) -> str:
+    return ", ".join(map(str, numbers))
 
 
 def _digest(content: bytes) -> str:

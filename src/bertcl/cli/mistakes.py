@@ -1,0 +1,38 @@
+"""The slips that every command allows for."""
+
+import functools
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from bertcl.cli.terminal import outlasting_the_reader
+from bertcl.errors import BertclError
+from bertcl.paths import expanded
+
+_PLACES = ("model", "first", "file", "place")  # the names of positional arguments. Every other path is an output.
+
+
+def forgiving(command: Callable[..., None]) -> Callable[..., None]:
+    """Take ~ as the home folder, notice MODEL and FILE swapped, and finish the files if a pipe is closed."""
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        arguments = {name: _expanded(value, is_path=name in _PLACES) for name, value in given.items()}
+        model, file = arguments.get("model") or arguments.get("first"), arguments.get("file")
+        if model and file and Path(model).is_file():
+            raise BertclError(f"{model} is a file. MODEL, a folder, comes before FILE. Did you mean {file} {model}?")
+        options = [value for name, value in arguments.items() if name not in _PLACES]
+        writes = any(isinstance(each, Path) for its in options for each in (its if isinstance(its, list) else [its]))
+        with outlasting_the_reader() if writes else nullcontext():
+            command(**arguments)
+
+    return run
+
+
+def _expanded(value: Any, *, is_path: bool) -> Any:
+    if isinstance(value, list):
+        return [_expanded(each, is_path=is_path) for each in value]
+    if isinstance(value, str) and is_path and value.startswith("~"):
+        return str(expanded(value))
+    return expanded(value) if isinstance(value, Path) else value
