@@ -73,11 +73,11 @@ def load_backbone(settings: Settings, revision: str | None = None, device: str |
         raise ModelError(f"There is no folder {name}, where the encoder should be. Check the path, or {_ELSEWHERE}")
     try:
         try:
-            model, tokenizer, revision = _load(name, revision, offline=True)
+            model, pooler, tokenizer, revision = _load(name, revision, offline=True)
         except OSError:
             if Path(name).is_dir():
                 raise
-            model, tokenizer, revision = _load(name, revision, offline=False)
+            model, pooler, tokenizer, revision = _load(name, revision, offline=False)
     except BertclError:
         raise
     except Exception as error:  # The hub, HTTP, safetensors and tokenizer libraries share no base class.
@@ -95,8 +95,11 @@ def load_backbone(settings: Settings, revision: str | None = None, device: str |
             BertclWarning,
             stacklevel=2,
         )
-    prints = _fingerprint(model, tokenizer), hashlib.sha256(json.dumps(tokenizer.encode(_PROBE)).encode()).hexdigest()
+    pooler = pooler if settings.recipe == "authors" else None
+    probed = hashlib.sha256(json.dumps(tokenizer.encode(_PROBE)).encode()).hexdigest()
+    prints = _fingerprint(model, pooler, tokenizer), probed
     encoder = (PackedEncoder if PackedEncoder.fits(model.config) else HookedEncoder)(model.to(target))
+    encoder.pooler = pooler
     return Backbone(encoder, Tokenizer(tokenizer, settings, encoder.max_tokens), revision, *prints, encoder)
 
 
@@ -118,7 +121,7 @@ def same_backbone(stamp: Stamp, elsewhere: str | None, device: str | None) -> Ba
     )
 
 
-def _load(name: str, revision: str | None, *, offline: bool) -> tuple[Any, Any, str | None]:
+def _load(name: str, revision: str | None, *, offline: bool) -> tuple[Any, torch.nn.Linear | None, Any, str | None]:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from transformers import AutoConfig, AutoModel, AutoTokenizer
 
@@ -141,7 +144,10 @@ def _load(name: str, revision: str | None, *, offline: bool) -> tuple[Any, Any, 
         raise ModelError(f"The encoder {name!r} lacks weights, such as {missing[0]}. Download or save it again.")
     if len(tokenizer) <= len(tokenizer.all_special_ids):  # transformers makes an empty one when the files are missing.
         raise OSError("its tokenizer files are missing")
-    return model.eval(), tokenizer, revision
+    # A pooler that the files lack is given other random weights at each load.
+    layers = () if report["missing_keys"] else model.named_modules()
+    pooler = next((each for key, each in layers if key.startswith("pooler") and type(each) is torch.nn.Linear), None)
+    return model.eval(), pooler, tokenizer, revision
 
 
 def _require_encoder(config: Any, name: str) -> None:
@@ -155,12 +161,12 @@ def _require_encoder(config: Any, name: str) -> None:
         )
 
 
-def _fingerprint(model: Any, tokenizer: Any) -> str:
-    """A digest of the weights and the vocabulary, which does not depend on their files or their names."""
+def _fingerprint(model: Any, pooler: torch.nn.Linear | None, tokenizer: Any) -> str:
+    """A digest of the weights in use and the vocabulary, which does not depend on their files or their names."""
     vocabulary = sorted(tokenizer.get_vocab().items())
     parts = [hashlib.sha256(json.dumps([model.config.num_attention_heads, vocabulary]).encode()).digest()]
     for name, weight in model.named_parameters():
-        if not name.startswith("pooler."):
+        if pooler or not name.startswith("pooler."):
             parts.append(hashlib.sha256(weight.detach().contiguous().numpy().data).digest())
     return hashlib.sha256(b"".join(sorted(parts))).hexdigest()
 

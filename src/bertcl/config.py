@@ -20,6 +20,7 @@ _SHAPE = (
     "preset",
     "encoder",
     "start",
+    "recipe",
     "layout",
     "max_tokens",
     "adapted_layers",
@@ -42,6 +43,8 @@ class Settings(BaseModel):
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     start: Literal["ready", "nothing"] = "nothing"
     """Whether the model has the ready model's trunk and heads to start from."""
+    recipe: Literal["ours", "authors"] = "ours"
+    """Whose initial scales, activations, optimiser, head and choice of epoch. docs/method.md compares the two."""
     layout: Literal["cls", "pair", "prompt", "span"] = "pair"
     """How a row is shown to the encoder and read out. See `bertcl.encoders.tokens`."""
     max_tokens: int = Field(default=128, ge=32)

@@ -27,6 +27,7 @@ PRESETS = {
     "paper": Settings(
         preset="paper",
         encoder=_BERT,
+        recipe="authors",
         layout="cls",
         adapted_layers=None,
         neighbours=None,
@@ -46,7 +47,8 @@ PRESETS = {
         unit_rate=1,
         mask_rate=5e-5,
         label_smoothing=0,
-        weight_decay=0,
+        weight_decay=0.01,
+        dropout=0.1,
         prior_weight=1,
         best_epoch=True,
     ),
@@ -60,9 +62,12 @@ def preset(name: str, encoder: str | os.PathLike[str] | None = None, **changes: 
     if name not in PRESETS:
         raise BertclError(f"There is no preset {name!r}. Choose one of: {', '.join(PRESETS)}.")
     chosen = PRESETS[name].change(**changes)
-    if chosen.start == "ready" and chosen.layout == "span" and ("start" in changes or chosen.encoder == _READY):
+    fits = (chosen.start, chosen.layout, chosen.recipe) == ("ready", "span", "ours")
+    if fits and ("start" in changes or chosen.encoder == _READY):
         return chosen
     if changes.get("start") == "ready":
-        raise BertclError("Only the preset 'fast', in its own layout, can start from the ready model. Leave out start.")
+        raise BertclError(
+            "Only the preset 'fast', in its own layout and recipe, can start from the ready model. Leave out start."
+        )
     # The layout and length of `fast` are the ready model's. From nothing, a row that names its aspect learns faster.
     return Settings().change(**changes | {"start": "nothing"}) if name == "fast" else chosen

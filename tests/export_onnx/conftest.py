@@ -8,7 +8,7 @@ from bertcl import Example
 from bertcl.cli import app
 
 VARIANTS = {
-    "prompt on roberta": ("roberta", {"layout": "prompt", "adapted_layers": 1}),
+    "prompt on roberta, as the authors": ("roberta", {"layout": "prompt", "recipe": "authors", "adapted_layers": 1}),
     "cls on modernbert": ("modernbert", {"layout": "cls", "bypass": False, "adapted_layers": 1, "capsule_width": 0}),
 }
 

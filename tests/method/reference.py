@@ -31,8 +31,9 @@ def adapter(h, w, settings):
         v = norm**2 / (1 + norm**2) * s / norm
         b = b + (u * v[:, :, None]).sum(-1).detach()
     informed = h + s.flatten(2) @ w["project"]
-    k = F.gelu(F.linear(informed, w["down"], w["down_bias"])) * w["unit_mask"]
-    k = (k @ w["up"] + w["up_bias"]) * w["output_mask"]
+    first, second = (F.relu, F.relu) if settings.recipe == "authors" else (F.gelu, torch.nn.Identity())
+    k = first(F.linear(informed, w["down"], w["down_bias"])) * w["unit_mask"]
+    k = second(k @ w["up"] + w["up_bias"]) * w["output_mask"]
     return (informed if settings.bypass else h) + k
 
 

@@ -44,21 +44,23 @@ def random_rows(count, reads=True):
 
 
 @pytest.mark.parametrize(
-    ("family", "reads", "bypass"),
+    ("family", "reads", "changes"),
     [
-        ("bert", True, True),
-        ("bert", True, False),
-        ("bert", False, True),
-        ("roberta", True, True),
-        ("xlm-roberta", True, True),
-        ("camembert", True, True),
-        ("distilbert", True, True),
+        ("bert", True, {}),
+        ("bert", True, {"bypass": False}),
+        ("bert", True, {"bypass": False, "recipe": "authors"}),
+        ("bert", False, {}),
+        ("roberta", True, {}),
+        ("xlm-roberta", True, {}),
+        ("camembert", True, {}),
+        ("distilbert", True, {}),
     ],
 )
-def test_packed_network_matches_a_padded_one_on_the_stock_encoder(tmp_path, family, reads, bypass):
+def test_packed_network_matches_a_padded_one_on_the_stock_encoder(tmp_path, family, reads, changes):
     stock = transformers.AutoModel.from_pretrained(save_encoder(tmp_path, family)).eval()
-    settings, rows = preset("fast", **QUICK, bypass=bypass), random_rows(9, reads)
+    settings, rows = preset("fast", **QUICK, **changes), random_rows(9, reads)
     weights = random_weights(64 if reads else 32)
+    weights["output_mask"].data.abs_()
     fast = Network(PackedEncoder(stock), weights, settings)(pack(rows, CPU)).logits
     slow = reference.logits(stock, weights, settings, rows)
     torch.testing.assert_close(fast, slow, atol=1e-4, rtol=1e-4)

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from bertcl.encoders.batch import Batch, Encoding
 from bertcl.encoders.frozen import FrozenLinear
@@ -32,6 +33,8 @@ class Encoder(ABC):
     layers: int
     max_tokens: int
     linears: list[FrozenLinear]
+    pooler: torch.nn.Linear | None = None
+    """The stock pooler's layer, if heads read through it."""
 
     def __init__(self, stock: Any) -> None:
         self.stock = stock.requires_grad_(False)
@@ -53,6 +56,10 @@ class Encoder(ABC):
     def lower(self, batch: Batch, depth: int) -> Tensor | None:
         """The states after the first `depth` layers, or None if those cannot run alone. -> [bins * width, hidden]"""
         return None
+
+    def pooled(self, states: Tensor) -> Tensor:
+        """What a head reads of a row. states: [..., hidden] -> the same"""
+        return states if self.pooler is None else F.linear(states, self.pooler.weight, self.pooler.bias).tanh()
 
     def mapped(self, change: Callable[[FrozenLinear], FrozenLinear]) -> Self:
         """The same encoder with each linear layer changed. It shares all else."""

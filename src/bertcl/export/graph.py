@@ -41,7 +41,7 @@ class _Padded(torch.nn.Module):
         barrier = torch.where(attended == 0, _BARRED, 0.0).unsqueeze(1)
         batch = Batch(ids, positions, segments, barrier, positions, None, None)
         states = self.network.encoder(batch, self.network.sites([])).unflatten(0, ids.shape)
-        features = (read / read.sum(2, keepdim=True).clamp(min=1)) @ states
+        features = self.network.encoder.pooled((read / read.sum(2, keepdim=True).clamp(min=1)) @ states)
         logits = (self.network.readout(features.flatten(1)) + self.offsets) / self.temperature
         return logits.softmax(1), logits
 

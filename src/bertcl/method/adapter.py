@@ -48,8 +48,10 @@ class Adapter:
             informed = torch.addmm(h, knowledge.flatten(0, 1).T, w["project"])
         if "down" not in w:
             return informed, coupling
-        units = F.gelu(F.linear(informed, w["down"], w["down_bias"]))
-        return torch.addmm(informed if settings.bypass else h, units, w["up"]) + w["up_bias"], coupling
+        skip, units = informed if settings.bypass else h, F.linear(informed, w["down"], w["down_bias"])
+        if settings.recipe == "authors":  # A mask is never negative, so it may as well come before a ReLU.
+            return skip + torch.addmm(w["up_bias"], units.relu(), w["up"]).relu(), coupling
+        return torch.addmm(skip, F.gelu(units), w["up"]) + w["up_bias"], coupling
 
 
 def adapters(weights: Weights, settings: Settings, dtype: torch.dtype) -> list[Adapter]:

@@ -16,15 +16,15 @@ def anneal(batch: int, batches: int, s_max: float, start: float | None = None) -
     return start + (s_max - start) * (batch - 1) / (batches - 1)
 
 
-def task_mask(embedding: Tensor, scale: float) -> Tensor:
-    """m = sigmoid(scale * e), with the gradient of sigmoid(e).
+def task_mask(embedding: Tensor, scale: float, gain: float = 1.0) -> Tensor:
+    """m = sigmoid(scale * e), with `gain` times the gradient of sigmoid(e).
 
     HAT multiplies the annealed gradient by s_max / scale * (cosh(scale * e) + 1) / (cosh(e) + 1). That product is
-    s_max times the gradient of sigmoid(e), and Adam ignores the constant. This form cannot overflow, and it does not
-    vanish where the steep sigmoid rounds to 0 or 1.
+    s_max times the gradient of sigmoid(e). This form cannot overflow, and it does not vanish where the steep sigmoid
+    rounds to 0 or 1. Adam ignores the constant, but BertAdam's epsilon is as large as a mask's gradient without it.
     """
     gentle = embedding.sigmoid()
-    return (scale * embedding).sigmoid().detach() + (gentle - gentle.detach())
+    return (scale * embedding).sigmoid().detach() + gain * (gentle - gentle.detach())
 
 
 def claimed_share(masks: Sequence[Tensor], free: Sequence[Tensor]) -> Tensor:

@@ -46,7 +46,9 @@ class Network:
 
     def encode(self, batch: Batch, lower: Tensor | None, couplings: list[Tensor]) -> Tensor:
         x, size = self.encoder(batch, self.sites(couplings), lower), self.weights["head_weight"].shape[1]
-        return x[batch.tokens].float() if batch.pool is None else (batch.pool @ x.float()).view(-1, size)
+        if batch.pool is None:
+            return x[batch.tokens].float()
+        return self.encoder.pooled(batch.pool @ x.float()).view(-1, size)
 
     def readout(self, features: Tensor) -> Tensor:
         """The head, and the correction units if there are any. [rows, features] -> [rows, labels]"""

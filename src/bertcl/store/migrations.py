@@ -24,7 +24,7 @@ def migrate(manifest: Json, parts: Parts) -> None:
 def _from_format_1(manifest: Json, parts: Parts) -> None:
     """A domain had one finder, whose head gave three tags and then its categories. Each half is now a task."""
     manifest["start"] = None
-    manifest["stamp"]["settings"] |= {"start": "nothing", "dropout": 0.0, "caution": 0.0}
+    manifest["stamp"]["settings"] |= {"start": "nothing", "recipe": "ours", "dropout": 0.0, "caution": 0.0}
     tasks = {task["id"]: task for task in manifest["tasks"]}
     for domain in manifest["domains"]:
         domain["tasks"] = kinds = {"polarity": domain.pop("task")}

@@ -70,7 +70,7 @@ class Polarity(Kind):
 
     def encode(self, items: Sequence[Example], context: Context) -> Labelled:
         labels = labels_of(items)
-        return Labelled.of(augmented(items, context), labels, log_frequencies(items, labels), context)
+        return Labelled.of(augmented(items, context), labels, log_frequencies(items, labels, context.settings), context)
 
     def rehearse(self, items: Sequence[Example], context: Context, old: Head) -> Labelled:
         """Corrections are all cases that it got wrong, and alone they would turn it against all that it knows."""
@@ -130,7 +130,9 @@ def augmented(examples: Sequence[Example], context: Context) -> list[Example]:
     return [*examples, *(contrasts(examples, share, context.chance()) if share else ())]
 
 
-def log_frequencies(examples: Iterable[Example], labels: Sequence[str]) -> Tensor:
-    """-> [labels]"""
+def log_frequencies(examples: Iterable[Example], labels: Sequence[str], settings: Settings) -> Tensor:
+    """-> [labels]. The authors have no label offsets."""
+    if settings.recipe == "authors":
+        return torch.zeros(len(labels))
     counts = Counter(str(example.label) for example in examples)
     return torch.tensor([counts[label] + 1.0 for label in labels]).log().log_softmax(0)

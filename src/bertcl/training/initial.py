@@ -1,4 +1,4 @@
-"""Weights that have not been trained yet. With them an adapter changes nothing, so training starts at the encoder."""
+"""Weights that have not been trained yet."""
 
 import torch
 from torch import Tensor
@@ -6,8 +6,12 @@ from torch import Tensor
 from bertcl.config import Settings
 from bertcl.method.adapter import VECTORS, Weights
 
+_BERT_SCALE = 0.02
+
 
 class Initial:
+    """With these an adapter changes nothing, so training starts at the encoder."""
+
     def __init__(self, sites: int, hidden: int, generator: torch.Generator) -> None:
         self.sites, self.hidden, self.generator = sites, hidden, generator
 
@@ -20,29 +24,49 @@ class Initial:
             "pose_weight": self._orthogonal(pose, width),
             "pose_bias": self._zeros(pose),
             "vote_weight": self._orthogonal(knowledge, pose),
-            "project": self._zeros(knowledge, self.hidden),
+            "project": self._output(knowledge),
         }
 
     def units(self, count: int) -> Weights:
-        down = self._linear(count, self.hidden)
-        return {"down": down, "down_bias": self._zeros(count), "up": torch.zeros_like(down)}
+        return {"down": self._linear(count, self.hidden), "down_bias": self._zeros(count), "up": self._output(count)}
 
     def vectors(self) -> Weights:
         return {name: self._zeros(self.hidden) for name in VECTORS}
 
-    def normal(self, *shape: int) -> Tensor:
+    def embedding(self, units: int) -> Tensor:
+        return self._normal(units)
+
+    def _normal(self, *shape: int) -> Tensor:
         return torch.randn(self.sites, *shape, generator=self.generator)
 
     def _linear(self, outputs: int, inputs: int) -> Tensor:
-        return self.normal(outputs, inputs) * inputs**-0.5
+        return self._normal(outputs, inputs) * inputs**-0.5
 
     def _orthogonal(self, outputs: int, inputs: int) -> Tensor:
         """A product of two Gaussian matrices would all but lose some of a capsule's directions."""
-        left, _, right = torch.linalg.svd(self.normal(outputs, inputs), full_matrices=False)
+        left, _, right = torch.linalg.svd(self._normal(outputs, inputs), full_matrices=False)
         return left @ right
+
+    def _output(self, inputs: int) -> Tensor:
+        return self._zeros(inputs, self.hidden)
 
     def _zeros(self, *shape: int) -> Tensor:
         return torch.zeros(self.sites, *shape)
+
+
+class AuthorsInitial(Initial):
+    """Every matrix and embedding starts as BERT's do. That is near enough to zero for a mask to change its sign."""
+
+    def embedding(self, units: int) -> Tensor:
+        return _BERT_SCALE * self._normal(units)
+
+    def _linear(self, outputs: int, inputs: int) -> Tensor:
+        return _BERT_SCALE * self._normal(outputs, inputs)
+
+    _orthogonal = _linear
+
+    def _output(self, inputs: int) -> Tensor:
+        return self._linear(inputs, self.hidden)
 
 
 def nearest_mean_head(features: Tensor, gold: Tensor, labels: int) -> Weights:

@@ -86,6 +86,8 @@ class CapsuleLearner(Learner):
         if parent and self.plan.resumes:
             parameters = {name: self.memory.tensors(parent.key("units"))[name] for name in UNITS}
             count = parameters["down"].shape[1]
+        elif parent:  # It starts with its parent's answers.
+            parameters["up"].zero_()
         fresh = torch.ones(initial.sites, count, dtype=torch.bool)
         readable = torch.cat([fresh, *(block["claimed"] for block in blocks)], 1)
         free_outputs = torch.ones(initial.sites, initial.hidden, dtype=torch.bool)
@@ -99,7 +101,7 @@ class CapsuleLearner(Learner):
                 parameters["spare_up"] = self.constants["lent_up"]
 
         if not settings.warm_start:
-            units, outputs = initial.normal(readable.shape[1]), initial.normal(initial.hidden)
+            units, outputs = initial.embedding(readable.shape[1]), initial.embedding(initial.hidden)
         else:
             reads = self.memory.unit_masks(parent) if parent else {}
             writes = self.memory.tensors(parent.key("own"))["output_mask"] if parent else torch.ones_like(free_outputs)
@@ -122,8 +124,9 @@ class CapsuleLearner(Learner):
             w |= {name: torch.cat([w[name], w[f"lent_{name}"]], 1) for name in UNITS}
         if self.settings.units:
             scale = anneal(batch, batches, self.settings.s_max, self.settings.anneal_from)
-            w["unit_mask"] = task_mask(w["unit_embedding"], scale) * w["readable"]
-            w["output_mask"] = task_mask(w["output_embedding"], scale)
+            gain = self.settings.s_max if self.settings.recipe == "authors" else 1.0
+            w["unit_mask"] = task_mask(w["unit_embedding"], scale, gain) * w["readable"]
+            w["output_mask"] = task_mask(w["output_embedding"], scale, gain)
         return w
 
     def penalty(self, weights: Weights) -> Tensor | float:

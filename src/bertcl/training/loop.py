@@ -13,6 +13,7 @@ from bertcl.errors import DataError
 from bertcl.method.adapter import Weights
 from bertcl.method.network import Network, adapted_layers
 from bertcl.tasks.base import Dataset
+from bertcl.training.bert_adam import BertAdam
 from bertcl.training.precision import for_training
 
 Progress = Callable[[int, int], None]
@@ -35,6 +36,8 @@ class Learner:
         return self.settings.learning_rate * (1 if name in _FULL_RATE else self.settings.unit_rate)
 
     def decays(self, name: str) -> bool:
+        if self.settings.recipe == "authors":
+            return not name.endswith("bias") and name != "norm_weight"
         return name in _DECAYED
 
     def encoder(self, frozen: Encoder) -> Encoder:
@@ -95,7 +98,8 @@ def fit(
             )
             optimiser.zero_grad()
             loss.backward()
-            torch.nn.utils.clip_grad_norm_(learner.parameters.values(), 1.0)
+            if not isinstance(optimiser, BertAdam):
+                torch.nn.utils.clip_grad_norm_(learner.parameters.values(), 1.0)
             learner.step(optimiser, output.couplings)
             schedule.step()
             total += loss.detach()
@@ -138,12 +142,15 @@ class LowerLayers:
 
 
 def _optimiser(learner: Learner) -> torch.optim.Optimizer:
-    groups: dict[tuple[float, float], list[Tensor]] = {}
+    groups: dict[tuple[float, float, bool], list[Tensor]] = {}
     for name, parameter in learner.parameters.items():
         decay = learner.settings.weight_decay * learner.decays(name)
-        groups.setdefault((learner.rate(name), decay), []).append(parameter)
-    options = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
-    return torch.optim.AdamW(options, fused=True)
+        groups.setdefault((learner.rate(name), decay, not name.startswith("head")), []).append(parameter)
+    options = [
+        {"params": group, "lr": rate, "weight_decay": decay, "stacked": stacked}
+        for (rate, decay, stacked), group in groups.items()
+    ]
+    return BertAdam(options) if learner.settings.recipe == "authors" else torch.optim.AdamW(options, fused=True)
 
 
 def _require_finite(loss: Tensor, learner: Learner, epoch: int) -> None:
@@ -162,4 +169,5 @@ def _loss(learner: Learner, encoder: Encoder, dataset: Dataset) -> float:
     for part in chunks(dataset.rows):
         logits = network(encoder.batch(dataset.rows[part])).logits
         total += float(dataset.loss(logits, numbers[part])) * len(numbers[part])
-    return total / len(numbers)
+    penalty = learner.penalty(network.weights) if learner.settings.recipe == "authors" else 0.0
+    return total / len(numbers) + float(penalty)

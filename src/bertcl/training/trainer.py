@@ -11,7 +11,7 @@ from bertcl.method.adapter import Weights
 from bertcl.method.memory import Memory
 from bertcl.method.network import Network, adapted_layers
 from bertcl.tasks.base import Context, Dataset
-from bertcl.training.initial import Initial, nearest_mean_head
+from bertcl.training.initial import AuthorsInitial, Initial, nearest_mean_head
 from bertcl.training.kinship import balanced_sample
 from bertcl.training.learner import CapsuleLearner, Plan
 from bertcl.training.loop import Learner, Progress, fit
@@ -32,8 +32,8 @@ class Trainer:
         return Context(self.backbone.tokenizer, self.settings, self._chance)
 
     def initial(self) -> Initial:
-        encoder = self.backbone.encoder
-        return Initial(2 * adapted_layers(encoder, self.settings), encoder.hidden, self.generator)
+        encoder, kind = self.backbone.encoder, AuthorsInitial if self.settings.recipe == "authors" else Initial
+        return kind(2 * adapted_layers(encoder, self.settings), encoder.hidden, self.generator)
 
     def learner(self, memory: Memory, plan: Plan, head: Weights) -> CapsuleLearner:
         return CapsuleLearner(memory, plan, head, self.initial(), self.settings, self.backbone.encoder.device)
