@@ -23,7 +23,7 @@ from bertcl.training.transfer import consolidate, inherited_head
 
 # At the preset's own penalty, it is luck whether a toy domain gives up any unit.
 FAST = {"sparsity": 0.005}
-AUTHORS = {"preset": "paper", "units": 32, "free_units": 8, "mask_rate": 2e-4}
+AUTHORS = {"preset": "paper", "units": 32, "free_units": 8, "learning_rate": 2e-3, "mask_rate": 1e-4}
 
 
 @pytest.fixture(scope="module", params=[FAST, AUTHORS], ids=["fast", "paper"])
