@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+import time
 import warnings
 from types import SimpleNamespace
 
@@ -61,3 +62,17 @@ def browser():
     flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=[*flags, "--disable-sync", "--no-first-run"])
+
+
+@pytest.fixture(scope="session")
+def until():
+    """Wait for a condition, and return its value."""
+
+    def wait(condition):
+        deadline = time.monotonic() + 60
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "the condition never held"
+            time.sleep(0.01)
+        return result
+
+    return wait

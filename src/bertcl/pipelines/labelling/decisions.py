@@ -1,0 +1,147 @@
+"""What a labeller has decided, in a folder of JSON Lines files. Each change replaces one file whole, or not at all."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from filelock import FileLock, Timeout
+
+from bertcl.data import Example
+from bertcl.errors import DataError
+from bertcl.output.files import replacing
+from bertcl.output.results import Analysis
+from bertcl.output.writers import to_json
+
+Pile = Literal["train", "test", "skipped"]
+
+NO_OPINION = "no opinion"
+_FIELDS = ("text", "aspect", "label", "start", "end", "opinion", "opinion_start", "opinion_end")
+
+
+@dataclass(frozen=True)
+class Mark:
+    """An opinion in a review: the place of its words, its label, and the place of its aspect if it names one."""
+
+    start: int
+    end: int
+    label: str
+    aspect_start: int | None = None
+    aspect_end: int | None = None
+
+    def fits(self, text: str) -> bool:
+        places = [(self.start, self.end), (self.aspect_start, self.aspect_end)]
+        return all(
+            start is not None and end is not None and 0 <= start < end <= len(text) and text[start:end].strip()
+            for start, end in places
+            if (start, end) != (None, None)
+        )
+
+    def example(self, text: str) -> Example:
+        aspect = "" if self.aspect_start is None else text[self.aspect_start : self.aspect_end]
+        row = Example(text, aspect, self.label, self.aspect_start, self.aspect_end)
+        return replace(row, opinion=text[self.start : self.end], opinion_start=self.start, opinion_end=self.end)
+
+
+def marks_of(analysis: Analysis) -> tuple[Mark, ...]:
+    return tuple(
+        Mark(each.start, each.end, each.label, each.aspect_start, each.aspect_end) for each in analysis.opinions
+    )
+
+
+@dataclass(frozen=True)
+class Decision:
+    text: str
+    pile: Pile
+    marks: tuple[Mark, ...]
+    number: int
+    """Its place in the order of all the decisions, for `undo`."""
+
+    @property
+    def examples(self) -> list[Example]:
+        return [mark.example(self.text) for mark in self.marks] or [Example(self.text, "", NO_OPINION)]
+
+    @cached_property
+    def lines(self) -> str:
+        rows = [{name: getattr(example, name) for name in _FIELDS} for example in self.examples]
+        rows = [{"text": self.text}] if self.pile == "skipped" else rows
+        return "".join(to_json(row | {"decided": self.number}) + "\n" for row in rows)
+
+
+class Decisions:
+    """Holds the folder until it is closed, since two writers would each drop the other's decisions."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._lock = folder, FileLock(folder / ".lock", thread_local=False)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise DataError(f"{folder} is being labelled already. Use that page, or stop it first.") from None
+        except OSError as error:
+            raise DataError(f"Cannot keep labels in {folder}: {error.strerror}. Name another with --out.") from error
+        try:
+            found = [decision for pile in get_args(Pile) for decision in _read(self.path(pile), pile)]
+        except BaseException:
+            self.close()
+            raise
+        self._by_text = {decision.text: decision for decision in sorted(found, key=lambda each: each.number)}
+
+    def __contains__(self, text: str) -> bool:
+        return text in self._by_text
+
+    def __len__(self) -> int:
+        return len(self._by_text)
+
+    def path(self, pile: Pile) -> Path:
+        return self.folder / f"{pile}.jsonl"
+
+    def pile(self, pile: Pile) -> list[Decision]:
+        return [decision for decision in self._by_text.values() if decision.pile == pile]
+
+    def add(self, text: str, pile: Pile, marks: Iterable[Mark] = ()) -> None:
+        number = 1 + max((decision.number for decision in self._by_text.values()), default=0)
+        self._save(pile, self._by_text | {text: Decision(text, pile, tuple(marks), number)})
+
+    def undo(self) -> Decision:
+        if not self._by_text:
+            raise DataError("There is no decision to undo.")
+        kept = dict(self._by_text)
+        _, last = kept.popitem()
+        self._save(last.pile, kept)
+        return last
+
+    def close(self) -> None:
+        self._lock.release()
+
+    def _save(self, pile: Pile, decisions: dict[str, Decision]) -> None:
+        with replacing(self.path(pile)) as partial:
+            partial.write_bytes("".join(each.lines for each in decisions.values() if each.pile == pile).encode())
+        self._by_text = decisions
+
+
+def _read(path: Path, pile: Pile) -> Iterator[Decision]:
+    marks: dict[tuple[str, int], list[Mark]] = {}
+    for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else (), 1):
+        try:
+            if line.strip():
+                row = json.loads(line)
+                marks.setdefault((row["text"], int(row["decided"])), []).extend(_marks(row))
+        except (ValueError, KeyError, TypeError) as error:
+            raise DataError(
+                f"Line {number} of {path} is not a decision as `bertcl label` writes it. "
+                "Mend or delete the line, or name another folder with --out."
+            ) from error
+    return (Decision(text, pile, tuple(its), decided) for (text, decided), its in marks.items())
+
+
+def _marks(row: dict[str, Any]) -> list[Mark]:
+    if row.get("label", NO_OPINION) == NO_OPINION:
+        return []
+    mark = Mark(row["opinion_start"], row["opinion_end"], row["label"], row["start"], row["end"])
+    example = mark.example(row["text"])
+    if not mark.fits(row["text"]) or (example.opinion, example.aspect) != (row["opinion"], row["aspect"]):
+        raise ValueError("the offsets miss the words")
+    return [mark]

@@ -1,0 +1,181 @@
+import json
+from concurrent.futures import CancelledError
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from suggester import REVIEWS, Suggester, label_truly, true_marks
+
+from bertcl import BertclError, DataError, Model, read
+from bertcl.pipelines.labelling import Labelling, Mark
+from bertcl.pipelines.labelling.decisions import Decision
+from bertcl.pipelines.labelling.score import score
+
+
+@pytest.fixture
+def begin(tmp_path):
+    with ExitStack() as stack:
+
+        def begin(reviews=REVIEWS, model=None, folder="labels", **options):
+            model = model or Suggester(great="positive")
+            return stack.enter_context(Labelling(model, reviews, "inns", tmp_path / folder, **options))
+
+        yield begin
+
+
+def test_decisions_are_on_disk_at_once_as_rows_that_learn_reads(begin):
+    texts = ["😀 the room is great. never again", "=1+1\u2028 we came\r\non monday "]
+    labelling = begin(texts)
+    labelling.decide(texts[0], [Mark(21, 32, "negative"), Mark(14, 19, "positive", 6, 10)])
+    labelling.decide(other := labelling.offer().text, [])
+    (both := labelling.folder / "all.jsonl").write_bytes(b"".join(map(Path.read_bytes, labelling.folder.glob("t*"))))
+    table = read(both)
+    assert {(row.text, row.label, row.start, row.end, row.opinion, row.opinion_start) for row in table} == {
+        (texts[0], "positive", 6, 10, "great", 14),
+        (texts[0], "negative", None, None, "never again", 21),
+    }
+    assert (table.bare, table.set_aside) == ([other], [])
+    assert labelling.offer() is None
+
+
+def test_a_restart_keeps_every_decision_and_their_order(begin):
+    first = begin()
+    offers = label_truly(first, 5)
+    first.skip(skipped := first.offer().text)
+    first.close()
+
+    again = begin()
+    status = again.status()
+    assert (status.train, status.test, status.skipped, status.left) == (4, 1, 1, len(REVIEWS) - 6)
+    assert again.offer().text not in {skipped, *(offer.text for offer in offers)}
+    again.undo()
+    assert again.offer().text == skipped
+    for offer in reversed(offers):
+        again.undo()
+        assert (again.offer().text, list(again.offer().marks)) == (offer.text, true_marks(offer.text))
+    with pytest.raises(DataError, match="no decision"):
+        again.undo()
+    assert [path.read_text() for path in again.folder.glob("*.jsonl")] == [""] * 3
+
+
+def test_every_fifth_review_is_for_testing_and_is_never_learned(begin):
+    labelling = begin()
+    offers = label_truly(labelling, 15)
+    assert [offer.is_test for offer in offers] == [False, False, False, False, True] * 3
+    labelling.learn().result()
+    labelling.learn().result()
+    first, second = labelling.model.lessons
+    assert {row.text for row in first.rows} == {offer.text for offer in offers if not offer.is_test}
+    assert (first.update, second.update) == (False, True)
+
+
+def test_a_review_is_for_testing_whatever_the_file_the_seed_and_its_spacing(begin):
+    def tested(reviews, seed):
+        offers = label_truly(begin(reviews, folder=str(seed), seed=seed), len(REVIEWS))
+        return {" ".join(offer.text.lower().split()) for offer in offers if offer.is_test}
+
+    assert (
+        tested(REVIEWS + REVIEWS, 1) == tested([text.upper().replace(" ", "  ") for text in REVIEWS[::-1]], 2) != set()
+    )
+
+
+def test_a_doubted_review_comes_first_and_then_one_in_other_words(begin):
+    model = Suggester(great="positive", awful="negative", poor="negative")
+    model.doubted = {"poor"}
+    labelling = begin(model=model)
+    labelling.look_ahead().result()
+    offers = label_truly(labelling, 2)
+    assert all("poor" in offer.text for offer in offers)
+
+    labelling = begin(model=Suggester(), folder="varied")
+    labelling.look_ahead().result()
+    words = [offer.text.split() for offer in label_truly(labelling, 4)]
+    assert len({each[1] for each in words}) == len({each[3] for each in words}) == 4
+
+
+def test_labelling_goes_on_while_it_learns_and_the_score_rises(begin, until):
+    labelling = begin(model=Suggester())
+    label_truly(labelling, 20)
+    assert labelling.status().score.f1 == 0
+    labelling.model.may_learn.clear()
+    learning = labelling.learn()
+    until(lambda: labelling.status().learning == ("opinions", 1, 4))
+    label_truly(labelling, 1)
+    with pytest.raises(BertclError, match="learning already"):
+        labelling.learn()
+    assert labelling.offer().marks == ()
+
+    labelling.model.may_learn.set()
+    done = learning.result()
+    assert (done.reviews, done.before.f1, done.after.f1, done.after.reviews) == (16, 0, 1, 4)
+    assert list(labelling.offer().marks) == true_marks(labelling.offer().text)
+    labelling.close()
+    assert begin().status().rounds == (done,)
+
+
+def test_closing_stops_a_round(begin):
+    labelling = begin()
+    label_truly(labelling, 1)
+    labelling.model.may_learn.clear()
+    learning = labelling.learn()
+    labelling.close()
+    with pytest.raises(CancelledError):
+        learning.result()
+    assert labelling.model.lessons == []
+
+
+def test_the_interval_is_wide_for_few_reviews_even_if_they_agree():
+    def scored(right, wrong):
+        decisions = [
+            Decision(text, "test", tuple(true_marks(text)), 0) for text in [REVIEWS[0]] * right + [REVIEWS[1]] * wrong
+        ]
+        return score([(each, Suggester(great="positive").analyze([each.text], None)[0]) for each in decisions])
+
+    few, many = scored(2, 2), scored(100, 100)
+    assert few.f1 == many.f1 == pytest.approx(2 / 3)  # a precision of 1 and a recall of a half
+    assert few.low < many.low - 0.2 < many.f1 < many.high < few.high
+    assert (many.low, many.high) == pytest.approx((0.605, 0.728), abs=0.015)  # from 0.5 ± 1.96 * 0.035 of recall
+    assert scored(2, 0).low < 0.5
+    assert scored(0, 0) is None
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        Mark(0, 99, "positive"),
+        Mark(3, 4, "positive"),
+        Mark(-2, 3, "positive"),
+        Mark(0, 3, "good"),
+        Mark(0, 3, "positive", 4),
+    ],
+)
+def test_a_mark_that_does_not_fit_is_refused(begin, mark):
+    labelling = begin()
+    with pytest.raises(DataError, match="Each mark"):
+        labelling.decide(labelling.offer().text, [mark])
+    assert list(labelling.folder.glob("*.jsonl")) == []
+
+
+def test_no_decision_is_written_over(begin):
+    labelling = begin()
+    (offer,) = label_truly(labelling, 1)
+    with pytest.raises(DataError, match="decided already"):
+        labelling.decide(offer.text, [])
+    with pytest.raises(DataError, match="being labelled already"):
+        begin()
+    labelling.close()
+
+    path = labelling.folder / "train.jsonl"
+    path.write_text(content := path.read_text() + json.dumps({"text": "mine", "aspect": "mine", "label": "positive"}))
+    with pytest.raises(DataError, match="Line 2 of"):
+        begin()
+    assert path.read_text() == content
+
+
+def test_a_real_model_learns_the_decisions(begin, model_copy):
+    labelling = begin([*REVIEWS, "we came on monday"], Model.open(model_copy))
+    labelling.decide("we came on monday", [])
+    label_truly(labelling, 30)
+    done = labelling.learn(epochs=15).result()
+    assert done.after.f1 > done.before.f1
+    assert Model.open(model_copy).domain("inns").revision == done.revision

@@ -1,0 +1,58 @@
+"""A stand-in for a model, whose suggestions are known: a test of the labelling must not depend on what was learned."""
+
+import re
+import threading
+from types import SimpleNamespace
+
+from tiny import ASPECTS, OPINIONS
+
+from bertcl import Analysis, Opinion
+from bertcl.pipelines.labelling.decisions import marks_of
+
+_THINGS = "|".join(word for words in ASPECTS.values() for word in words)
+_LABELS = {word: label for label, words in OPINIONS.items() for word in words}
+REVIEWS = [f"the {thing} is {word} today" for thing in ASPECTS["hotels"] for word in _LABELS]
+
+
+class Suggester:
+    """It finds the words in `known`, each about the thing just before it. Learning adds the words that it is shown."""
+
+    def __init__(self, **known):
+        self.known, self.doubted, self.domains, self.lessons = known, set(), {}, []
+        self.may_learn = threading.Event()
+        self.may_learn.set()
+
+    def analyze(self, texts, domain):
+        return [Analysis(text, domain or "any", (), 0, (), tuple(self._opinions(text))) for text in texts]
+
+    def _opinions(self, text):
+        for match in re.finditer(rf"(?:({_THINGS}) is )?\b({'|'.join(self.known) or '$^'})\b", text):
+            label, place = self.known[match[2]], match.span(1) if match[1] else (None, None)
+            scores = {label: 0.4 if match[2] in self.doubted else 0.99}
+            yield Opinion(match[2], *match.span(2), label, scores, None, match[1], *place)
+
+    def learn(self, domain, rows, *, update, progress, **_):
+        progress("opinions", 1, 4)
+        while not self.may_learn.wait(0.01):
+            progress("opinions", 1, 4)
+        self.lessons.append(SimpleNamespace(rows=rows, update=update))
+        self.known = self.known | {row.opinion: row.label for row in rows if row.opinion}
+        self.domains = {domain: SimpleNamespace(pinned=False, labels=tuple(OPINIONS))}
+        return SimpleNamespace(revision=len(self.lessons))
+
+    def refresh(self):
+        return False
+
+
+def true_marks(text):
+    return list(marks_of(*Suggester(**_LABELS).analyze([text], None)))
+
+
+def label_truly(labelling, count):
+    """Decide that many reviews, and return their offers."""
+    offers = []
+    for _ in range(count):
+        offers.append(offer := labelling.offer())
+        labelling.decide(offer.text, true_marks(offer.text))
+        labelling.look_ahead().result()
+    return offers
