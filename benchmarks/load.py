@@ -59,8 +59,8 @@ def library(model: Model, pairs: list[Pair], per_domain: int) -> tuple[Expected,
 
 
 @contextmanager
-def serving(folder: Path, workers: int | None) -> Iterator[tuple[psutil.Popen, int]]:
-    command = [sys.executable, "-m", "bertcl", "serve", folder, "--port", "0"]
+def serving(folder: Path | None, workers: int | None) -> Iterator[tuple[psutil.Popen, int]]:
+    command = [sys.executable, "-m", "bertcl", "serve", *filter(None, [folder]), "--port", "0"]
     command += ["--workers", str(workers)] if workers else []
     with psutil.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | {"BERTCL_TOKEN": TOKEN}) as server:
         try:

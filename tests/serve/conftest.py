@@ -1,27 +1,20 @@
 import socket
 import threading
-import time
 from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
 import uvicorn
+from playwright.sync_api import expect
 
 from bertcl import Model
 from bertcl.serve import create_app
 
-
-def _until(condition):
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.01)
-    return result
+expect.set_options(timeout=30_000)
 
 
 @contextmanager
-def _serving(model, *, ready=True, **options):
-    app = create_app(model, poll_seconds=0.02, **options)
+def _running(app):
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -30,18 +23,24 @@ def _serving(model, *, ready=True, **options):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         try:
             with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
-                if ready:
-                    app.state.started.result(60)
                 yield client
         finally:
             server.should_exit = True
             thread.join()
 
 
-@pytest.fixture(scope="module")
-def until():
-    """Wait for a condition, and return its value."""
-    return _until
+@contextmanager
+def _serving(model, *, ready=True, **options):
+    with _running(app := create_app(model, poll_seconds=0.02, **options)) as client:
+        if ready:
+            app.state.started.result(60)
+        yield client
+
+
+@pytest.fixture
+def run_app():
+    """A context manager that serves any app on loopback, and gives a client of it."""
+    return _running
 
 
 @pytest.fixture(scope="module")
@@ -61,3 +60,22 @@ def start():
     """Start a server of the test's own on loopback, and return a client of it."""
     with ExitStack() as stack:
         yield lambda model, **options: stack.enter_context(_serving(model, **options))
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a server's page. The test fails if a script throws, or if anything is asked of another site."""
+    faults = []
+
+    def visit(client, width=1200):
+        page, home = context.new_page(), str(client.base_url)
+        page.set_viewport_size({"width": width, "height": 800})
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda sent: sent.url.removeprefix("blob:").startswith(home) or faults.append(sent.url))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.goto(home)
+        return page
+
+    with browser.new_context() as context:
+        yield visit
+    assert faults == []

@@ -1,8 +1,17 @@
+import json
+from datetime import date, datetime
+from pathlib import Path
+
 import pytest
+from python_calamine import CalamineWorkbook
+from shared_data import DATA, needs_data
 
 from bertcl import read
+from bertcl.data import stream_texts
 from bertcl.serve import Limits
 
+CASES = Path(__file__).parents[1] / "data" / "cases"
+EXPECTED = json.loads((CASES / "expected.json").read_bytes())
 SEMEVAL = """<sentences><sentence><text>lens and lens</text><aspectTerms>
 <aspectTerm term="lens" polarity="positive" from="9" to="13"/></aspectTerms></sentence></sentences>"""
 
@@ -46,10 +55,11 @@ def test_a_bad_row_keeps_its_place_and_a_long_id_its_digits(client):
     assert good["cells"] == ["9007199254740993"]
 
 
-def test_an_error_names_the_users_file_and_an_option_mends_it(client):
-    content = "when,what\nmonday,superb\n"
-    assert upload(client, content, name="export.csv")["detail"].startswith("export.csv: ")
-    assert upload(client, content, text="what")["rows"][0]["text"] == "superb"
+def test_an_error_names_the_users_file_and_its_columns_and_an_option_mends_it(client):
+    content = "a,b,c\n1,good,lens\n"
+    refusal = upload(client, content, name="../my export.csv", header=True)
+    assert (refusal["detail"].split(": ")[0], refusal["columns"]) == ("../my export.csv", ["a", "b", "c"])
+    assert upload(client, content, text=["b", "c"])["rows"][0]["text"] == "good\nlens"
 
 
 def test_limits_on_rows_and_on_one_text(start, model):
@@ -64,3 +74,56 @@ def test_a_long_number_is_written_with_all_its_digits(client):
     rows = [["a", "a", 2**62 + 1], ["b", "b", 0.5]]
     written = client.post("/v1/write", json={"format": "parquet", "columns": ["text", "aspect", "id"], "rows": rows})
     assert upload(client, written.content)["rows"][0]["cells"] == [str(2**62 + 1)]
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_each_case_is_read_as_the_library_reads_it(client, name):
+    paths = [CASES / name, *[CASES / "brat.txt"] * (name == "brat.ann")]
+    found = client.post("/v1/read", params={"name": name}, files=[("files", p.read_bytes()) for p in paths]).json()
+    if rows := EXPECTED[name].get("rows"):
+        assert found["kind"] == "aspects"
+        items = [row["item"] for row in found["rows"] if row["item"]]
+        assert [[item["text"], item["aspect"]] for item in items] == [row[:2] for row in rows]
+    else:
+        assert found["kind"] == "reviews"
+        assert [row["text"] for row in found["rows"]] == [row.text for row in stream_texts(paths[0])]
+
+
+@needs_data
+@pytest.mark.parametrize("name", ["employers.csv", "memory-cards.csv", "phones.csv"])
+def test_a_real_export_is_read_whole(client, name):
+    found = upload(client, (path := DATA / "raw" / name).read_bytes(), name=name)
+    assert found["kind"] == "reviews"
+    assert [row["text"] for row in found["rows"]] == [row.text for row in stream_texts(path)]
+
+
+def report(client, content, form, **options):
+    """Read, answer and write a file of reviews, as the page does."""
+    items = [row["item"] for row in upload(client, content)["rows"]]
+    analyses = iter(client.post("/v1/analyze", json={"items": list(filter(None, items))}).json()["analyses"])
+    lines = "".join(json.dumps(item and next(analyses)) + "\n" for item in items)
+    files = {"files": content.encode(), "answers": lines.encode()}
+    return client.post("/v1/report", params={"kind": "reviews", "form": form} | options, files=files)
+
+
+def test_a_workbook_has_numbers_and_dates_but_keeps_ids_as_text(client, tmp_path):
+    cells = {"stars": "4.5", "day": "2024-03-01", "at": "2024-03-01 09:30", "zip": "01234", "id": "1234567890123456"}
+    cells |= {"code": "2024-13-01", "mixed": "7"}
+    content = f"review,{','.join(cells)}\nthe lens is great,{','.join(cells.values())}\nthe lens is poor,,,,,,,x\n"
+    (path := tmp_path / "answers.xlsx").write_bytes(report(client, content, "xlsx").content)
+    row = dict(zip(*CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()[:2], strict=True))
+    typed = {"stars": 4.5, "day": date(2024, 3, 1), "at": datetime(2024, 3, 1, 9, 30)}
+    assert {name: row[name] for name in cells} == cells | typed
+
+
+def test_a_long_review_makes_a_table_of_a_like_size(client):
+    table = report(client, f"id,review\n1,{'the room is great. ' * 1000}\n", "csv").content
+    assert table.count(b"\n") > 500
+    assert len(table) < 300_000
+
+
+@pytest.mark.parametrize("lines", [b"", b"null\nnull\n", b"{}\n"])
+def test_answers_that_are_not_the_files_are_refused(client, lines):
+    files = {"files": b"id,review\n1,the lens is great\n", "answers": lines}
+    response = client.post("/v1/report", params={"kind": "reviews"}, files=files)
+    assert (response.status_code, "one line for each row" in response.json()["detail"]) == (422, True)

@@ -48,7 +48,7 @@ def test_a_token_guards_all_but_the_page_and_the_probes(start, model):
     client = start(model, token=TOKEN)
     paths = client.get("/openapi.json").json()["paths"]
     private = [(method, path) for path in paths.keys() - {"/health", "/ready"} for method in paths[path]]
-    assert len(private) == 7
+    assert len(private) == 8
     for method, path in private:
         assert paths[path][method]["security"]
         for header in (b"", b"Bearer", b"Bearer \xe9", f"Bearer {TOKEN}x", f"Basic {TOKEN}"):
@@ -91,13 +91,14 @@ def test_a_stalled_upload_gives_up_its_place(start, model):
     assert "bertcl_queue_requests 0.0" in client.get("/metrics").text
 
 
-def test_a_few_large_bodies_fill_the_queue():
-    lane = Lane(requests=100, body_bytes=10)
+def test_a_few_large_bodies_fill_the_queue_for_all_but_small_ones():
+    lane = Lane(requests=100, body_bytes=100)
     with lane.place() as late:
         with lane.place() as a, lane.place() as b, lane.place() as c, lane.place() as d:
             for body in (a, b, c, d):
-                lane.receive(body, bytes(10))
+                lane.receive(body, bytes(100))
+            lane.receive(late, b"x")
             with pytest.raises(HTTPException, match="429"):
-                lane.receive(late, b"x")
-        lane.receive(late, b"x")
-    assert late == b"x"
+                lane.receive(late, b"y")
+        lane.receive(late, b"y")
+    assert late == b"xy"

@@ -1,50 +1,18 @@
 """The page, in headless Chromium."""
 
-import csv
-import os
-import shutil
+from dataclasses import replace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from suggester import Suggester
 from tiny import toy_rows
 
-from bertcl import Model
-from bertcl.serve import Limits
+from bertcl import Aspect, Model
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"><b>bold</b>"
 TOKEN = "a-token-for-these-tests"
 
-expect.set_options(timeout=30_000)
 pytestmark = pytest.mark.filterwarnings("ignore::bertcl.BertclWarning")  # The tiny vocabulary lacks most words.
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not on PATH.")
-    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=[*flags, "--disable-sync", "--no-first-run"])
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a server's page. The test fails if a script throws, or if anything is asked of another site."""
-    faults = []
-
-    def visit(client, width=1200):
-        page, home = context.new_page(), str(client.base_url)
-        page.set_viewport_size({"width": width, "height": 800})
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda sent: sent.url.removeprefix("blob:").startswith(home) or faults.append(sent.url))
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.goto(home)
-        return page
-
-    with browser.new_context() as context:
-        yield visit
-    assert faults == []
 
 
 def ask(page, text, aspect="", domain="", button="Answer"):
@@ -53,18 +21,6 @@ def ask(page, text, aspect="", domain="", button="Answer"):
     form.get_by_label("Aspect").fill(aspect)
     form.get_by_label("Domain").select_option(domain)
     form.get_by_role("button", name=button).click()
-
-
-def choose(page, content, name="reviews.csv"):
-    expect(page.locator("main")).to_be_visible()
-    page.locator("[type=file]").set_input_files({"name": name, "mimeType": "text/csv", "buffer": content.encode()})
-
-
-def download(page):
-    with page.expect_download() as saved:
-        page.get_by_role("button", name="Download CSV").click()
-    with saved.value.path().open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def test_a_review_is_answered_by_keyboard_alone(visit, client, model):
@@ -111,47 +67,39 @@ def test_domains_are_compared_and_options_reach_the_server(visit, client, model)
     expect(page.locator("#answer .error")).to_contain_text("no category 'price'")
 
 
-def test_a_file_of_aspects_becomes_a_table_and_a_safe_download(visit, start, model):
-    page, rows = visit(start(model, limits=Limits(items=16))), toy_rows(count=60)
-    lines = [
-        "text,aspect,label",
-        "=1+1 <b>lens</b>,lens,x",
-        ",lens,y",
-        *(f"{r.text},{r.aspect},{r.label}" for r in rows),
-    ]
-    choose(page, "\n".join(lines), "<b>reviews.csv")
-    expect(page.locator("#file-status")).to_contain_text("Answered 61 of 62 rows")
-    page.get_by_role("button", name="Show more rows").click()
-    expect(page.locator(".preview tbody tr")).to_have_count(62)
-    expect(page.locator("main b")).to_have_count(0)
-    formula, empty, *saved = download(page)
-    assert (formula["text"], formula["input_label"]) == ("'=1+1 <b>lens</b>", "x")
-    assert (empty["label"], empty["error"]) == ("", "empty text")
-    assert [row["label"] for row in saved] == [answer.label for answer in model.predict(rows)]
-
-
-def test_a_dropped_file_of_reviews_is_analysed(visit, client, model):
-    page, texts = visit(client), ["the room is great. the pool is awful", "the lens is poor"]
-    expect(page.locator("main")).to_be_visible()
-    files = page.evaluate_handle(
-        "text => { const files = new DataTransfer(); files.items.add(new File([text], 'week.csv')); return files; }",
-        "id,review\n" + "".join(f"{number},{text}\n" for number, text in enumerate(texts)),
-    )
-    page.dispatch_event("#drop", "drop", {"dataTransfer": files})
-    found = [(number, each) for number, review in enumerate(model.analyze(texts)) for each in review.aspects]
-    expect(page.locator(".preview mark")).to_have_text([each.aspect for _, each in found])
-    saved = [(int(row["id"]), row["aspect"], int(row["start"]), row["label"]) for row in download(page)]
-    assert saved == [(number, each.aspect, each.start, each.label) for number, each in found]
-
-
-def test_an_unreadable_file_is_explained_and_an_option_mends_it(visit, client):
+def test_a_comparison_keeps_its_warning_and_an_old_answer_says_that_it_is(visit, client):
     page = visit(client)
-    choose(page, "review,comment\nmonday,the lens is great\n")
-    expect(page.locator("#file-status .error")).to_contain_text("--text-column")
-    page.locator("#file-form summary").click()
-    page.get_by_label("Text column").fill("comment")
-    page.keyboard.press("Enter")
-    expect(page.locator("#file-status")).to_contain_text("Answered 1 of 1 row")
+    ask(page, "the room is great", "lens", button="Compare domains")
+    expect(page.get_by_text("does not occur in the review")).to_have_count(1)
+    expect(page.get_by_text("what you asked before")).to_be_hidden()
+    page.locator("#ask-form").get_by_label("Domain").select_option("hotels")
+    expect(page.get_by_text("what you asked before")).to_be_visible()
+
+
+def test_a_mistake_in_a_folded_field_is_explained(visit, client):
+    page = visit(client)
+    form = page.locator("#ask-form")
+    form.locator("summary").click()
+    form.get_by_label("Unsure below").fill("150")
+    form.locator("summary").click()
+    ask(page, "the room is great", "room")
+    expect(page.locator("#answer .error")).to_have_text("“Unsure below” takes a percentage from 0 to 100.")
+    form.get_by_label("Unsure below").fill("")
+    form.get_by_label("Categories").fill("price")
+    ask(page, "the room is great", "room")
+    expect(page.locator("#answer .error")).to_contain_text("not both")
+
+
+def test_opinions_and_aspects_are_marked_after_emoji(visit, start, model_dir):
+    model, text = Model.open(model_dir), "😀👍🏽 the room is great 😡 awful"
+    client, suggester = start(model), Suggester(great="positive", awful="negative")
+    (found,) = suggester.analyze([text], "hotels")
+    room = Aspect("room", text.index("room"), text.index(" is"), "positive", {"positive": 0.9})
+    model.analyze = lambda *_, **__: [replace(found, aspects=(room,))]
+    ask(page := visit(client), text)
+    expect(page.locator("#answer .opinion")).to_have_text(["great", "awful"])
+    expect(page.locator("#answer mark")).to_have_text(["room"])
+    expect(page.locator("#answer .found > bdi:not(.chip)")).to_have_text(["room “great”", "“awful”"])
 
 
 def test_a_phone_shows_everything_without_scrolling_sideways(visit, start, model_copy):
@@ -161,7 +109,8 @@ def test_a_phone_shows_everything_without_scrolling_sideways(visit, start, model
     expect(page.locator("#domains strong")).to_have_text(["cameras", "hotels", name])
     ask(page, "the room is great " + "y" * 200, button="Compare domains")
     expect(page.locator("#answer")).to_contain_text("has not learned to find aspects")
-    choose(page, f"text,aspect\n{'z' * 200},{'z' * 200}\n")
+    content = f"text,aspect,{'z' * 200}\n{'z' * 200},{'z' * 200},1\n".encode()
+    page.locator("[type=file]").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": content})
     expect(page.locator(".preview")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 320
     expect(page.locator("main img, main b")).to_have_count(0)

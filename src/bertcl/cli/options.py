@@ -27,6 +27,11 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Int8 = Annotated[bool, typer.Option("--int8", help="Use 8-bit weights: faster on a CPU, with slightly other scores.")]
 Revision = Annotated[int | None, typer.Option(help="Use this earlier revision of the model.")]
 Device = Annotated[str | None, typer.Option(help="cpu, cuda or mps.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
+Host = Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs a token.")]
+Token = Annotated[
+    str | None, typer.Option(envvar="BERTCL_TOKEN", help="What clients must send. The variable is the safer way.")
+]
 MinConfidence = Annotated[float, typer.Option(min=0.0, max=1.0, help="Answer 'unsure' below this probability.")]
 Preset = Annotated[str | None, typer.Option(help="fast (the default), base, accurate, multilingual or paper.")]
 Encoder = Annotated[str | None, typer.Option(metavar="NAME_OR_DIR", help="An encoder in place of the preset's.")]

@@ -26,11 +26,9 @@ def export(
 
 def serve(
     model: options.OptionalModel = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
-    host: Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs a token.")] = "127.0.0.1",
-    token: Annotated[
-        str | None, typer.Option(envvar="BERTCL_TOKEN", help="What clients must send. The variable is the safer way.")
-    ] = None,
+    port: options.Port = 8000,
+    host: options.Host = "127.0.0.1",
+    token: options.Token = None,
     workers: Annotated[int, typer.Option(min=1, help="Batches that run at once. They share the cores.")] = 2,
     max_body_bytes: Annotated[int | None, typer.Option(min=1, help="Answer 413 to a larger request.")] = None,
     max_items: Annotated[int | None, typer.Option(min=1, help="Answer 422 to a request with more items.")] = None,

@@ -2,10 +2,10 @@
 
 from bertcl.errors import require
 
-require("serve", "fastapi", "prometheus_client", "uvicorn")
+require("serve", "fastapi", "prometheus_client", "python_multipart", "uvicorn")
 
-from bertcl.serve.app import create_app  # noqa: E402
+from bertcl.serve.app import create_app, create_labelling_app  # noqa: E402
 from bertcl.serve.limits import Limits  # noqa: E402
-from bertcl.serve.server import serve  # noqa: E402
+from bertcl.serve.server import serve, serve_labelling  # noqa: E402
 
-__all__ = ["Limits", "create_app", "serve"]
+__all__ = ["Limits", "create_app", "create_labelling_app", "serve", "serve_labelling"]

@@ -1,17 +1,20 @@
-"""Joins waiting requests that ask the same question into one call of the model.
+"""Shares the workers among requests: short ones that ask the same question are joined, and long ones take turns.
 
 Nothing waits for a batch to fill. A request that finds a worker idle is answered alone, and batches grow with the load.
 """
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+from bertcl.output.results import OnProgress
+
 Q = TypeVar("Q", bound=Hashable)
 
-_BATCH_CHARACTERS = 20_000  # A larger batch is no faster, and delays the first request in it.
+_BATCH_CHARACTERS = 8_000  # A larger batch is no faster, and delays whoever is next.
+_LONG_AT_ONCE = 8  # Each holds its tokens in memory, and adds a turn to the wait of a short request.
 
 
 @dataclass
@@ -23,24 +26,33 @@ class _Job(Generic[Q]):
 
 
 class Batcher(Generic[Q]):
-    """`answer(question, items)` gives one result for each item. Up to `workers` calls of it run at once."""
+    """`answer(question, items, progress)` gives one result for each item. Up to `workers` calls of it run at once.
 
-    def __init__(self, answer: Callable[[Q, Sequence[Any]], Sequence[Any]], workers: int) -> None:
+    A long request is one call, so that it is answered as the library would, by one revision. The call is paused in
+    `progress`, which cuts it into slices. Cancelling a request's future drops its work, at the next slice if it runs.
+    """
+
+    def __init__(self, answer: Callable[[Q, Sequence[Any], OnProgress | None], Sequence[Any]], workers: int) -> None:
         self._answer = answer
         self._waiting: list[_Job[Q]] = []
         self._lock = threading.Lock()
-        self._pool = ThreadPoolExecutor(workers, "bertcl-worker")
+        self._workers = ThreadPoolExecutor(workers, "bertcl-worker")
+        self._long = ThreadPoolExecutor(_LONG_AT_ONCE, "bertcl-long")
 
     def submit(self, question: Q, items: Sequence[Any], characters: int) -> Future[Sequence[Any]]:
         job = _Job(question, items, characters)
-        with self._lock:
-            self._waiting.append(job)
-        self._pool.submit(self._work)
+        if characters > _BATCH_CHARACTERS:
+            self._long.submit(self._run_in_turns, job)
+        else:
+            with self._lock:
+                self._waiting.append(job)
+            self._workers.submit(self._work)
         return job.future
 
     def close(self) -> None:
         """Finish what is waiting."""
-        self._pool.shutdown()
+        self._long.shutdown()
+        self._workers.shutdown()
 
     def _work(self) -> None:
         if batch := [job for job in self._take() if job.future.set_running_or_notify_cancel()]:
@@ -62,7 +74,7 @@ class Batcher(Generic[Q]):
 
     def _run(self, batch: list[_Job[Q]]) -> None:
         try:
-            results = self._answer(batch[0].question, [item for job in batch for item in job.items])
+            results = self._answer(batch[0].question, [item for job in batch for item in job.items], None)
         except Exception as error:
             if len(batch) == 1:
                 batch[0].future.set_exception(error)
@@ -74,3 +86,48 @@ class Batcher(Generic[Q]):
         for job in batch:
             job.future.set_result(results[start : start + len(job.items)])
             start += len(job.items)
+
+    def _run_in_turns(self, job: _Job[Q]) -> None:
+        """What comes before the first turn is tokenising, which cannot pause and so must not hold a worker."""
+        turn = _Turn(self._workers)
+
+        def pause(*_: object) -> None:
+            turn.wait_for_next()
+            if job.future.cancelled():
+                raise CancelledError
+
+        if job.future.cancelled():
+            return
+        try:  # The future stays pending to the end, since a running one cannot be cancelled.
+            results = self._answer(job.question, job.items, pause)
+        except Exception as error:
+            if job.future.set_running_or_notify_cancel():
+                job.future.set_exception(error)
+        else:
+            if job.future.set_running_or_notify_cancel():
+                job.future.set_result(results)
+        finally:
+            turn.end()
+
+
+class _Turn:
+    """The loan of a worker's place to another thread. The worker sleeps until the turn ends."""
+
+    def __init__(self, workers: ThreadPoolExecutor) -> None:
+        self._workers, self._ended = workers, threading.Event()
+
+    def wait_for_next(self) -> None:
+        """Go to the back of the workers' queue."""
+        self.end()
+        begun, ended = threading.Event(), threading.Event()
+
+        def lend() -> None:
+            begun.set()
+            ended.wait()
+
+        self._workers.submit(lend)
+        self._ended = ended
+        begun.wait()
+
+    def end(self) -> None:
+        self._ended.set()

@@ -1,11 +1,14 @@
-"""The page's file, in through the library's readers and out through its writers. Nothing is kept."""
+"""The page's file, through the library's readers. Nothing is kept."""
 
 import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
 
-from bertcl.data import InputRow, ReadOptions, open_output, stream, stream_texts
+from bertcl.data import InputRow, ReadOptions, describe_reviews, open_output, stream, stream_texts
 from bertcl.data.spans import tidy
 from bertcl.errors import DataError
 from bertcl.output.writers import to_json
@@ -14,28 +17,34 @@ from bertcl.serve.schemas import FileOptions, FileRow, FileRows, Item, Kind, She
 
 _ROOM_FOR_SETTINGS = 0.9  # the share of a request's body that one row may take
 _CELLS_PER_ROW = 100
-_USE_THE_COMMAND = "Split it, or use `bertcl predict` or `bertcl analyze`, which take files of any size."
+_USE_THE_COMMAND = "Split it. `bertcl predict` and `bertcl analyze` take files of any size."
+_SUFFIX = re.compile(r"\.[a-z0-9]{1,16}\Z", re.IGNORECASE | re.ASCII)
 
 
-class _TooLarge(DataError):
-    pass
+def read_file(contents: Sequence[bytes], options: FileOptions, limits: Limits) -> FileRows:
+    """`contents` is the file, and after a brat .ann file its text."""
+    given, kind = _read_options(options), options.kind
+    with _saved(contents, options.name) as path:
+        rows, notes = _rows(path, kind or "reviews", given, limits)  # This comes first, since it stops at the limits.
+        info = describe_reviews(path, **given)
+        if kind is None and (info.has_aspects or options.aspect):
+            rows, notes = _rows(path, kind := "aspects", given, limits)
+    columns = dict.fromkeys(name for row in rows for name in row.columns)
+    roles = info.roles if kind == "aspects" else {}
+    return FileRows(
+        kind=kind or "reviews",
+        columns=list(columns),
+        rows=[_row(row, columns, limits) for row in rows],
+        notes=notes,
+        names=info.columns,
+        text_columns=(roles["text"],) if roles.get("text") in info.columns else info.text_columns,
+        aspect_column=roles.get("aspect") or roles.get("category"),
+    )
 
 
-def read_file(content: bytes, options: FileOptions, limits: Limits) -> FileRows:
-    given = cast(ReadOptions, options.model_dump(exclude={"name", "kind"}, exclude_none=True))
-    with TemporaryDirectory(prefix="bertcl-") as folder:
-        # The readers go by content, and take no other hint from a name than this.
-        path = Path(folder, "upload.json" if options.name.lower().endswith((".json", ".jsonl")) else "upload")
-        path.write_bytes(content)
-        try:
-            try:
-                return _rows(path, options.kind or "aspects", given, limits)
-            except DataError as error:
-                if options.kind or options.aspect or isinstance(error, _TooLarge):
-                    raise
-                return _rows(path, "reviews", given, limits)
-        except DataError as error:
-            raise DataError(str(error).replace(str(path), options.name)) from error
+def input_rows(contents: Sequence[bytes], options: FileOptions, kind: Kind, limits: Limits) -> list[InputRow]:
+    with _saved(contents, options.name) as path:
+        return _rows(path, kind, _read_options(options), limits)[0]
 
 
 def write_file(sheet: Sheet) -> bytes:
@@ -49,23 +58,44 @@ def write_file(sheet: Sheet) -> bytes:
         return path.read_bytes()
 
 
-def _rows(path: Path, kind: Kind, given: ReadOptions, limits: Limits) -> FileRows:
+def _read_options(options: FileOptions) -> ReadOptions:
+    return cast(ReadOptions, options.model_dump(include=set(ReadOptions.__annotations__), exclude_defaults=True))
+
+
+@contextmanager
+def _saved(contents: Sequence[bytes], name: str) -> Iterator[Path]:
+    """The upload as a file. Of its name only the suffix reaches the disk, and errors get the rest back."""
+    suffix = match[0] if (match := _SUFFIX.search(name)) else ""
+    with TemporaryDirectory(prefix="bertcl-") as folder:
+        stem = Path(folder, "upload")
+        for ending, content in reversed(list(zip((suffix, ".txt"), contents, strict=False))):
+            stem.with_suffix(ending).write_bytes(content)
+        try:
+            yield stem.with_suffix(suffix)
+        except DataError as error:
+            error.args = (str(error).replace(str(stem), name.removesuffix(suffix)),)
+            raise
+
+
+def _rows(path: Path, kind: Kind, given: ReadOptions, limits: Limits) -> tuple[list[InputRow], list[str]]:
     notes: list[str] = []
     rows: list[InputRow] = []
-    columns: dict[str, None] = {}
+    columns: set[str] = set()
     characters = 0
     for row in (stream if kind == "aspects" else stream_texts)(path, notes=notes, **given):
         rows.append(row)
-        columns.update(dict.fromkeys(row.columns))
+        columns.update(row.columns)
         # A small file can unpack to a huge table: a workbook stores a repeated text once, and JSON omits empty cells.
         characters += len(row.text) + len(row.aspect) + sum(len(str(cell)) for cell in row.columns.values())
         if len(rows) > limits.file_rows:
-            raise _TooLarge(f"{path} has more than {limits.file_rows:,} rows. {_USE_THE_COMMAND}")
+            raise DataError(f"{path} has more than {limits.file_rows:,} rows. {_USE_THE_COMMAND}")
         if characters > limits.file_bytes or len(rows) * len(columns) > _CELLS_PER_ROW * limits.file_rows:
-            raise _TooLarge(f"{path} holds too large a table for the page. {_USE_THE_COMMAND}")
+            raise DataError(f"{path} holds too large a table for the page. {_USE_THE_COMMAND}")
     if kind == "aspects" and not any(row.example for row in rows):
         raise DataError(f"{path} has no row with both a text and an aspect. Read it as whole reviews.")
-    return FileRows(kind=kind, columns=list(columns), rows=[_row(row, columns, limits) for row in rows], notes=notes)
+    if not rows:
+        raise DataError(f"{path} has no review in it, only a heading at most.")
+    return rows, notes
 
 
 def _row(row: InputRow, columns: dict[str, None], limits: Limits) -> FileRow:

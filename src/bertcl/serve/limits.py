@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fastapi import HTTPException
 
 _FULL_BODIES_AT_ONCE = 4
+_SMALL_SHARE = 0.01  # of a full body. Large ones cannot crowd out a body this small.
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,9 @@ class Lane:
             self._bytes -= len(body)
 
     def receive(self, body: bytearray, chunk: bytes) -> None:
-        self.check_size(len(body) + len(chunk))
-        if self._bytes + len(chunk) > _FULL_BODIES_AT_ONCE * self._body_bytes:
+        self.check_size(size := len(body) + len(chunk))
+        is_full = self._bytes + len(chunk) > _FULL_BODIES_AT_ONCE * self._body_bytes
+        if is_full and size > _SMALL_SHARE * self._body_bytes:
             raise _busy()
         body += chunk
         self._bytes += len(chunk)

@@ -4,16 +4,18 @@ from collections.abc import Sized
 from importlib.metadata import version
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, File, Query, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from bertcl.data import Example
 from bertcl.errors import DataError
+from bertcl.model import Model
 from bertcl.output.writers import to_json
 from bertcl.serve import files, schemas
 from bertcl.serve.limits import Limits
 from bertcl.serve.metrics import Metrics
+from bertcl.serve.reports import write_report
 from bertcl.serve.service import Question, Service
 
 _BINARY = "application/octet-stream"
@@ -42,21 +44,24 @@ def answering(service: Service, limits: Limits) -> APIRouter:
             raise DataError(f"The limit is {limits.items:,} items a request, not {len(items):,}. Send fewer at a time.")
 
     @router.post("/v1/predict")
-    async def predict(body: schemas.PredictRequest) -> schemas.Predictions:
+    async def predict(request: Request, body: schemas.PredictRequest) -> schemas.Predictions:
         """The sentiment of each item's aspect, in order."""
         require_few(body.items)
-        examples = [Example(item.text, item.aspect, start=item.start, end=item.end) for item in body.items]
+        items: list[Any] = [Example(item.text, item.aspect, start=item.start, end=item.end) for item in body.items]
         question = Question(False, body.domain, body.min_confidence)
-        answers = await service.ask(question, examples, sum(len(item.text) for item in examples))
-        return schemas.Predictions(predictions=list(answers))
+        if body.domain and items:
+            question, items = question._replace(domain=None, has_domains=True), [(each, body.domain) for each in items]
+        characters = sum(len(item.text) + len(item.aspect) for item in body.items)
+        return schemas.Predictions(predictions=list(await service.ask(request, question, items, characters)))
 
     @router.post("/v1/analyze")
-    async def analyze(body: schemas.AnalyzeRequest) -> schemas.Analyses:
-        """The aspects of each whole review, in order. Offsets count Unicode characters, and the end is exclusive."""
+    async def analyze(request: Request, body: schemas.AnalyzeRequest) -> schemas.Analyses:
+        """The opinions and aspects of each review, in order. Offsets count code points, end exclusive."""
         require_few(body.items)
         texts = [item.text for item in body.items]
         question = Question(True, body.domain, body.min_confidence, tuple(body.aspects) if body.aspects else None)
-        return schemas.Analyses(analyses=list(await service.ask(question, texts, sum(map(len, texts)))))
+        characters = sum(len(text) + len(aspect) for text in texts for aspect in body.aspects or [""])
+        return schemas.Analyses(analyses=list(await service.ask(request, question, texts, characters)))
 
     return router
 
@@ -99,17 +104,35 @@ def probing(service: Service) -> APIRouter:
     return router
 
 
-def converting(limits: Limits) -> APIRouter:
+def converting(model: Model, limits: Limits) -> APIRouter:
     router = APIRouter(responses=_refusals(400, 401, 403, 408, 413, 422, 429))
 
     @router.post("/v1/read", response_model=schemas.FileRows, openapi_extra={"requestBody": _BYTES})
     async def read(request: Request, options: Annotated[schemas.FileOptions, Query()]) -> Response:
-        """The rows of the file in the body, which may be in any format that bertcl reads."""
+        """The rows of the file in the body, which may be in any format that bertcl reads.
 
-        def convert(content: bytes) -> str:  # `to_json` copes with the broken characters that a bad row may hold.
-            return to_json(files.read_file(content, options, limits).model_dump())
+        The body may also be a form with `files`, as for /v1/report.
+        """
+        if request.headers.get("content-type", "").startswith("multipart/form-data"):
+            async with request.form(max_files=2) as form:
+                contents = [await each.read() for each in form.getlist("files") if not isinstance(each, str)]
+        else:
+            contents = [await request.body()]
 
-        return Response(await run_in_threadpool(convert, await request.body()), media_type="application/json")
+        def convert() -> str:  # `to_json` copes with the broken characters that a bad row may hold.
+            return to_json(files.read_file(contents or [b""], options, limits).model_dump())
+
+        return Response(await run_in_threadpool(convert), media_type="application/json")
+
+    @router.post("/v1/report", response_class=Response, responses={200: _BYTES})
+    def report(
+        uploads: Annotated[list[UploadFile], File(alias="files", description="The file, and after brat's its text.")],
+        answers: Annotated[UploadFile, File(description="A line for each row of /v1/read: its answer, or null.")],
+        options: Annotated[schemas.ReportOptions, Query()],
+    ) -> Response:
+        """A file with its answers, or its findings, as the commands write them."""
+        rows = files.input_rows([each.file.read() for each in uploads], options, options.kind, limits)
+        return Response(write_report(model, rows, answers.file, options), media_type=_BINARY)
 
     @router.post("/v1/write", response_class=Response, responses={200: _BYTES})
     def write(sheet: schemas.Sheet) -> Response:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from bertcl.output.results import Analysis, DomainInfo, Prediction
+from bertcl.pipelines.findings.dates import DateOrder
 from bertcl.serve.limits import Limits
 
 # A constraint also makes pydantic refuse half of a Unicode character, which JSON can spell but UTF-8 cannot.
@@ -74,6 +75,7 @@ class Status(BaseModel):
 
 class Problem(BaseModel):
     detail: str = Field(description="The cause and the remedy.")
+    columns: list[str] = Field([], description="For a table that cannot be read, the columns to choose from.")
 
 
 class FileOptions(BaseModel):
@@ -81,13 +83,24 @@ class FileOptions(BaseModel):
 
     name: Name = Field("The file", description="Its name, for messages.")
     kind: Kind | None = Field(None, description="By default `aspects` if the file marks any, or else `reviews`.")
-    text: Name | None = None
+    text: list[Name] = Field([], description="Repeat it for a review that is in several columns.")
     aspect: Name | None = None
     header: bool | None = None
     delimiter: Name | None = None
     sheet: Name | None = None
     encoding: Name | None = None
     format: Name | None = None
+
+
+class ReportOptions(FileOptions):
+    kind: Kind
+    form: Literal["csv", "tsv", "xlsx", "json", "jsonl", "parquet", "findings", "summary"] = Field(
+        "csv", description="A table of the answers, or for whole reviews the findings as a page or as JSON."
+    )
+    by: list[Name] = []
+    date: Name | None = None
+    date_order: DateOrder | None = None
+    stars: Name | None = None
 
 
 class FileRow(BaseModel):
@@ -103,6 +116,9 @@ class FileRows(BaseModel):
     columns: list[str]
     rows: list[FileRow]
     notes: list[str]
+    names: tuple[str, ...] = Field(description="All the columns, if it is a table.")
+    text_columns: tuple[str, ...] = Field(description="Those that were read as the text.")
+    aspect_column: str | None
 
 
 class Sheet(BaseModel):

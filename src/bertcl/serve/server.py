@@ -6,11 +6,13 @@ from concurrent.futures import Future
 
 import torch
 import uvicorn
+from fastapi import FastAPI
 
 from bertcl.errors import BertclError
 from bertcl.model import Model
+from bertcl.pipelines.labelling import Labelling
 from bertcl.serve import access
-from bertcl.serve.app import create_app
+from bertcl.serve.app import create_app, create_labelling_app
 from bertcl.serve.limits import Limits
 
 log = logging.getLogger(__name__)
@@ -32,11 +34,11 @@ def serve(
     """
     access.require_safe_address(host, token)
     app = create_app(model, token=token, limits=limits, workers=workers, int8=int8)
-    server = uvicorn.Server(uvicorn.Config(app, access_log=False, log_config=None, server_header=False, ws="none"))
+    server = _server(app)
     started: Future[None] = app.state.started
 
     with _listen(host, port) as listener:
-        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        url = _url(host, listener)
 
         def announce(_: Future[None]) -> None:
             if started.exception():
@@ -53,6 +55,26 @@ def serve(
             torch.set_num_threads(threads)
     if started.done():
         started.result()
+
+
+def serve_labelling(
+    labelling: Labelling, host: str = "127.0.0.1", port: int = 8001, *, token: str | None = None
+) -> None:
+    """Serve the labelling page until interrupted. The address is guarded as `serve` guards it."""
+    access.require_safe_address(host, token)
+    app = create_labelling_app(labelling, token=token)
+    with _listen(host, port) as listener:
+        labelling.offer()  # A model that cannot suggest fails here, and not on the page.
+        log.info("Label at %s (Ctrl-C stops it). Each decision is saved in %s", _url(host, listener), labelling.folder)
+        _server(app).run([listener])
+
+
+def _server(app: FastAPI) -> uvicorn.Server:
+    return uvicorn.Server(uvicorn.Config(app, access_log=False, log_config=None, server_header=False, ws="none"))
+
+
+def _url(host: str, listener: socket.socket) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
 
 
 def _listen(host: str, port: int) -> socket.socket:

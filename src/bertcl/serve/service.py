@@ -8,15 +8,18 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Any, NamedTuple
 
-from fastapi import HTTPException
+from fastapi import HTTPException, Request
+from starlette.requests import ClientDisconnect
 
 from bertcl.model import Model
+from bertcl.output.results import OnProgress
 from bertcl.serve.batcher import Batcher
 from bertcl.serve.metrics import Metrics
 
 log = logging.getLogger(__name__)
 
 _WARMED_DOMAINS = 24
+_LOADING_SECONDS = 30
 _WARMING_ITEM = ("The room was clean.", "room")
 
 
@@ -27,6 +30,8 @@ class Question(NamedTuple):
     domain: str | None
     min_confidence: float
     aspects: tuple[str, ...] | None = None
+    has_domains: bool = False
+    """Each item is an (example, domain) pair, so that requests for any domains can share a pass of the encoder."""
 
 
 class Service:
@@ -48,24 +53,37 @@ class Service:
     def stop(self) -> None:
         self._stopping.set()
         self._batcher.close()
-        if self.started.done():  # Until then it may be in a long download.
-            self._watcher.join()
+        # A process that exits while a thread is in torch aborts. One that is in a long download may be left.
+        self._watcher.join(None if self.started.done() else _LOADING_SECONDS)
 
     def require_ready(self) -> None:
         if reason := self._unready:
             raise HTTPException(503, reason, {"Retry-After": "1"})
 
-    async def ask(self, question: Question, items: Sequence[Any], characters: int) -> Sequence[Any]:
+    async def ask(self, request: Request, question: Question, items: Sequence[Any], characters: int) -> Sequence[Any]:
+        """The answers, unless the client goes first. `characters` measures the work."""
         self.require_ready()
-        return await asyncio.wrap_future(self._batcher.submit(question, items, characters))
+        answers = asyncio.wrap_future(self._batcher.submit(question, items, characters))
+        gone = asyncio.ensure_future(request.receive())  # After the body, the only message is that it has gone.
+        try:
+            await asyncio.wait([answers, gone], return_when=asyncio.FIRST_COMPLETED)
+            if not answers.done():
+                raise ClientDisconnect
+            return answers.result()
+        finally:
+            answers.cancel()
+            gone.cancel()
 
-    def _answer(self, question: Question, items: Sequence[Any]) -> Sequence[Any]:
-        whole_reviews, domain, floor, aspects = question
+    def _answer(self, question: Question, items: Sequence[Any], progress: OnProgress | None) -> Sequence[Any]:
+        whole_reviews, domain, floor, aspects, has_domains = question
+        options: dict[str, Any] = {"int8": self._int8, "min_confidence": floor, "progress": progress}
         results: Sequence[Any]
         if whole_reviews:
-            results = self.model.analyze(items, domain, aspects=aspects, int8=self._int8, min_confidence=floor)
+            results = self.model.analyze(items, domain, aspects=aspects, **options)
+        elif has_domains:
+            results = self.model.predict([item for item, _ in items], [name for _, name in items], **options)
         else:
-            results = self.model.predict(items, domain, int8=self._int8, min_confidence=floor)
+            results = self.model.predict(items, domain, **options)
         self._metrics.batches.observe(len(items))
         for name, count in Counter(result.domain for result in results).items():
             self._metrics.answers.labels(name).inc(count)
@@ -90,7 +108,7 @@ class Service:
 
     def _warm(self) -> None:
         """Load the encoder and assemble the domains' networks, which their first requests would wait for."""
-        names = list(self.model.domains)
+        names: list[str | None] = [*self.model.domains] or [None] * (self.model.settings["start"] == "ready")
         for name in names[:_WARMED_DOMAINS]:
             self.model.predict([_WARMING_ITEM], name, int8=self._int8)
         self._unready = None if names else "The model has no domain yet. Teach it one with `bertcl learn`."

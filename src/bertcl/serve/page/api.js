@@ -1,11 +1,13 @@
 // Calls to the server. The token lasts as long as the tab.
 
 const TRIES = 30;
+const MOST_CATEGORIES = 64;
+const LONGEST_NAME = 200;
 
 export class Refusal extends Error {
-  constructor(status, message) {
+  constructor(status, message, columns) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, columns });
   }
 }
 
@@ -17,9 +19,9 @@ export function setToken(token) {
 export async function call(path, body, signal) {
   const token = sessionStorage.getItem("token");
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  if (body && !(body instanceof Blob)) {
+  if (body && !(body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
-    body = JSON.stringify(body);
+    body = JSON.stringify(body, (_, value) => value?.toWellFormed?.() ?? value); // A paste may hold half an emoji.
   }
   for (let tries = 1; ; tries++) {
     const response = await fetch(path, { method: body ? "POST" : "GET", headers, body, signal }).catch((error) => {
@@ -29,7 +31,7 @@ export async function call(path, body, signal) {
     const wait = response.headers.get("Retry-After");
     if (!wait || tries === TRIES) {
       const problem = await response.json().catch(() => ({}));
-      throw new Refusal(response.status, problem.detail ?? `The server answered ${response.status}.`);
+      throw new Refusal(response.status, problem.detail ?? `The server answered ${response.status}.`, problem.columns);
     }
     await new Promise((resolve) => setTimeout(resolve, 1000 * wait));
   }
@@ -45,12 +47,13 @@ export async function answer(items, wholeReviews, { aspects, ...settings }, sign
   return (await json("v1/predict", { items, ...settings }, signal)).predictions;
 }
 
-/** What both forms ask for. */
+/** What both forms ask for. It is checked here, since the server's refusals are worded for programmers. */
 export function settingsOf(form) {
   const { domain, aspects, floor } = form.elements;
-  return {
-    domain: domain.value || null,
-    aspects: aspects.value.split(/[,，]/).map((name) => name.trim()).filter(Boolean),
-    min_confidence: floor.value / 100,
-  };
+  const names = [...new Set(aspects.value.split(/[,，]/).map((name) => name.trim()).filter(Boolean))];
+  if (!floor.validity.valid) throw new Error("“Unsure below” takes a percentage from 0 to 100.");
+  if (names.length > MOST_CATEGORIES || names.some((name) => name.length > LONGEST_NAME)) {
+    throw new Error(`“Categories” takes up to ${MOST_CATEGORIES} short names, with commas between them.`);
+  }
+  return { domain: domain.value || null, aspects: names, min_confidence: floor.value / 100 };
 }

@@ -15,7 +15,7 @@ export async function loadDomains() {
     shownRevision = revision;
     $("#summary").textContent = `${count(domains.length, "domain")}, revision ${revision}`;
     $("#domains").replaceChildren(
-      domains.length ? table(COLUMNS, domains.map(cells)) : el("p.quiet", "Nothing yet. Teach it with bertcl learn."),
+      domains.length ? table(COLUMNS, domains.map(cells)) : el("p.quiet", "Nothing yet."),
     );
     for (const select of document.querySelectorAll("select[name=domain]")) {
       const chosen = select.value;

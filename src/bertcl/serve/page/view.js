@@ -1,24 +1,33 @@
 // Small pieces of the page. Strings only ever become text nodes, so a review can never become markup.
 
+import { plain } from "./words.js";
+
 const POLARITIES = ["positive", "negative"];
 const NO_VERDICT = ["unsure", "not mentioned"];
 
 export const $ = (selector) => document.querySelector(selector);
 
-/** An element, from "tag.class.class" and its children. Empty children are left out. */
+/** An element, from "tag.class.class" and its children. Empty ones are left out, and a plain object sets properties. */
 export function el(name, ...children) {
   const [tag, ...classes] = name.split(".");
   const element = document.createElement(tag);
   element.classList.add(...classes);
-  for (const child of children.flat(Infinity)) if (child || child === 0) element.append(child);
+  for (const child of children.flat(Infinity)) {
+    if (child?.constructor === Object) Object.assign(element, child);
+    else if (child || child === 0) element.append(child);
+  }
   return element;
 }
+
+/** A button that submits nothing, with the `key` that does the same. */
+export const button = (name, title, onclick, key) =>
+  el(name, { type: "button", onclick }, title, key && [" ", el("kbd", { ariaHidden: "true" }, key)]);
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 export const tone = (label) => (POLARITIES.includes(label) ? label : NO_VERDICT.includes(label) ? "none" : "other");
 export const chip = (label, text = label) => el(`bdi.chip.${tone(label)}`, text);
-export const problem = (error) => el("p.error", error.message);
+export const problem = (error) => el("p.error", plain(error.message));
 export const confidence = ({ label, scores }) => scores[label] ?? Math.max(...Object.values(scores));
 
 export function bar(share, kind = "other") {
@@ -40,15 +49,31 @@ export function table(names, rows) {
   return el("table", el("thead", el("tr", head)), el("tbody", body));
 }
 
-/** The text with its aspects marked. The server counts characters, where a JavaScript string counts UTF-16 units. */
-export function marked(text, aspects) {
+/** What an answer judges: its opinions, and the aspects that have none. Categories stand for their opinions. */
+export function verdicts(result) {
+  if (!result?.aspects) return result ? [result] : [];
+  const { aspects, opinions } = result;
+  if (aspects.some(({ start }) => start === null)) return aspects;
+  const covered = new Set(opinions.map((each) => each.aspect_start));
+  return [...opinions, ...aspects.filter(({ start }) => !covered.has(start))].sort((a, b) => a.start - b.start);
+}
+
+export const caption = ({ aspect, opinion }) => [aspect, opinion && `“${opinion}”`].filter(Boolean).join(" ");
+
+/** The text with its aspects and opinions marked. The server counts code points, and a JavaScript string does not. */
+export function marked(text, result, most = Infinity) {
   const characters = Array.from(text);
-  const parts = [];
-  let done = 0;
-  for (const { start, end, label } of aspects) {
-    if (start === null || start < done) continue;
-    parts.push(characters.slice(done, start).join(""), el(`mark.${tone(label)}`, characters.slice(start, end).join("")));
-    done = end;
+  const owners = new Array(Math.min(characters.length, most)).fill(null);
+  for (const each of [...(result?.opinions ?? []), ...(result?.aspects ?? [])]) {
+    if (each.start !== null) owners.fill(each, each.start, each.end);
   }
-  return Object.assign(el("p.review", parts, characters.slice(done).join("")), { dir: "auto" });
+  const parts = [];
+  for (let [start, end] = [0, 1]; start < owners.length; end++) {
+    const owner = owners[start];
+    if (owners[end] === owner) continue;
+    const words = characters.slice(start, end).join("");
+    parts.push(owner ? el(`${owner.opinion ? "span.opinion" : "mark"}.${tone(owner.label)}`, words) : words);
+    start = end;
+  }
+  return el("p.review", { dir: "auto" }, parts, characters.length > most && "…");
 }

@@ -1,0 +1,186 @@
+// One review and its marks, as the labeller changes them. Offsets count code points, as the server's do.
+
+import { $, button, el, tone } from "./view.js";
+
+const UNSPACED = "\\u3040-\\u30ff\\u3400-\\u9fff";
+const LETTER = `(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}])`;
+const WORD = new RegExp(`${LETTER}+(?:['’]${LETTER}+)*|[^](?:\\u200d[^]|\\p{M}|\\p{Emoji_Modifier})*`, "gu");
+const LONGEST_QUOTE = 24;
+
+export class Editor {
+  /** `onChange` is called whenever what is shown has changed. */
+  constructor(labels, onChange) {
+    Object.assign(this, { labels, onChange });
+    const review = $("#review");
+    const wordAt = ({ target }) => (target.dataset.word === undefined ? null : Number(target.dataset.word));
+    let pressed = null;
+    review.addEventListener("mousedown", (event) => (pressed = event.button ? null : wordAt(event)));
+    review.addEventListener("mouseover", (event) => {
+      const word = wordAt(event);
+      if (!event.buttons || pressed === null || word === null || word === (this.dragged ? this.head : pressed)) return;
+      this.dragged = true;
+      this.select(pressed, word);
+    });
+    window.addEventListener("mouseup", (event) => {
+      if (pressed !== null && !this.dragged && wordAt(event) === pressed) this.tap(pressed);
+      [pressed, this.dragged] = [null, false];
+    });
+  }
+
+  open({ text, marks }) {
+    const characters = Array.from(text);
+    const words = [];
+    let start = 0;
+    for (const [word] of text.matchAll(WORD)) {
+      const end = start + Array.from(word).length;
+      if (word.trim()) words.push({ start, end });
+      start = end;
+    }
+    Object.assign(this, { text, characters, words, marks, current: marks[0], earlier: [] });
+    this.select(null);
+  }
+
+  get isTouched() {
+    return this.earlier.length > 0 || this.anchor !== null;
+  }
+
+  // Selecting words
+
+  get selection() {
+    if (this.anchor === null) return null;
+    const [first, last] = [Math.min(this.anchor, this.head), Math.max(this.anchor, this.head)];
+    return { start: this.words[first].start, end: this.words[last].end };
+  }
+
+  select(anchor, head = anchor) {
+    Object.assign(this, { anchor, head });
+    this.show();
+  }
+
+  /** A first tap chooses an opinion or selects a word, a second extends the selection, and one inside it clears it. */
+  tap(word) {
+    const { selection } = this;
+    const place = this.words[word];
+    if (selection) return overlaps(selection, place) ? this.select(null) : this.select(this.anchor, word);
+    const mark = this.marks.find((each) => overlaps(each, place));
+    return mark && mark !== this.current ? this.choose(mark) : this.select(word);
+  }
+
+  /** With nothing selected, it starts at the current opinion. */
+  step(by, extend) {
+    const from = Math.max(0, this.words.findIndex((word) => this.current && overlaps(this.current, word)));
+    const head = this.anchor === null ? from : Math.min(Math.max(this.head + by, 0), this.words.length - 1);
+    this.select(extend ? (this.anchor ?? head) : head, head);
+  }
+
+  // Changing the marks
+
+  choose(mark) {
+    this.current = mark;
+    this.show();
+  }
+
+  move(by) {
+    this.choose(this.marks.at((this.marks.indexOf(this.current) + by) % this.marks.length));
+    $("#opinions [aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Add the selected words as an opinion, or with none selected label the current one. */
+  label(label) {
+    const { selection, current } = this;
+    if (selection) this.replace(null, { ...selection, label, aspect_start: null, aspect_end: null });
+    else if (current) this.replace(current, { ...current, label });
+  }
+
+  setAspect(mark = this.current, place = this.selection) {
+    if (mark) this.replace(mark, { ...mark, aspect_start: place?.start ?? null, aspect_end: place?.end ?? null });
+  }
+
+  setWords() {
+    if (this.current && this.selection) this.replace(this.current, { ...this.current, ...this.selection });
+  }
+
+  reject(mark = this.current) {
+    if (mark) this.replace(mark, null);
+  }
+
+  replace(old, mark) {
+    const { marks, current } = this;
+    this.earlier.push({ marks, current });
+    this.marks = [...marks.filter((each) => each !== old), ...(mark ? [mark] : [])].sort((a, b) => a.start - b.start);
+    this.current = mark ?? this.marks[marks.indexOf(old)] ?? this.marks.at(-1);
+    this.select(null);
+  }
+
+  undo() {
+    Object.assign(this, this.earlier.pop());
+    this.select(null);
+  }
+
+  // Showing them
+
+  show() {
+    $("#review").replaceChildren(...this.pieces());
+    $("#selection").replaceChildren(...this.offers());
+    $("#opinions").replaceChildren(...this.marks.map((mark) => this.row(mark)));
+    this.onChange();
+  }
+
+  quote({ start, end }) {
+    return this.characters.slice(start, end).join("");
+  }
+
+  pieces() {
+    const { marks, current, selection, words } = this;
+    const things = marks.map(aspectOf).filter(Boolean);
+    const cuts = [0, this.characters.length, ...[...words, ...marks, ...things].flatMap(({ start, end }) => [start, end])];
+    const edges = [...new Set(cuts)].sort((a, b) => a - b);
+    let word = 0;
+    return edges.slice(1).map((end, index) => {
+      const place = { start: edges[index], end };
+      const within = (other) => Boolean(other) && overlaps(other, place);
+      const said = within(current) ? current : marks.find(within);
+      const piece = el(said ? `span.said.${tone(said.label)}` : "span", this.quote(place));
+      piece.classList.toggle("thing", things.some(within));
+      piece.classList.toggle("current", within(current) || within(current && aspectOf(current)));
+      piece.classList.toggle("selected", within(selection));
+      while (words[word]?.end <= place.start) word++;
+      if (within(words[word])) piece.dataset.word = word;
+      return piece;
+    });
+  }
+
+  /** What can be done with the selected words. */
+  offers() {
+    if (!this.text) return [];
+    if (!this.selection) return [el("span.quiet", "To add an opinion, or say what one is about, select its words.")];
+    const add = (label, index) => button(`button.${tone(label)}`, `Add as ${label}`, () => this.label(label), index + 1);
+    if (!this.current) return this.labels.map(add);
+    const words = Array.from(this.quote(this.current));
+    const name = `“${words.slice(0, LONGEST_QUOTE).join("")}${words.length > LONGEST_QUOTE ? "…" : ""}”`;
+    return [
+      ...this.labels.map(add),
+      button("button", `${name} is about this`, () => this.setAspect(), "A"),
+      button("button", `Use in place of ${name}`, () => this.setWords(), "W"),
+    ];
+  }
+
+  row(mark) {
+    const aspect = aspectOf(mark);
+    const unlink = button("button", "×", () => this.setAspect(mark, null));
+    unlink.ariaLabel = unlink.title = "It names no thing";
+    const about = aspect ? [" about ", el("strong", el("bdi", this.quote(aspect))), unlink] : " names no thing";
+    const choice = (label) =>
+      el(`button.${tone(label)}`, label, {
+        ariaPressed: String(label === mark.label),
+        onclick: () => this.replace(mark, { ...mark, label }),
+      });
+    const words = el("span.words", el("bdi", this.quote(mark)), el("span.quiet", about));
+    words.onclick = ({ target }) => target === unlink || this.choose(mark);
+    const reject = button("button.reject", "Reject", () => this.reject(mark));
+    return el("li", { ariaCurrent: String(mark === this.current) }, words, this.labels.map(choice), reject);
+  }
+}
+
+const overlaps = (a, b) => a.start < b.end && b.start < a.end;
+const aspectOf = ({ aspect_start: start, aspect_end: end }) => (start === null ? null : { start, end });

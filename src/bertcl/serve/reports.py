@@ -1,0 +1,87 @@
+"""A file and its answers, through the writers that the commands use."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from bertcl.data import InputRow, open_output
+from bertcl.errors import DataError
+from bertcl.model import Model
+from bertcl.output.results import Analysis, Prediction
+from bertcl.output.schema import Analysed, write_analyses, write_predictions
+from bertcl.pipelines.findings import find, findings_file, summary_file
+from bertcl.serve.schemas import ReportOptions
+
+_ANSWERS: dict[str, TypeAdapter[Any]] = {
+    "reviews": TypeAdapter(Analysis | None),
+    "aspects": TypeAdapter(Prediction | None),
+}
+_FINDINGS = {"findings": "html", "summary": "json"}
+# What Excel can hold with nothing lost. A leading zero or a sixteenth digit marks an id, and a time zone is not kept.
+_KINDS_OF_CELL: dict[str, Callable[[str], Any]] = {
+    r"(?!(\D*\d){16})-?(0|[1-9]\d*)(\.\d+)?": float,
+    r"\d{4}-\d\d-\d\d": date.fromisoformat,
+    r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?": datetime.fromisoformat,
+}
+
+
+def write_report(model: Model, rows: Sequence[InputRow], lines: Iterable[bytes], options: ReportOptions) -> bytes:
+    pairs = _paired(_typed(rows) if options.form == "xlsx" else rows, lines, options.kind)
+    with TemporaryDirectory(prefix="bertcl-") as folder:
+        path = Path(folder, f"report.{_FINDINGS.get(options.form, options.form)}")
+        if options.kind == "reviews":
+            _write_reviews(model, pairs, path, options)
+        elif options.form in _FINDINGS:
+            raise DataError("Findings are made from whole reviews.")
+        else:
+            with open_output(path) as writer:
+                write_predictions(writer, pairs, _labels(pairs))
+        return path.read_bytes()
+
+
+def _write_reviews(model: Model, pairs: Sequence[Analysed], path: Path, options: ReportOptions) -> None:
+    columns = options.model_dump(include={"by", "date", "date_order", "stars"})
+    findings = find(pairs, embed=model.embed, source=options.name, **columns)
+    if options.form in _FINDINGS:
+        with (findings_file if options.form == "findings" else summary_file)(path, findings):
+            return
+    has_opinions = any(analysis and analysis.opinions for _, analysis in pairs)
+    with open_output(path) as writer:
+        write_analyses(writer, findings.with_topics(pairs) if has_opinions else pairs, _labels(pairs))
+
+
+def _paired(rows: Sequence[InputRow], lines: Iterable[bytes], kind: str) -> list[tuple[InputRow, Any]]:
+    try:
+        answers = zip(rows, map(_ANSWERS[kind].validate_json, lines), strict=True)
+        return [
+            (row, replace(answer, text=row.text)) if answer else (replace(row, error=row.error or "not answered"), None)
+            for row, answer in answers
+        ]
+    except ValueError as error:
+        raise DataError("`answers` needs one line for each row of the file: its answer as JSON, or null.") from error
+
+
+def _labels(pairs: Iterable[tuple[InputRow, Any]]) -> list[str]:
+    answers = (answer for _, answer in pairs if answer)
+    judged = (each for a in answers for each in ((*a.aspects, *a.opinions) if isinstance(a, Analysis) else [a]))
+    return list(dict.fromkeys(label for each in judged for label in each.scores))
+
+
+def _typed(rows: Sequence[InputRow]) -> list[InputRow]:
+    """A CSV file holds only text. A column of nothing but numbers, or dates, becomes those."""
+    columns = [dict(row.columns) for row in rows]
+    for name in {name for cells in columns for name in cells}:
+        filled = [cells for cells in columns if cells.get(name) not in (None, "")]
+        for pattern, convert in _KINDS_OF_CELL.items():
+            if all(isinstance(cells[name], str) and re.fullmatch(pattern, cells[name], re.ASCII) for cells in filled):
+                with suppress(ValueError):  # such as a thirteenth month
+                    for cells, value in [(cells, convert(cells[name])) for cells in filled]:
+                        cells[name] = value
+    return [replace(row, columns=cells) for row, cells in zip(rows, columns, strict=True)]

@@ -1,0 +1,203 @@
+"""The labelling page, in headless Chromium."""
+
+import json
+import re
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+from suggester import REVIEWS, Suggester, label_truly
+
+from bertcl.pipelines.labelling import Labelling
+from bertcl.serve import create_labelling_app
+
+TEXT = "😀👍🏽 the room is great but the <b>pool</b> was far too cold. awful, never again"
+SUGGESTED = [("room", "great", "positive"), ("", "awful", "negative")]
+TOKEN = "a-token-for-these-tests"
+
+
+@pytest.fixture
+def begin(run_app, tmp_path):
+    """Start labelling, and return the session and a client of its server."""
+    with ExitStack() as stack:
+
+        def begin(reviews=(TEXT,), **options):
+            model = Suggester(great="positive", awful="negative")
+            labelling = stack.enter_context(Labelling(model, reviews, "inns", tmp_path / "labels"))
+            return labelling, stack.enter_context(run_app(create_labelling_app(labelling, **options)))
+
+        yield begin
+
+
+@pytest.fixture
+def page(begin, visit):
+    page = visit(begin()[1])
+    expect(page.locator("#review")).to_be_focused()
+    return page
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(piles=("train", "test")):
+        paths = [path for pile in piles for path in tmp_path.glob(f"*labels/{pile}.jsonl")]
+        rows = [json.loads(line) for path in paths for line in path.read_bytes().splitlines()]
+        return [(row.get("aspect"), row.get("opinion"), row.get("label")) for row in rows]
+
+    return saved
+
+
+def press(page, keys):
+    for key in keys.split():
+        page.keyboard.press(key)
+
+
+def word(page, text):
+    return page.locator("#review").get_by_text(text, exact=True)
+
+
+def ended(page):
+    expect(page.locator("#caption")).to_contain_text("last review")
+
+
+def test_suggestions_are_marked_after_emoji_and_markup_stays_text(page):
+    expect(page.locator("#review .said")).to_have_text(["great", "awful"])
+    expect(page.locator("#review .thing")).to_have_text(["room"])
+    assert page.locator("#review").text_content() == TEXT
+    expect(page.locator("main b")).to_have_count(0)
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ("Enter", SUGGESTED),
+        ("3 ArrowDown 2 Enter", [("room", "great", "negative"), ("", "awful", "neutral")]),
+        ("x Enter", SUGGESTED[1:]),
+        ("x x x u u Enter", SUGGESTED),
+        ("a Enter", [("", "great", "positive"), SUGGESTED[1]]),
+        ("ArrowLeft Shift+ArrowLeft w Enter", [("room", "is great", "positive"), SUGGESTED[1]]),
+        (
+            "ArrowUp ArrowRight ArrowRight ArrowRight Shift+ArrowRight 3 Enter",
+            [*SUGGESTED, ("", "never again", "negative")],
+        ),
+        ("n", [("", None, "no opinion")]),
+    ],
+    ids=["accept", "relabel", "reject", "undo edits", "no thing", "other words", "add", "nothing here"],
+)
+def test_each_action_by_keyboard(page, saved, keys, expected):
+    press(page, keys)
+    ended(page)
+    assert saved() == expected
+
+
+def test_each_action_by_mouse(page, saved):
+    def click(name, within=page):
+        within.get_by_role("button", name=name, exact=True).click()
+
+    click("neutral", page.locator("#opinions li").first)
+    click("Reject", page.locator("#opinions li").last)
+    word(page, "far").drag_to(word(page, "cold"))
+    click("Add as negative")
+    word(page, "pool").click()
+    click("“far too cold” is about this")
+    word(page, "never").click()
+    word(page, "again").click()
+    click("Add as negative")
+    click("Accept")
+    ended(page)
+    decided = [("room", "great", "neutral"), ("pool", "far too cold", "negative"), ("", "never again", "negative")]
+    assert saved() == decided
+
+    click("Undo")
+    expect(page.locator("#opinions .words > bdi")).to_have_text([opinion for _, opinion, _ in decided])
+    assert saved() == []
+    click("Nothing here")
+    ended(page)
+    assert saved() == [("", None, "no opinion")]
+    click("Undo")
+    click("Skip")
+    ended(page)
+    assert (saved(), len(saved(["skipped"]))) == ([], 1)
+
+
+def test_skip_and_undo_by_keyboard(page, saved):
+    press(page, "s")
+    ended(page)
+    press(page, "u")
+    expect(page.locator("#review .said")).to_have_text(["great", "awful"])
+    assert saved(["train", "test", "skipped"]) == []
+
+
+def test_learning_shows_progress_lets_labelling_go_on_and_refreshes_the_suggestions(begin, visit):
+    labelling, client = begin([text for text in REVIEWS if not re.search("great|awful", text)])
+    label_truly(labelling, 15)
+    labelling.model.may_learn.clear()
+    page = visit(client, width=320)
+    expect(page.locator("#score .figure")).to_have_text("0")
+    page.get_by_role("button", name="Learn now").click()
+    expect(page.locator("progress")).to_have_js_property("value", 0.25)
+    press(page, "n")
+    expect(page.locator("#caption")).to_contain_text("Review 17")
+    expect(page.locator("#review .said")).to_have_count(0)
+
+    labelling.model.may_learn.set()
+    expect(page.locator("#learning")).to_contain_text("Learned from 12 reviews")
+    expect(page.locator("#review .said")).to_have_count(1)
+    expect(page.locator("#score")).to_contain_text(re.compile(r"100 likely \d\d to 100, on 3 reviews.*from 0 to 100"))
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_it_has_the_servers_guards(begin):
+    labelling, client = begin()
+    assert client.get("/v1/labelling", headers={"Host": "example.test"}).status_code == 403
+    assert client.post("/v1/skip", json={"text": TEXT}, headers={"Origin": "http://example.test"}).status_code == 403
+    assert "default-src 'self'" in client.get("/").headers["Content-Security-Policy"]
+    assert labelling.status().skipped == 0
+
+
+def test_the_page_asks_for_the_token(begin, visit, saved):
+    _, client = begin(token=TOKEN)
+    assert client.get("/v1/labelling").status_code == 401
+    page = visit(client)
+    page.get_by_label("token").fill(TOKEN)
+    press(page, "Enter")
+    page.get_by_role("button", name="Accept").click()
+    ended(page)
+    assert saved() == SUGGESTED
+
+
+@contextmanager
+def killed_after(*arguments):
+    command = [sys.executable, "-m", "bertcl", "label", *map(str, arguments), "--domain", "inns"]
+    with subprocess.Popen(command, text=True, stderr=subprocess.PIPE) as process:
+        try:
+            yield next(match[0] for line in process.stderr if (match := re.search(r"http://127\.0\.0\.1:\d+", line)))
+        finally:
+            process.kill()
+
+
+def test_a_kill_and_a_restart_lose_nothing(visit, saved, model_copy, tmp_path, monkeypatch):
+    monkeypatch.delenv("BERTCL_TOKEN", raising=False)
+    (file := tmp_path / "week.csv").write_text("\n".join(["review", *REVIEWS]))
+    with killed_after(model_copy, file, "--port", 0) as url, httpx.Client(base_url=url) as client:
+        page = visit(client)
+        for number in (1, 2, 3):
+            expect(page.locator("#caption")).to_contain_text(f"Review {number}")
+            last = page.locator("#review").text_content()
+            press(page, "n")
+        expect(page.locator("#caption")).to_contain_text("Review 4")
+    assert len(saved()) == 3
+    press(page, "x x x ArrowRight 1 Enter")
+    expect(page.locator("#trouble")).to_contain_text("cannot be reached")
+
+    with killed_after(model_copy, file, "--port", client.base_url.port):
+        press(page, "Enter")
+        expect(page.locator("#caption")).to_contain_text("Review 5")
+        assert saved()[3:] == [("", "the", "positive")]
+        page.reload()
+        for number in (5, 4):
+            expect(page.locator("#caption")).to_contain_text(f"Review {number}")
+            press(page, "u")
+        expect(page.locator("#review")).to_have_text(last)
