@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from bertcl import samples
 from bertcl.cli import main
 
 
@@ -35,6 +36,14 @@ def model_dir(tmp_path_factory, encoder_dir):
 def model_copy(tmp_path, model_dir):
     """A folder with that model, for a test to change."""
     return shutil.copytree(model_dir, tmp_path / "model")
+
+
+@pytest.fixture
+def few_probes(tmp_path, monkeypatch):
+    """An update rehearses on the sample reviews, which the tiny encoder spells out letter by letter, and slowly."""
+    lines = samples.DOMAINS["hotels"].read_text("utf-8").splitlines(keepends=True)
+    (path := tmp_path / "probes.csv").write_text("".join(lines[:7]), "utf-8")
+    monkeypatch.setattr(samples, "DOMAINS", {"hotels": path})
 
 
 @pytest.fixture

@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 from bertcl.data import Example, read
-from bertcl.errors import BertclError, BertclWarning, DataError, ModelError
+from bertcl.errors import BertclError, BertclWarning, DataError, GuardError, ModelError
 from bertcl.output.results import Analysis, Aspect, DomainInfo, Evaluation, Learned, Opinion, Prediction, RevisionInfo
+from bertcl.output.scores import Assessment
 
 if TYPE_CHECKING:
     from bertcl.model import Model
@@ -12,12 +13,14 @@ if TYPE_CHECKING:
 __all__ = [
     "Analysis",
     "Aspect",
+    "Assessment",
     "BertclError",
     "BertclWarning",
     "DataError",
     "DomainInfo",
     "Evaluation",
     "Example",
+    "GuardError",
     "Learned",
     "Model",
     "ModelError",

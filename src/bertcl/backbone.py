@@ -69,25 +69,7 @@ def choose_device(name: str | torch.device | None = None) -> torch.device:
 def load_backbone(settings: Settings, revision: str | None = None, device: str | None = None) -> Backbone:
     """Load from the cache if the encoder is there, so that no network is needed, and download it otherwise."""
     name, target = settings.encoder, choose_device(device)
-    if (name.startswith((".", "~")) or Path(name).is_absolute()) and not Path(name).is_dir():
-        raise ModelError(f"There is no folder {name}, where the encoder should be. Check the path, or {_ELSEWHERE}")
-    try:
-        try:
-            model, pooler, tokenizer, revision = _load(name, revision, offline=True)
-        except OSError:
-            if Path(name).is_dir():
-                raise
-            model, pooler, tokenizer, revision = _load(name, revision, offline=False)
-    except BertclError:
-        raise
-    except Exception as error:  # The hub, HTTP, safetensors and tokenizer libraries share no base class.
-        cause = str(error).strip().partition("\n")[0]
-        if getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404):
-            cause = f"the hub has no model of that name, or none that you may read ({cause})"
-        raise ModelError(
-            f"The encoder {name!r} could not be loaded or downloaded: {cause}\nCheck its name and your connection, "
-            f"or {_ELSEWHERE}"
-        ) from error
+    model, pooler, tokenizer, revision = _fetch(name, revision)
     if tokenizer.unk_token in tokenizer.tokenize("The") and tokenizer.unk_token not in tokenizer.tokenize("the"):
         warnings.warn(
             f"The tokenizer of {name!r} keeps capitals, which its vocabulary lacks, so it cannot read such words. "
@@ -119,6 +101,39 @@ def same_backbone(stamp: Stamp, elsewhere: str | None, device: str | None) -> Ba
         f"The encoder {settings.encoder!r} {fault} the one that this model learned with, so its answers would be "
         "wrong. Set BERTCL_ENCODER to a folder with the original."
     )
+
+
+def save_encoder(name: str, revision: str | None, folder: Path) -> None:
+    """Write an encoder and its tokenizer as a folder that `load_backbone` takes in place of the name."""
+    model, pooler, tokenizer, _ = _fetch(name, revision)
+    with _quiet():
+        weights = {name: t for name, t in model.state_dict().items() if pooler or not name.startswith("pooler.")}
+        model.save_pretrained(folder, state_dict=weights)
+        tokenizer.save_pretrained(folder)
+    for file in folder.iterdir():  # safetensors writes for the owner alone, and a server may run as another user.
+        file.chmod((folder / "config.json").stat().st_mode)
+
+
+def _fetch(name: str, revision: str | None) -> tuple[Any, torch.nn.Linear | None, Any, str | None]:
+    if (name.startswith((".", "~")) or Path(name).is_absolute()) and not Path(name).is_dir():
+        raise ModelError(f"There is no folder {name}, where the encoder should be. Check the path, or {_ELSEWHERE}")
+    try:
+        try:
+            return _load(name, revision, offline=True)
+        except OSError:
+            if Path(name).is_dir():
+                raise
+            return _load(name, revision, offline=False)
+    except BertclError:
+        raise
+    except Exception as error:  # The hub, HTTP, safetensors and tokenizer libraries share no base class.
+        cause = str(error).strip().partition("\n")[0]
+        if getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404):
+            cause = f"the hub has no model of that name, or none that you may read ({cause})"
+        raise ModelError(
+            f"The encoder {name!r} could not be loaded or downloaded: {cause}\nCheck its name and your connection, "
+            f"or {_ELSEWHERE}"
+        ) from error
 
 
 def _load(name: str, revision: str | None, *, offline: bool) -> tuple[Any, torch.nn.Linear | None, Any, str | None]:

@@ -16,6 +16,9 @@ from pydantic import ValidationError as Invalid
 
 from bertcl.errors import BertclError
 
+GUARD_MARGIN = 2.0
+"""The points of accuracy that a guard's rows may lose, unless another margin is given."""
+
 _SHAPE = (
     "preset",
     "encoder",

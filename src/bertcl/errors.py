@@ -1,6 +1,7 @@
 """The errors that a user can mend. Each message names the cause and the remedy."""
 
 import importlib.util
+from typing import Any
 
 
 class BertclError(ValueError):
@@ -16,6 +17,14 @@ class DataError(BertclError):
 
 class ModelError(BertclError):
     """A model folder or an encoder that cannot be opened or changed."""
+
+
+class GuardError(BertclError):
+    """A guard's rows got worse, so nothing was saved. The command exits with status 1."""
+
+    def __init__(self, message: str, comparison: Any = None) -> None:
+        super().__init__(message)
+        self.comparison = comparison
 
 
 class BertclWarning(UserWarning):

@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,29 +13,31 @@ import numpy as np
 from bertcl import arguments, ready
 from bertcl import settings as presets
 from bertcl.backbone import choose_device, load_backbone, same_backbone
+from bertcl.config import GUARD_MARGIN
 from bertcl.data import as_examples
-from bertcl.data.spans import locate_term, subject
 from bertcl.errors import BertclError, ModelError, require
+from bertcl.evaluation.gate import Guard, assess
 from bertcl.inference import analysis, polarity
 from bertcl.inference.choice import Choice, choose
 from bertcl.inference.engine import Engine
-from bertcl.metrics import found_scores, score
 from bertcl.output.results import (
-    UNFAMILIAR,
     Analysis,
     DomainInfo,
-    Evaluation,
     Learned,
     OnProgress,
     Prediction,
+    Purged,
     RevisionInfo,
 )
+from bertcl.output.scores import Assessment
 from bertcl.paths import expanded
 from bertcl.store import Domain, Folder, Snapshot
 from bertcl.store.describe import describe, owners
+from bertcl.store.purge import purge as purge_domain
 from bertcl.tasks import KINDS
 from bertcl.training import checks
-from bertcl.training.domain import Request, learn_domain
+from bertcl.training.domain import Request
+from bertcl.training.privacy import learn_apart
 
 
 class Model:
@@ -103,7 +104,7 @@ class Model:
         If the encoder is no longer where it was, `encoder` or the variable BERTCL_ENCODER gives its new place.
         """
         folder = Folder(expanded(path).absolute())
-        encoder = os.environ.get("BERTCL_ENCODER") if encoder is None else os.fspath(encoder)
+        encoder = folder.encoder() if encoder is None else os.fspath(encoder)
         model = cls(folder, folder.load(revision), device, encoder)
         model._fixed = revision is not None
         return model
@@ -115,6 +116,9 @@ class Model:
         *,
         dev: Any = None,
         update: bool = False,
+        private: bool = False,
+        guard: Any = None,
+        max_drop: float = GUARD_MARGIN,
         extract: bool = True,
         compare: bool = True,
         seed: int = 0,
@@ -125,7 +129,8 @@ class Model:
 
         Without `dev`, a tenth of the rows is held out to score and calibrate it. `extract` also learns to find its
         aspects. `compare` measures how the earlier domains' answers changed. `settings`, such as `epochs`, hold for
-        this call only.
+        this call only. A `private` domain teaches no other, and answers only when it is named. If any domain's
+        accuracy on the rows `guard` falls by more than `max_drop` points, nothing is saved: that is a `GuardError`.
         """
         seed, progress = arguments.seed(seed), arguments.progress(progress)
         with self._changing() as snapshot:
@@ -139,8 +144,10 @@ class Model:
                 arguments.check_new_name(domain, snapshot.domains)
                 checks.check_new(table := checks.read_labelled(rows))
             held_out = None if dev is None else checks.unseen_rows(checks.read_labelled(dev), table, known)
+            watch = None if guard is None else Guard.of(self, guard, max_drop, domain, table, alone=update or private)
             request = Request(domain, table, held_out, chosen, seed, extract, compare, progress)
-            after, learned = learn_domain(self._engine(), request, self._folder.next_revision())
+            after, learned = learn_apart(self._engine(), request, self._folder.next_revision(), private)
+            learned = replace(learned, guard=watch.check(self._at(after))) if watch else learned
             self._commit(after, f"{'update' if update else 'learn'} {domain}")
         return learned
 
@@ -163,24 +170,14 @@ class Model:
         choices = _choices(engine, texts, domain)
         return polarity.predict(engine, examples, choices, int8, arguments.confidence(min_confidence))
 
-    def evaluate(self, rows: Any, domain: str | None = None, *, int8: bool = False) -> Evaluation:
-        """Score the answers on labelled `rows`, which is anything that `read` takes.
-
-        If they mark terms or opinions, and the domain finds those, what `analyze` finds is scored too.
+    def evaluate(
+        self, rows: Any, domain: str | None = None, *, int8: bool = False, against: int | None = None
+    ) -> Assessment:
+        """Score the answers on labelled `rows`, which is anything that `read` takes, and compare them `against` those
+        of another revision. If the rows mark terms or opinions, what `analyze` finds is scored too.
         """
-        table = checks.read_labelled(rows)
-        examples = table.labelled()
-        predictions = self.predict(examples, domain, int8=int8)
-        checks.check_gold(table.name, examples, {label for prediction in predictions for label in prediction.scores})
-        finds = all(self.domain(name).extracts for name in {each.domain for each in predictions} & self.domains.keys())
-        marks = 2 * sum(bool(locate_term(subject(row))) for row in examples) >= len(examples)
-        texts = list(dict.fromkeys([*(row.text for row in examples), *table.bare])) if finds and marks else []
-        return replace(
-            score([example.label for example in examples], [prediction.label for prediction in predictions]),
-            domains=dict(Counter(prediction.domain for prediction in predictions).most_common()),
-            unfamiliar=sum(UNFAMILIAR in prediction.flags for prediction in predictions),
-            found=found_scores([*examples, *table.undecided], self.analyze(texts, domain, int8=int8)) if texts else {},
-        )
+        other = None if against is None else self._at(self._folder.load(against, reuse=self._snapshot.memory))
+        return assess(self._at(self._snapshot), rows, domain, int8, other)
 
     def analyze(
         self,
@@ -228,16 +225,18 @@ class Model:
         """Let the domain gain from later domains again, including those learned while it was pinned."""
         self._set_pin(domain, pinned=False)
 
-    def remove(self, domain: str) -> None:
-        """Delete what only this domain uses. What it taught the others remains, and their answers do not change."""
+    def remove(self, domain: str, *, purge: bool = False) -> Purged | None:
+        """Delete what only this domain uses. What it taught the others remains, and their answers do not change.
+
+        `purge` also takes it out of every kept revision, for good, even if it was removed before.
+        """
         with self._changing() as snapshot:
-            found = _find(snapshot, domain)
-            _require_unpinned(snapshot, found, "removed")
-            others = {name: other for name, other in snapshot.domains.items() if name != domain}
-            self._commit(
-                replace(snapshot, domains=others, memory=snapshot.memory.without(found.tasks.values())),
-                f"remove {domain}",
-            )
+            if not purge or domain in snapshot.domains:
+                _require_unpinned(snapshot, _find(snapshot, domain), "removed")
+                self._commit(snapshot.without([domain]), f"remove {domain}")
+            purged = purge_domain(self._folder, domain) if purge else None
+            self.refresh()
+        return purged
 
     def rollback(self, to: int | None = None) -> None:
         """Undo the last change exactly, or go to the revision `to`, which may be one that was rolled back."""
@@ -302,6 +301,12 @@ class Model:
                 self._loaded = Engine(snapshot, self._loaded.backbone)
             return self._loaded
 
+    def _at(self, snapshot: Snapshot) -> "Model":
+        """A model for reading only, which shares this one's encoder."""
+        other = Model(self._folder, snapshot, self._device, self._encoder)
+        other._fixed, other._loaded = True, self._engine()
+        return other
+
     def _set_pin(self, domain: str, *, pinned: bool) -> None:
         with self._changing() as snapshot:
             memory = snapshot.memory
@@ -340,7 +345,9 @@ def _choices(
     names = found * len(texts) if each is None else found
     if named is not None and len(names) != len(texts):
         raise BertclError(f"There are {len(names):,} domains for {len(texts):,} items. Name one, or one for each.")
-    if not engine.domains:
+    if named is None and engine.snapshot.domains and not engine.domains:
+        raise BertclError("Every domain of the model is private, and answers only when named. Give --domain.")
+    if not (engine.domains or engine.snapshot.domains):
         raise ModelError("The model has no domain yet. Teach it one with `learn`.")
     engine.warn_if_unreadable(texts)
     return choose(engine, texts, among or engine.domains) if named is None else [Choice({n: 1.0}) for n in names]

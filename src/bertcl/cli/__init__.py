@@ -9,17 +9,17 @@ from typing import Annotated
 
 import typer
 
-from bertcl.cli import analyze, bench, check, demo, label, learn, manage, predict, publish
+from bertcl.cli import analyze, bench, check, demo, evaluate, label, learn, manage, predict, publish
 from bertcl.cli.mistakes import forgiving
 from bertcl.cli.terminal import TELLER, say, tell
 from bertcl.errors import BertclError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-_ANSWERING = (demo.demo, check.check, label.label, learn.learn, predict.predict, predict.evaluate, analyze.analyze)
-_MANAGING = (manage.info, manage.pin, manage.unpin, manage.remove, manage.rollback)
+_ANSWERING = (demo.demo, check.check, label.label, learn.learn, predict.predict, evaluate.evaluate, analyze.analyze)
+_MANAGING = (manage.info, manage.pin, manage.unpin, manage.remove, manage.rollback, publish.bundle)
 for _command in (*_ANSWERING, *_MANAGING, publish.export, publish.serve, bench.bench, publish.report):
-    app.command("eval" if _command is predict.evaluate else None)(forgiving(_command))
+    app.command("eval" if _command is evaluate.evaluate else None)(forgiving(_command))
 
 
 def _print_version(wanted: bool) -> None:

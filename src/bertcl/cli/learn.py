@@ -1,13 +1,18 @@
 """`bertcl learn`"""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 from bertcl.cli import options
-from bertcl.cli.terminal import progress_bar, say, say_json, say_table
+from bertcl.cli.evaluate import say_changes, say_comparison
+from bertcl.cli.terminal import progress_bar, say, say_json, say_table, tell
+from bertcl.config import GUARD_MARGIN
 from bertcl.data import ReadOptions
+from bertcl.errors import BertclError, GuardError
 from bertcl.output.results import Learned
 from bertcl.pipelines import open_or_create
 
@@ -25,6 +30,14 @@ def learn(
     epochs: options.Epochs = None,
     seed: options.Seed = 0,
     update: Annotated[bool, typer.Option("--update", help="Teach a known domain more rows, or a new label.")] = False,
+    private: Annotated[bool, typer.Option("--private", help="It teaches no other, and answers only by name.")] = False,
+    guard: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Save nothing, and exit with 1, if these rows get worse.")
+    ] = None,
+    max_drop: Annotated[
+        float | None,
+        typer.Option(metavar="POINTS", help=f"The accuracy that each domain's guard rows may lose: {GUARD_MARGIN:g}."),
+    ] = None,
     extract: Annotated[bool, typer.Option(help="Also learn to find aspects, for `analyze`.")] = True,
     changes: options.Changes = None,
     device: options.Device = None,
@@ -34,18 +47,37 @@ def learn(
 ) -> None:
     """Learn a domain from a labelled file. MODEL is created if it is missing."""
     lasting, settings = options.settings(changes), options.settings(changes, epochs)
-    table, dev_table = (None if each is None else options.read_labelled(each, reading) for each in (file, dev))
+    if max_drop is not None and guard is None:
+        raise BertclError("--max-drop is the margin of a guard. Add --guard FILE.")
+    margin = GUARD_MARGIN if max_drop is None else max_drop
+    table, dev_table, guarded = (None if f is None else options.read_labelled(f, reading) for f in (file, dev, guard))
     with (
+        _reporting_a_failed_guard(as_json),
         open_or_create(model, preset, create=not update, encoder=encoder, device=device, **lasting) as opened,
         progress_bar(domain) as bar,
     ):
-        learned = opened.learn(
-            domain, table, dev=dev_table, update=update, extract=extract, seed=seed, progress=bar, **settings
-        )
+        asked: dict = {"update": update, "private": private, "extract": extract, "seed": seed, "progress": bar}
+        learned = opened.learn(domain, table, dev=dev_table, guard=guarded, max_drop=margin, **asked, **settings)
     if as_json:
         say_json(asdict(learned))
     else:
         say_learned(learned)
+        if learned.guard:
+            say(f"\nThe guard passed: no domain's rows lost more than {margin:g} points.")
+            say_changes(learned.guard)
+
+
+@contextmanager
+def _reporting_a_failed_guard(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except GuardError as error:
+        if as_json:
+            say_json({"saved": False, "comparison": error.comparison.to_json()})
+        else:
+            say_comparison(error.comparison)
+        tell(error)
+        raise typer.Exit(1) from None
 
 
 def say_learned(learned: Learned) -> None:

@@ -9,7 +9,7 @@ import bertcl
 from bertcl import pipelines
 from bertcl.cli import options
 from bertcl.cli.terminal import say, say_json, say_table
-from bertcl.output.results import DomainInfo
+from bertcl.output.results import DomainInfo, Purged
 
 Name = Annotated[str, typer.Argument(metavar="DOMAIN", help="The domain's name.", show_default=False)]
 
@@ -45,11 +45,22 @@ def unpin(model: options.ModelPath, domain: Name) -> None:
     say(f"{domain!r} is not pinned. It gains from later domains, including any learned while it was pinned.")
 
 
-def remove(model: options.ModelPath, domain: Name) -> None:
+def remove(
+    model: options.ModelPath,
+    domain: Name,
+    purge: Annotated[bool, typer.Option("--purge", help="Take it out of every kept revision too, for good.")] = False,
+) -> None:
     """Delete a domain, and leave the others' answers as they are."""
     from bertcl.store.folder import KEPT_REVISIONS
 
-    bertcl.Model.open(model).remove(domain)
+    opened = bertcl.Model.open(model)
+    was_private = domain in opened.domains and opened.domain(domain).private
+    if purged := opened.remove(domain, purge=purge):
+        _say_purged(purged)
+        return
+    if was_private:
+        say(f"Removed {domain!r}. Earlier revisions still hold it: `bertcl rollback` undoes this, and --purge ends it.")
+        return
     say(
         f"Removed {domain!r}. What it taught the other domains remains in them, and their answers are unchanged.\n"
         f"`bertcl rollback` undoes this. What only it used leaves the disk after {KEPT_REVISIONS - 1} more changes.\n"
@@ -73,9 +84,28 @@ def rollback(
         say(f"To undo this, roll back with --to {moved.was}. The next change deletes what was undone.")
 
 
+def _say_purged(purged: Purged) -> None:
+    say(f"Purged {purged.domain!r} from every kept revision, for good. The other domains' answers are unchanged.")
+    if purged.private:
+        say("It was private, so nothing of it remains in the model.")
+    else:
+        say(
+            ("It was not private, so" if purged.private is False else "Only its name was left. Unless it was private,")
+            + " what it taught the other domains remains in their weights. To be rid of that, learn them again in a "
+            "new model. Its name, heads and word counts are gone."
+        )
+    if purged.readers:
+        say(f"Its capsules and units also remain, unnamed, since these read them: {', '.join(purged.readers)}.")
+    if purged.dropped:
+        say(f"Damaged revisions may have held it, so they are gone: {', '.join(map(str, purged.dropped))}.")
+    if purged.in_card:
+        say("README.md still has its name. You have taken that file over, so edit it yourself.")
+    say("Copies of the folder, bundles, exports and backups are not touched.")
+
+
 def _domain_row(domain: DomainInfo) -> list[object]:
     held = domain.held_out
     scores = [held.rows, *(f"{x:.1%}" for x in (held.accuracy, held.macro_f1, held.commonest))] if held else [0, *"---"]
-    notes = ", ".join(["pinned"] * domain.pinned + ["finds aspects"] * domain.extracts)
+    notes = ", ".join(["private"] * domain.private + ["pinned"] * domain.pinned + ["finds aspects"] * domain.extracts)
     size = f"{domain.size / 1e6:.1f}"
     return [domain.name, ", ".join(domain.labels), f"{domain.rows:,}", *scores, size, domain.revision, notes]

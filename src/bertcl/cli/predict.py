@@ -1,13 +1,12 @@
-"""`bertcl predict` and `bertcl eval`."""
+"""`bertcl predict`"""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bertcl.cli import options
-from bertcl.cli.terminal import progress_bar, say, say_chosen, say_json, say_table, shorten
+from bertcl.cli.terminal import progress_bar, say, say_json, shorten
 from bertcl.cluster import predict_folder
 from bertcl.data import InputRow, ReadOptions, stream
 from bertcl.errors import BertclError
@@ -57,38 +56,6 @@ def predict(
                 "--ray takes a FOLDER and --out FOLDER, and runs on CPUs. "
                 "Leave out --text, --aspect, --json, --review, --label-studio and --device."
             )
-
-
-@options.with_reading_options
-def evaluate(
-    first: options.OptionalModel = None,
-    file: options.OptionalFile = None,
-    domain: options.Domain = None,
-    as_json: options.Json = False,
-    int8: options.Int8 = False,
-    revision: options.Revision = None,
-    device: options.Device = None,
-    *,
-    reading: ReadOptions,
-) -> None:
-    """Score the model on a labelled file."""
-    model, file = options.model_and_file(first, file)
-    if file is None:
-        raise BertclError("Give a labelled FILE to score on.")
-    table = options.read_labelled(file, reading)
-    score = options.opener(model, revision, device)().evaluate(table, domain=domain, int8=int8)
-    if as_json:
-        say_json(asdict(score) | {"set_aside": len(table.set_aside)})
-        return
-    say(f"Rows:      {score.rows:,}")
-    say(f"Accuracy:  {score.accuracy:.1%} (always giving the commonest label scores {score.commonest:.1%})")
-    say(f"Macro-F1:  {score.macro_f1:.1%}")
-    if score.found:
-        say("\nWhat `analyze` finds in the same texts, with nothing marked:")
-        rows = [(name, *(f"{x:.1%}" for x in (its.precision, its.recall, its.f1))) for name, its in score.found.items()]
-        say_table(["exactly right", "precision", "recall", "F1"], rows, right=["precision", "recall", "F1"])
-    if domain is None:
-        say_chosen(score.domains, score.unfamiliar)
 
 
 def _say_json(row: InputRow, prediction: Prediction | None) -> None:

@@ -1,4 +1,4 @@
-"""`bertcl export`, `serve` and `report`."""
+"""`bertcl export`, `bundle`, `serve` and `report`."""
 
 import logging
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bertcl import ready
+from bertcl import pipelines, ready
 from bertcl.cli import options
 from bertcl.cli.terminal import TELLER, say, tell
 from bertcl.errors import BertclError
@@ -22,6 +22,16 @@ def export(
     """Write one domain as ONNX, with its tokenizer, its labels and an example that needs no torch."""
     options.opener(model, revision, "cpu")().export(domain, out, int8=int8)
     say(f'Exported {domain!r} to {out}. Try it with:\n  python "{out / "predict.py"}" "The lens is sharp." lens')
+
+
+def bundle(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.", show_default=False)],
+    model: Annotated[Path | None, typer.Argument(metavar="[MODEL]", help="Without it, the ready model.")] = None,
+    revision: options.Revision = None,
+) -> None:
+    """Write a model with its encoder as one folder, for a machine with no network."""
+    pipelines.bundle(model, out, revision=revision)
+    say(f"Wrote {out}. Copy it anywhere, and give it as MODEL to any command. It needs no network.")
 
 
 def serve(

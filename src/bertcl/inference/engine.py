@@ -90,8 +90,9 @@ class Engine:
 
     @cached_property
     def domains(self) -> list[Domain]:
-        """Those that answer. Until a model has learned one, that is the ready model's."""
-        return [*self.snapshot.domains.values()] or [*filter(None, [self.snapshot.start])]
+        """Those that answer when none is named. Until a model has a shared one, that is the ready model's."""
+        shared = [domain for domain in self.snapshot.domains.values() if not domain.private]
+        return shared or [*filter(None, [self.snapshot.start])]
 
     def domain(self, name: str) -> Domain:
         return self.snapshot.domains.get(name) or self.domains[0]

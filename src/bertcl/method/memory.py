@@ -37,18 +37,21 @@ class Task:
     pinned: bool = False
     corrected: bool = False
     """It has correction units, which need its features to stay as they are. So it is held as a pinned task is."""
+    private: bool = False
+    """It is always held, since what it reads has been trained on its rows and is for no other task."""
 
     def key(self, role: Role, owner: int | None = None) -> str:
         """The name under which this task finds a part. A held task has names of its own for what it reads."""
         name = f"{role}/{self.id if owner is None else owner}"
-        return f"{name}@{self.id}" if (self.pinned or self.corrected) and role in ("capsule", "units") else name
+        held = self.pinned or self.corrected or self.private
+        return f"{name}@{self.id}" if held and role in ("capsule", "units") else name
 
     def reads(self) -> list[str]:
         shared = [self.key("capsule", owner) for owner in self.route]
         return [*shared, *(self.key("units", owner) for owner in self.lenders), self.key("own")]
 
     def live(self) -> Self:
-        """The task as it would be if it were not held."""
+        """The task as it would be if it were neither pinned nor corrected."""
         return replace(self, pinned=False, corrected=False)
 
 
@@ -103,7 +106,13 @@ class Memory:
         return replace(self, parts={**self.parts, **parts})
 
     def with_task(self, task: Task) -> Self:
-        return replace(self, tasks={**self.tasks, task.id: task}, next_id=max(self.next_id, task.id + 1))
+        next_id = self.next_id if task.private else max(self.next_id, task.id + 1)
+        return replace(self, tasks={**self.tasks, task.id: task}, next_id=next_id)
+
+    def with_copy(self, source: Self, task: Task, copy: Task) -> Self:
+        """Add `copy`, which finds under its own names all that `task` has in `source`."""
+        keys = zip([*copy.reads(), copy.key("words")], [*task.reads(), task.key("words")], strict=True)
+        return self.with_task(copy).with_parts({new: source.parts[old] for new, old in keys if old in source.parts})
 
     def changed(self, old: Task, new: Task) -> Self:
         """With a task pinned, unpinned or corrected. If it is held, it keeps today's version of all that it reads."""

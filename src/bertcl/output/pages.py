@@ -11,7 +11,11 @@ PAGE_SUFFIXES = (".html", ".htm")
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
-    path.write_text(_environment().get_template(template).render(values), encoding="utf-8", errors="replace")
+    path.write_text(render(template, **values), encoding="utf-8", errors="replace")
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
 
 
 def counted(number: int, noun: str) -> str:

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
+
+from bertcl.output.pages import render
 
 UNSURE = "unsure"
 NOT_MENTIONED = "not mentioned"
@@ -17,6 +19,13 @@ OnProgress = Callable[[str, int, int | None], None]
 """Called with the stage of the work, the steps done, and the steps in all."""
 
 
+class Shown:
+    """A result that a notebook shows as HTML."""
+
+    def _repr_html_(self) -> str:
+        return render("notebook.html", kind=type(self).__name__, result=self)
+
+
 class _Scored:
     label: str
     scores: dict[str, float]
@@ -28,7 +37,7 @@ class _Scored:
 
 
 @dataclass(frozen=True)
-class Prediction(_Scored):
+class Prediction(_Scored, Shown):
     text: str
     aspect: str
     domain: str
@@ -67,7 +76,7 @@ class Opinion(_Scored):
 
 
 @dataclass(frozen=True)
-class Analysis:
+class Analysis(Shown):
     text: str
     domain: str
     aspects: tuple[Aspect, ...]
@@ -96,7 +105,7 @@ class Overlap:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Shown):
     """Scores from 0 to 1. `commonest` is the accuracy of always giving the commonest label of these rows."""
 
     rows: int
@@ -111,8 +120,30 @@ class Evaluation:
     """From `evaluate`: how well `analyze` finds what the rows mark. See `bertcl.metrics.found_scores`."""
 
 
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+
 @dataclass(frozen=True)
-class Learned:
+class Change:
+    """The accuracy on the same rows, before and after."""
+
+    rows: int
+    before: float
+    after: float
+    interval: Interval
+    """Of `after - before`: paired, at 95%."""
+    mended: int
+    broke: int
+
+    def passes(self, max_drop: float) -> bool:
+        """Whether accuracy fell by at most this many points."""
+        return round(100 * (self.broke - self.mended) / self.rows, 9) <= max_drop
+
+
+@dataclass(frozen=True)
+class Learned(Shown):
     domain: str
     revision: int
     rows: int
@@ -128,6 +159,8 @@ class Learned:
     seconds: float
     extraction_seconds: float | None
     """The time spent learning to find aspects, apart from `seconds`. None if that was not learned."""
+    guard: dict[str, Change] = field(default_factory=dict)
+    """With a guard, how each domain's rows of it fared. Those for which the model chose have an empty name."""
 
 
 @dataclass(frozen=True)
@@ -150,6 +183,23 @@ class DomainInfo:
     """Its mean coupling to each domain's capsule, its own included."""
     units: dict[str, int]
     """How many masked units it uses, by the domain that owns them."""
+    private: bool = False
+    """Whether it teaches no other domain, and answers only when it is named."""
+
+
+@dataclass(frozen=True)
+class Purged:
+    domain: str
+    private: bool | None
+    """If it was, nothing of it remains. None if only its name was left, so that this can no longer be told."""
+    revisions: tuple[int, ...]
+    """Those that were written again without it."""
+    readers: tuple[str, ...]
+    """The domains that read its capsules or units, which therefore stay."""
+    dropped: tuple[int, ...]
+    """The revisions that were too damaged to be written again."""
+    in_card: bool
+    """Whether README.md, which the user has taken over, still has its name."""
 
 
 @dataclass(frozen=True)

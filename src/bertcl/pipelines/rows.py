@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import bertcl
-from bertcl.data import InputRow, ReadOptions
+from bertcl.data import POLARITIES, InputRow, ReadOptions
 from bertcl.output.results import OnProgress
 
 log = logging.getLogger("bertcl")
@@ -48,8 +48,10 @@ def file_of(source: Any) -> str | None:
 
 
 def labels_of(model: "bertcl.Model", domain: str | None) -> list[str]:
-    domains = model.domains.values() if domain is None else [model.domain(domain)]
-    return list(dict.fromkeys(label for info in domains for label in info.labels))
+    """Those that an answer may have. A model with no shared domain answers as the ready one does."""
+    shared = [info for info in model.domains.values() if not info.private]
+    domains = shared if domain is None else [model.domain(domain)]
+    return list(dict.fromkeys(label for info in domains for label in info.labels)) or list(POLARITIES)
 
 
 def batches(rows: Iterable[InputRow]) -> Iterator[list[InputRow]]:

@@ -25,9 +25,9 @@ def model_card(snapshot: Snapshot) -> str:
         "",
         "# An aspect sentiment model",
         "",
-        f"B-CL adapters for the encoder {_text(encoder.name if local else stamp.settings.encoder)}, learned one domain "
-        f"after another with the preset {_text(stamp.settings.preset)}. This is revision {stamp.revision}, in format "
-        f"{FORMAT}. The folder holds trained weights and hashed word counts, and no training text.",
+        f"B-CL adapters for the encoder {escaped(encoder.name if local else stamp.settings.encoder)}, learned one "
+        f"domain after another with the preset {escaped(stamp.settings.preset)}. This is revision {stamp.revision}, in "
+        f"format {FORMAT}. The folder holds trained weights and hashed word counts, and no training text.",
         *([_FROM_READY] if snapshot.start else []),
         "",
         "| domain | labels | training rows | held-out rows | held-out accuracy when taught |",
@@ -36,7 +36,7 @@ def model_card(snapshot: Snapshot) -> str:
     for domain in snapshot.domains.values():
         labels = ", ".join(snapshot.memory.tasks[domain.task].labels)
         held = f"{domain.held_out.rows} | {domain.held_out.accuracy:.1%}" if domain.held_out else "0 | "
-        lines.append(f"| {_text(domain.name)} | {_text(labels)} | {domain.rows} | {held} |")
+        lines.append(f"| {escaped(domain.name)} | {escaped(labels)} | {domain.rows} | {held} |")
     lines += [
         "",
         "```python",
@@ -49,6 +49,6 @@ def model_card(snapshot: Snapshot) -> str:
     return "\n".join(lines)
 
 
-def _text(text: str) -> str:
+def escaped(text: str) -> str:
     """Character references in place of all that Markdown or HTML could take for markup."""
     return re.sub(r"[^\w ,./-]|_", lambda match: f"&#{ord(match[0])};", text)

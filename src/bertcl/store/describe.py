@@ -27,7 +27,8 @@ def describe(snapshot: Snapshot, domain: Domain, owner_of: dict[int, str]) -> Do
     units: Counter[str] = Counter()
     for source, mask in memory.unit_masks(task).items():
         units[owner_of.get(source, REMOVED)] += int(mask.sum())
-    keys = (f"{role}/{n}" for n in (*domain.tasks.values(), *domain.former) for role in get_args(Role))
+    keys = {f"{role}/{n}" for n in (*domain.tasks.values(), *domain.former) for role in get_args(Role)}
+    keys.update(key for n in domain.tasks.values() if domain.private for key in memory.tasks[n].reads())
     return DomainInfo(
         name=domain.name,
         labels=task.labels,
@@ -40,4 +41,5 @@ def describe(snapshot: Snapshot, domain: Domain, owner_of: dict[int, str]) -> Do
         size=sum(memory.parts[key].size for key in keys if key in memory.parts),
         draws_on=draws,
         units=dict(+units),
+        private=domain.private,
     )

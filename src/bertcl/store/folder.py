@@ -2,8 +2,10 @@
 
     bertcl.json               the pointer: the format, the current revision, and each manifest's checksum
     revisions/7.json          a manifest: settings, domains, tasks, and each part's checksum
+    revisions/7-<sha256>.json the same, once it has been written again
     parts/<sha256>.safetensors
     README.md                 the model card
+    bundled-encoder/          in a bundle only
 
 A change only adds files, and then replaces the pointer. So a reader needs no lock, and a crash at any moment leaves
 the old model or the new one. Each manifest keeps the format that it was written in.
@@ -12,8 +14,9 @@ the old model or the new one. Each manifest keeps the format that it was written
 import hashlib
 import json
 import logging
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -34,9 +37,10 @@ from bertcl.store.schema import FORMAT, Header, Manifest, Pointer
 from bertcl.store.snapshot import Snapshot
 
 KEPT_REVISIONS = 10
+BUNDLED_ENCODER = "bundled-encoder"
 
 _POINTER, _CARD = "bertcl.json", "README.md"
-_OWN_FILE = re.compile(rf"(\d+\.json|[0-9a-f]{{64}}\.safetensors)({re.escape(TEMPORARY)})?")
+_OWN_FILE = re.compile(rf"(\d+(-[0-9a-f]{{64}})?\.json|[0-9a-f]{{64}}\.safetensors)({re.escape(TEMPORARY)})?")
 _LEFT_BY_CREATE = re.compile(
     rf"{LOCK}|{MARKER}|{_POINTER}{TEMPORARY}|parts|revisions|(0\.json|[0-9a-f]{{64}}\.safetensors)({TEMPORARY})?"
     r"|\.DS_Store|Thumbs\.db|desktop\.ini"  # and by a look at the folder
@@ -58,6 +62,11 @@ class Folder:
             raise ModelError(f"There is already a model in {self.path}. Open it, or choose another folder.")
         if not self.is_vacant():
             raise ModelError(f"{self.path} is not a model and is not an empty folder. Choose another path.")
+
+    def encoder(self) -> str | None:
+        """The folder to load the encoder from, if that is not where the model was made with it."""
+        bundled = self.path / BUNDLED_ENCODER
+        return str(bundled) if bundled.is_dir() else os.environ.get("BERTCL_ENCODER")
 
     def is_current(self, snapshot: Snapshot) -> bool:
         pointer = self.pointer()
@@ -185,7 +194,26 @@ class Folder:
                     folder.rmdir()
         (self.path / LOCK).unlink(missing_ok=True)
 
-    def _write(self, snapshot: Snapshot) -> str:
+    def rewrite(self, snapshots: Sequence[Snapshot], current: int, drop: Collection[int] = ()) -> None:
+        """Save snapshots under the numbers that they have, all or none. Call it within `writing`.
+
+        Unlike other changes, it has not succeeded until the old files and the old card are gone.
+        """
+        kept = {} if self.is_vacant() else self.pointer().revisions
+        with self._changing():
+            written = {each.stamp.revision: self._write(each, beside=each.stamp.revision in kept) for each in snapshots}
+            revisions = {number: digest for number, digest in (kept | written).items() if number not in drop}
+            self._point(Pointer(current=current, revisions=revisions))
+            try:
+                self._describe(self.load())
+                self._sweep()
+            except OSError as error:
+                raise ModelError(
+                    f"The model in {self.path} is whole, but old files are left in it: {error.strerror or error}. "
+                    "Run this again."
+                ) from error
+
+    def _write(self, snapshot: Snapshot, beside: bool = False) -> str:
         memory, digests = snapshot.memory, {}
         for folder in ("parts", "revisions"):
             (self.path / folder).mkdir(exist_ok=True)
@@ -196,17 +224,24 @@ class Folder:
                 write_atomically(self._part(part.digest), content)
             digests[key] = part.digest
         content = snapshot.manifest(digests).model_dump_json().encode()
-        write_atomically(self._revision(snapshot.stamp.revision), content)
+        name = f"{snapshot.stamp.revision}-{_digest(content)}" if beside else snapshot.stamp.revision
+        write_atomically(self.path / "revisions" / f"{name}.json", content)
         sync_folder(self.path / "parts")
         sync_folder(self.path / "revisions")
         return _digest(content)
 
     def _switch(self, pointer: Pointer, snapshot: Snapshot) -> None:
-        write_atomically(self.path / _POINTER, pointer.model_dump_json(indent=2).encode())
+        self._point(pointer)
         with suppress(OSError):  # The change has happened, and the card is only a description of it.
-            card = self.path / _CARD
-            if not card.exists() or CARD_MARK.encode() in card.read_bytes():
-                write_atomically(card, model_card(snapshot).encode())
+            self._describe(snapshot)
+
+    def _point(self, pointer: Pointer) -> None:
+        write_atomically(self.path / _POINTER, pointer.model_dump_json(indent=2).encode())
+
+    def _describe(self, snapshot: Snapshot) -> None:
+        card = self.path / _CARD
+        if not card.exists() or CARD_MARK.encode() in card.read_bytes():
+            write_atomically(card, model_card(snapshot).encode())
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -222,7 +257,7 @@ class Folder:
         """Delete the files that no kept revision needs, once the pointer that drops them is safely on the disk."""
         sync_folder(self.path)
         pointer = self.pointer()
-        needed = {self._revision(number) for number in pointer.revisions}
+        needed = {self._revision(*each) for each in pointer.revisions.items()}
         for number in pointer.revisions:
             needed.update(map(self._part, self._header(pointer, number).parts.values()))
         for path in [*(self.path / "parts").iterdir(), *(self.path / "revisions").iterdir()]:
@@ -248,7 +283,7 @@ class Folder:
         if number not in pointer.revisions:
             kept = _listed(sorted(pointer.revisions))
             raise ModelError(f"The model in {self.path} has no revision {number}. It keeps these: {kept}.")
-        return self._checked(self._revision(number), pointer.revisions[number])
+        return self._checked(self._revision(number, pointer.revisions[number]), pointer.revisions[number])
 
     @contextmanager
     def _understood(self) -> Iterator[None]:
@@ -269,8 +304,9 @@ class Folder:
     def _part(self, digest: str) -> Path:
         return self.path / "parts" / f"{digest}.safetensors"
 
-    def _revision(self, number: int) -> Path:
-        return self.path / "revisions" / f"{number}.json"
+    def _revision(self, number: int, digest: str) -> Path:
+        rewritten = self.path / "revisions" / f"{number}-{digest}.json"
+        return rewritten if rewritten.exists() else rewritten.with_name(f"{number}.json")
 
     def _damaged(self, file: object, fault: str) -> ModelError:
         return ModelError(

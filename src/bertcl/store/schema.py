@@ -24,6 +24,7 @@ class StoredTask(_Record):
     evidence: float
     pinned: bool
     corrected: bool = False
+    private: bool = False
 
 
 class StoredScore(_Record):
@@ -42,6 +43,7 @@ class StoredDomain(_Record):
     held_out: StoredScore | None
     terms: bool
     revision: int
+    private: bool = False
 
 
 class StoredStamp(_Record):

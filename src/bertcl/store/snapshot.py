@@ -1,6 +1,6 @@
 """One revision in memory, and its way to and from a manifest."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -26,6 +26,7 @@ class Domain:
     terms: bool
     """Whether its aspects are words of the text, and not categories."""
     revision: int = 0
+    private: bool = False
 
     @property
     def task(self) -> int:
@@ -88,6 +89,12 @@ class Snapshot:
     def tasks_of(self, domain: Domain) -> Mapping[str, int]:
         """Its own tasks, and those of the start for the kinds that it has not learned."""
         return {**self.start.tasks, **domain.tasks} if self.start else domain.tasks
+
+    def without(self, names: Iterable[str]) -> Self:
+        """Without these domains, and all that only they use."""
+        domains = dict(self.domains)
+        tasks = [number for name in names for number in domains.pop(name).tasks.values()]
+        return replace(self, domains=domains, memory=self.memory.without(tasks))
 
     def manifest(self, digests: Mapping[str, str]) -> Manifest:
         """`digests` are the checksums of its parts."""

@@ -21,7 +21,7 @@ class ModelCopy:
     def pack(cls, path: str | os.PathLike[str], revision: int | None) -> Self:
         folder = Folder(Path(path).absolute())
         snapshot = folder.load(revision)
-        encoder = Path(os.environ.get("BERTCL_ENCODER") or snapshot.stamp.settings.encoder)
+        encoder = Path(folder.encoder() or snapshot.stamp.settings.encoder)
         weights = [*encoder.glob("*.safetensors")] or [*encoder.glob("*.bin")]
         others = [file for pattern in ("*.json", "*.txt", "*.model") for file in encoder.glob(pattern)]
         return cls(folder, snapshot, {file.name: file.read_bytes() for file in weights + others})

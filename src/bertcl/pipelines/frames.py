@@ -1,0 +1,108 @@
+"""A pandas or polars frame in, and the same frame out with the answers beside its own columns."""
+
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Unpack
+
+import bertcl
+from bertcl.data import InputRow, ReadOptions, stream, stream_texts
+from bertcl.errors import DataError
+from bertcl.output.files import Writer
+from bertcl.output.results import NOT_MENTIONED
+from bertcl.output.schema import Cells, write_analyses, write_predictions
+from bertcl.pipelines.rows import answer, batches, labels_of
+
+_ALWAYS = ("domain", "label", "confidence", "revision", "flags", "error")
+_WHOLE_NUMBERS = ("start", "end", "opinion_start", "opinion_end", "revision")
+
+
+def predict_frame(
+    model: "bertcl.Model",
+    frame: Any,
+    domain: str | None = None,
+    *,
+    int8: bool = False,
+    min_confidence: float = 0.0,
+    **reading: Unpack[ReadOptions],
+) -> Any:
+    """The frame with each row's label and scores. A row that cannot be answered has nulls, and an `error`."""
+    frame, writer = _as_frame(frame), Writer(io.BytesIO(), (), ".csv")
+    rows = list(_one_for_each(stream(frame, **reading), len(frame)))
+    ask = partial(model.predict, domain=domain, int8=int8, min_confidence=min_confidence)
+    write_predictions(
+        writer, (each for batch in batches(rows) for each in answer(batch, ask)), labels_of(model, domain)
+    )
+    # A row that lists several aspects is repeated, and only then does the frame not say which one is meant.
+    known = ("text", "aspect") if len(rows) == len(frame) else ("text",)
+    return _joined(frame, [row.line - 1 for row in rows], writer, known)
+
+
+def analyze_frame(
+    model: "bertcl.Model",
+    frame: Any,
+    domain: str | None = None,
+    *,
+    aspects: Sequence[str] | None = None,
+    int8: bool = False,
+    min_confidence: float = 0.0,
+    **reading: Unpack[ReadOptions],
+) -> Any:
+    """Each row of the frame, with its index, once for each opinion or aspect in its review, and at least once."""
+    frame, writer = _as_frame(frame), Writer(io.BytesIO(), (), ".csv")
+    rows = list(_one_for_each(stream_texts(frame, **reading), len(frame)))
+
+    def ask(usable: list[InputRow]) -> list["bertcl.Analysis"]:
+        texts = [row.text for row in usable]
+        return model.analyze(texts, domain, aspects=aspects, int8=int8, min_confidence=min_confidence)
+
+    labels = labels_of(model, domain) + [NOT_MENTIONED] * bool(aspects)
+    write_analyses(writer, (each for batch in batches(rows) for each in answer(batch, ask)), labels)
+    # Offsets count in the text that was read, which the frame does not have if it was joined from several columns.
+    known = ("review_number",) if any(len(row.parts) > 1 for row in rows) else ("review_number", "text")
+    return _joined(frame, [rows[cells["review_number"] - 1].line - 1 for cells in writer.rows()], writer, known)
+
+
+def _as_frame(frame: Any) -> Any:
+    if hasattr(type(frame), "to_frame"):
+        return frame.to_frame(frame.name or "text")
+    if not (hasattr(frame, "itertuples") or hasattr(frame, "iter_rows")):
+        raise DataError(f"Expected a pandas or polars DataFrame or Series, but got a {type(frame).__name__}.")
+    return frame
+
+
+def _one_for_each(rows: Iterable[InputRow], count: int) -> Iterator[InputRow]:
+    """The rows without the cells that the frame has already, and with one for any that a reader passed over."""
+    by_line = defaultdict(list)
+    for row in rows:
+        by_line[row.line].append(replace(row, columns={}))
+    for line in range(1, count + 1):
+        yield from by_line[line] or [InputRow(line, None, "no aspect")]
+
+
+def _joined(frame: Any, places: list[int], writer: Writer, known: Sequence[str]) -> Any:
+    """The frame's own columns are never changed. An answer's column whose name is taken gets `predicted_` before it."""
+    rows: list[Cells] = list(writer.rows())
+    is_pandas = hasattr(frame, "iloc")
+    taken = {*frame.columns, *(frame.index.names if is_pandas else ())}
+    columns: dict[str, tuple[list[Any], type]] = {}
+    for name in dict.fromkeys(name for name in (*writer.columns, *_ALWAYS) if name not in known):
+        kind = int if name in _WHOLE_NUMBERS else float if name.startswith(("score_", "confidence")) else str
+        cells = [row.get(name) for row in rows]
+        while name in taken:
+            name = f"predicted_{name}"
+        columns[name] = cells, kind
+    if is_pandas:
+        import pandas as pd
+
+        types = {int: "Int64", float: "float64", str: "str"}
+        return frame.iloc[places].assign(
+            **{name: pd.Series(cells, dtype=types[kind]).array for name, (cells, kind) in columns.items()}
+        )
+    import polars as pl
+
+    return frame[pl.Series(places, dtype=pl.UInt32)].with_columns(
+        pl.Series(name, cells, dtype=kind) for name, (cells, kind) in columns.items()
+    )
