@@ -1,0 +1,128 @@
+"""Whether the findings are true, and what they cost, with the ready model on the raw exports.
+
+python benchmarks/findings.py ../shared/data/raw [planted] [ratings] [scale]
+"""
+
+import random
+import resource
+import sys
+import tempfile
+import time
+from collections import Counter
+from dataclasses import replace
+from datetime import date, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from bertcl import Model
+from bertcl.data import stream_texts
+from bertcl.pipelines import find
+from bertcl.pipelines.findings import findings_file
+
+PLANTED = {
+    "delivery": [
+        "Delivery took three weeks.",
+        "The shipping was painfully slow.",
+        "It arrived very late.",
+        "The courier lost it for days.",
+        "I waited a month for it to arrive.",
+    ],
+    "heat": [
+        "It gets very hot after ten minutes.",
+        "The card overheats in my camera.",
+        "Becomes too hot to touch.",
+        "It runs burning hot when I copy files.",
+        "The heat it gives off is worrying.",
+    ],
+    "packaging": [
+        "The packaging was torn open.",
+        "It came in a crushed box.",
+        "The parcel arrived damaged.",
+        "My package was ripped and wet.",
+        "The envelope had been squashed in the post.",
+    ],
+}
+RATED = {"comp_benefits": "pay", "senior_mgmt": "management", "work_life_balance": "hours"}
+RATED |= {"culture_values": "culture", "career_opp": "progression"}
+
+
+def analysed(model, rows):
+    rows = [row for row in rows if row.example]
+    batches = ([row.text for row in rows[start : start + 512]] for start in range(0, len(rows), 512))
+    return list(zip(rows, (each for batch in batches for each in model.analyze(batch)), strict=True))
+
+
+def planted(model, folder):
+    """Of 1,000 reviews over a year, a quarter of those in the last two months get one of five wordings added."""
+    chance = random.Random(0)
+    rows = chance.sample([row for row in stream_texts(folder / "memory-cards.csv") if row.example], 1000)
+    days = [date(2025, 1, 1) + timedelta(chance.randrange(365)) for _ in rows]
+    plain = analysed(model, [replace(row, columns={"day": day}) for row, day in zip(rows, days, strict=True)])
+    chosen = [number for number, day in enumerate(days) if day.month > 10][::4]
+    for name, wordings in PLANTED.items():
+        pairs = list(plain)
+        edited = (replace(plain[n][0], text=f"{rows[n].text}\n{wordings[i % 5]}") for i, n in enumerate(chosen))
+        for number, pair in zip(chosen, analysed(model, edited), strict=True):
+            pairs[number] = pair
+        findings = find(pairs, embed=model.embed, date="day")
+        merged, (summary, figures) = list(findings.with_topics(pairs)), findings.worked_out()
+        topics = Counter(
+            topic
+            for n in chosen
+            for topic in {o.topic for o in merged[n][1].opinions if o.end > len(rows[n].text) and o.label == "negative"}
+        )
+        print(f"{name}: {len(chosen)} planted, found under {dict(topics.most_common())}")
+        print("  changes:", [(each["topic"], each["direction"], each["since"]) for each in summary["changes"]])
+        quiet = 0
+        for _ in range(200):
+            for review, day in zip(figures.reviews, chance.sample(days, len(days)), strict=True):
+                review.date = day
+            quiet += not figures.over_time("day", None)["changes"]
+        print(f"  with the dates shuffled, no change is named in {quiet} of 200 runs")
+
+
+def ratings(model, folder):
+    """A review's sentiment on a topic is the mean of its opinions there, each 1, 0 or -1."""
+    pairs = analysed(model, stream_texts(folder / "employers.csv"))
+    findings, signs = find(pairs, embed=model.embed), {"positive": 1, "negative": -1}
+    merged = list(findings.with_topics(pairs))
+    for column, word in RATED.items():
+        topic = next(each["topic"] for each in findings.summary()["topics"] if word in each["terms"])
+        said = [(row.columns[column], [signs.get(o.label, 0) for o in a.opinions if o.topic == topic]) for row, a in merged]
+        stars, sentiment = np.array([(float(rating), np.mean(its)) for rating, its in said if rating and its]).T
+        means = " ".join(f"{sentiment[stars == each].mean():+.2f}" for each in range(1, 6))
+        print(f"{topic} and {column}: {len(stars)} reviews, r = {np.corrcoef(stars, sentiment)[0, 1]:.2f}; 1 to 5: {means}")
+
+
+def scale(model, folder):
+    """2,500 analyses, 40 times over. In each copy, rare opinions get a word added, so that they stay as rare."""
+    rows = list(stream_texts(folder / "memory-cards.csv"))[:2500]
+    started = time.process_time()
+    pairs = analysed(model, rows)
+    analysis_seconds = 40 * (time.process_time() - started)
+    counts, chance = Counter(each.opinion.lower() for _, a in pairs for each in a.opinions), random.Random(0)
+    words = " ".join(counts).split()
+
+    def varied(opinion):
+        is_rare = counts[opinion.opinion.lower()] == 1
+        return replace(opinion, opinion=f"{opinion.opinion} {chance.choice(words)}") if is_rare else opinion
+
+    many = [
+        (replace(row, columns=row.columns | {"shop": f"shop {copy}"}), replace(a, opinions=tuple(map(varied, a.opinions))))
+        for copy in range(40)
+        for row, a in pairs
+    ]
+    started = time.process_time()
+    with tempfile.TemporaryDirectory() as scratch:
+        findings = find(many, embed=model.embed, by="shop", date="reviewTime", stars="overall")
+        with findings_file(page := Path(scratch, "page.html"), findings):
+            pass
+        seconds, size = time.process_time() - started, page.stat().st_size
+    print(f"{len(many):,} reviews: findings take {seconds:.0f} s of CPU, {seconds / analysis_seconds:.0%} of the analysis")
+    print(f"  page {size / 1e6:.1f} MB, peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[2:] or ["planted", "ratings", "scale"]:
+        {"planted": planted, "ratings": ratings, "scale": scale}[part](Model.ready(), Path(sys.argv[1]))
