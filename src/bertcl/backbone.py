@@ -17,7 +17,7 @@ from bertcl.encoders.hooked import HookedEncoder
 from bertcl.encoders.packed import PackedEncoder
 from bertcl.encoders.tokens import Tokenizer
 from bertcl.errors import BertclError, BertclWarning, ModelError
-from bertcl.method.memory import Part
+from bertcl.method.part import Part
 from bertcl.method.trunk import folded
 from bertcl.paths import expanded
 from bertcl.store import Stamp

@@ -32,7 +32,7 @@ from bertcl.output.results import (
 from bertcl.output.scores import Assessment
 from bertcl.paths import expanded
 from bertcl.store import Domain, Folder, Snapshot
-from bertcl.store.describe import describe, owners
+from bertcl.store.describe import describe, describe_all, owners
 from bertcl.store.purge import purge as purge_domain
 from bertcl.tasks import KINDS
 from bertcl.training import checks
@@ -276,9 +276,12 @@ class Model:
     @property
     def domains(self) -> dict[str, DomainInfo]:
         """The domains by name, in the order in which they were learned."""
-        snapshot = self._snapshot
-        owner_of = owners(snapshot)
-        return {name: describe(snapshot, domain, owner_of) for name, domain in snapshot.domains.items()}
+        return describe_all(self._snapshot)
+
+    @property
+    def names(self) -> list[str]:
+        """The keys of `domains`, for which no weights are read."""
+        return list(self._snapshot.domains)
 
     def domain(self, name: str) -> DomainInfo:
         """One domain, or an error that lists the known ones."""

@@ -7,7 +7,8 @@ from typer.testing import CliRunner
 
 from bertcl import BertclError, Model
 from bertcl.cli import app
-from bertcl.method.memory import Memory, Part
+from bertcl.method.memory import Memory
+from bertcl.method.part import Part
 from bertcl.report.figures import ABSENT, BORROWED, OWNED, UNUSED
 from bertcl.report.model import unit_states
 from bertcl.store import Folder
@@ -32,8 +33,8 @@ def with_masks(model_dir):
         for number, (name, its) in enumerate(masks.items()):
             blocks = [torch.tensor(mask, dtype=torch.bool) for mask in its.values()]
             fields = {"id": number, "lenders": tuple(its), "route": (number,), "coupling": (1.0,)}
-            parts = {f"own/{number}": Part({"unit_mask": torch.cat(blocks, 1)})}
-            parts[f"units/{number}"] = Part({"claimed": blocks[0]})
+            parts = {f"own/{number}": Part.of({"unit_mask": torch.cat(blocks, 1)})}
+            parts[f"units/{number}"] = Part.of({"claimed": blocks[0]})
             memory = memory.with_task(replace(real.memory.tasks[domain.task], **fields)).with_parts(parts)
             domains[name] = replace(domain, name=name, tasks={"polarity": number})
         return replace(real, domains=domains, memory=memory)

@@ -18,7 +18,7 @@ import torch
 from tiny import scores, tiny_model, toy_rows
 
 from bertcl import Model, ModelError
-from bertcl.method.memory import Part
+from bertcl.method.part import Part
 from bertcl.store import Folder
 from bertcl.store.folder import KEPT_REVISIONS
 from bertcl.store.schema import FORMAT

@@ -16,11 +16,10 @@ Name = Annotated[str, typer.Argument(metavar="DOMAIN", help="The domain's name."
 
 def info(model: options.ModelPath, revision: options.Revision = None, as_json: options.Json = False) -> None:
     """List a model's domains, scores, sizes and revisions."""
-    opened = bertcl.Model.open(model, revision=revision)
-    domains, history, settings = opened.domains.values(), opened.history(), opened.settings
+    opened = pipelines.info(model, revision)
+    domains, history, settings = opened.domains, opened.revisions, opened.settings
     if as_json:
-        listed = {"domains": [asdict(each) for each in domains], "revisions": [asdict(each) for each in history]}
-        say_json({"revision": opened.revision, "settings": settings, **listed})
+        say_json(asdict(opened))
         return
     say(f"Revision {opened.revision}, preset {settings['preset']}, encoder {settings['encoder']}\n")
     figures = ["rows", "held out", "accuracy", "macro-F1", "commonest", "MB", "taught in"]
@@ -54,7 +53,7 @@ def remove(
     from bertcl.store.folder import KEPT_REVISIONS
 
     opened = bertcl.Model.open(model)
-    was_private = domain in opened.domains and opened.domain(domain).private
+    was_private = domain in opened.names and opened.domain(domain).private
     if purged := opened.remove(domain, purge=purge):
         _say_purged(purged)
         return

@@ -61,7 +61,7 @@ class Guard:
         check_margin(max_drop)
         table = checks.read_labelled(rows)
         names = [name or (domain if alone else None) for name in table.domains or [None] * len(table)]
-        if unknown := {*filter(None, names)} - {domain, *model.domains}:
+        if unknown := {*filter(None, names)} - {domain, *model.names}:
             raise DataError(
                 f"The domain column of {table.name} names {min(unknown)!r}, which the model does not have. "
                 "Correct those cells, or take their rows out of the guard."

@@ -47,8 +47,8 @@ class Answered:
 
     def found(self) -> dict[str, Overlap]:
         """How well `analyze` finds the rows' terms and opinions, if they mark those and their domains find them."""
-        table, domains, groups = self.table, self.model.domains, _grouped(self.table, self.names)
-        finds = all(domains[name].extracts for name in {each.domain for each in self.predictions} & domains.keys())
+        table, model, groups = self.table, self.model, _grouped(self.table, self.names)
+        finds = all(model.domain(name).extracts for name in {each.domain for each in self.predictions} & {*model.names})
         if not finds or 2 * sum(bool(locate_term(subject(row))) for row in table) < len(table):
             return {}
         analyses = []
@@ -95,7 +95,7 @@ def asked_domains(model: "Model", table: Table, domain: str | None) -> list[str 
     """`domain` for every row, or else the one in its `domain` column. With None, the model chooses."""
     if domain is not None:
         return [domain] * len(table)
-    known, names = model.domains.keys(), table.domains or [None] * len(table)
+    known, names = set(model.names), table.domains or [None] * len(table)
     if (unknown := {*filter(None, names)} - known) and known:
         warnings.warn(
             f"The model has no domain {min(unknown)!r}, which the domain column of {table.name} names. It chooses "
@@ -108,7 +108,7 @@ def asked_domains(model: "Model", table: Table, domain: str | None) -> list[str 
 
 def known_to(model: "Model", names: Sequence[str | None]) -> list[str | None]:
     """The names, with None for those that the model does not have."""
-    known = model.domains.keys()
+    known = set(model.names)
     return [name if name in known else None for name in names]
 
 

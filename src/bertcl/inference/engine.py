@@ -4,7 +4,7 @@ import copy
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, Self
 
 import torch
@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from bertcl.backbone import Backbone
 from bertcl.encoders.batch import Encoding, chunks
 from bertcl.errors import BertclWarning
-from bertcl.method.memory import TRUNK
+from bertcl.method.memory import TRUNK, Memory
 from bertcl.method.network import Network
 from bertcl.method.words import Vocabularies
 from bertcl.output.results import OnProgress
@@ -39,12 +39,15 @@ class Engine:
             return Network(encoder, memory.weights(memory.tasks[task], encoder.device), settings)
 
         self.network = network
+        shared = [domain for domain in snapshot.domains.values() if not domain.private]
+        self.domains = shared or [*filter(None, [snapshot.start])]
+        """Those that answer when none is named. Until a model has a shared one, that is the ready model's."""
+        self._vocabularies = cache(partial(_vocabularies, memory, self.domains))
 
     def reporting(self, progress: OnProgress | None) -> Self:
         """The same engine, which calls `progress` before each batch. An exception from that stops the work."""
         if progress is None:
             return self
-        _ = self.domains and self.vocabularies  # Made once, for every copy.
         twin = copy.copy(self)
         twin.progress = progress
         return twin
@@ -88,20 +91,13 @@ class Engine:
         place = {phrase: index for index, phrase in enumerate(distinct)}
         return F.normalize(torch.cat(vectors))[[place[phrase] for phrase in phrases]]
 
-    @cached_property
-    def domains(self) -> list[Domain]:
-        """Those that answer when none is named. Until a model has a shared one, that is the ready model's."""
-        shared = [domain for domain in self.snapshot.domains.values() if not domain.private]
-        return shared or [*filter(None, [self.snapshot.start])]
-
     def domain(self, name: str) -> Domain:
         return self.snapshot.domains.get(name) or self.domains[0]
 
-    @cached_property
+    @property
     def vocabularies(self) -> Vocabularies:
-        """The word statistics of `domains`, in their order."""
-        parts = self.snapshot.memory.parts
-        return Vocabularies(torch.stack([parts[f"words/{domain.task}"].tensors["counts"] for domain in self.domains]))
+        """The word statistics of `domains`, in their order. They are read at first use."""
+        return self._vocabularies()
 
     def warn_if_unreadable(self, texts: Sequence[str]) -> None:
         if self.tokenizer.unreadable(texts):
@@ -111,3 +107,7 @@ class Engine:
                 BertclWarning,
                 stacklevel=2,
             )
+
+
+def _vocabularies(memory: Memory, domains: Sequence[Domain]) -> Vocabularies:
+    return Vocabularies(torch.stack([memory.parts[f"words/{domain.task}"].tensors["counts"] for domain in domains]))

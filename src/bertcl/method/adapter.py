@@ -14,6 +14,7 @@ its attention and after its feed-forward block.
     head_weight     [labels, features]                   head_bias      [labels]
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -52,6 +53,24 @@ class Adapter:
         if settings.recipe == "authors":  # A mask is never negative, so it may as well come before a ReLU.
             return skip + torch.addmm(w["up_bias"], units.relu(), w["up"]).relu(), coupling
         return torch.addmm(skip, F.gelu(units), w["up"]) + w["up_bias"], coupling
+
+
+def assembled(own: Weights, capsules: Sequence[Weights], blocks: Sequence[Weights]) -> Weights:
+    """A task's weights, from what is its own, the capsules of its route and the units of its lenders."""
+    weights = dict(own)
+    if capsules:
+        weights |= capsules[0] | {name: torch.stack([capsule[name] for capsule in capsules], 1) for name in CAPSULE}
+    if blocks:
+        units = {name: torch.cat([block[name] for block in blocks], 1) for name in UNITS}
+        weights |= drop_masked(units | {"unit_mask": own["unit_mask"]}, own["unit_mask"])
+    return weights
+
+
+def drop_masked(units: Weights, mask: Tensor) -> Weights:
+    """Put each site's active units first, and cut off what is masked at every site. mask: [sites, units]"""
+    order = mask.byte().argsort(dim=1, descending=True, stable=True)[:, : max(1, int(mask.sum(1).max()))]
+    sites = torch.arange(len(mask)).unsqueeze(1)
+    return {name: tensor[sites, order] for name, tensor in units.items()}
 
 
 def adapters(weights: Weights, settings: Settings, dtype: torch.dtype) -> list[Adapter]:

@@ -7,12 +7,16 @@ changed in place: each change makes a new one, which shares the parts that staye
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
-import torch
-from torch import Tensor
+import numpy as np
 
-from bertcl.method.adapter import CAPSULE, UNITS, Weights
+from bertcl.method.part import Part
+
+if TYPE_CHECKING:
+    import torch
+
+    from bertcl.method.adapter import Weights
 
 Role = Literal["capsule", "units", "own", "words"]
 TRUNK = "trunk"
@@ -55,52 +59,31 @@ class Task:
         return replace(self, pinned=False, corrected=False)
 
 
-@dataclass(eq=False)
-class Part:
-    """Tensors that are saved together. The store notes their digest here, so that it writes them only once."""
-
-    tensors: Weights
-    digest: str | None = None
-
-    @classmethod
-    def of(cls, tensors: Mapping[str, Tensor]) -> Self:
-        """Round to the half precision of the saved file now, so that saving and loading changes no answer."""
-        compact = {name: t.half() if t.is_floating_point() else t for name, t in tensors.items()}
-        return cls({name: t.detach().cpu().contiguous().clone() for name, t in compact.items()})
-
-    @property
-    def size(self) -> int:
-        return sum(tensor.nbytes for tensor in self.tensors.values())
-
-
 @dataclass(frozen=True)
 class Memory:
     tasks: Mapping[int, Task] = field(default_factory=dict)
     parts: Mapping[str, Part] = field(default_factory=dict)
     next_id: int = 0
 
-    def tensors(self, key: str) -> Weights:
+    def tensors(self, key: str) -> "Weights":
         return {name: t.float() if t.is_floating_point() else t for name, t in self.parts[key].tensors.items()}
 
-    def weights(self, task: Task, device: torch.device | str = "cpu") -> Weights:
+    def weights(self, task: Task, device: "torch.device | str" = "cpu") -> "Weights":
         """What the task computes with: exactly its own route and units, however many tasks there are."""
-        weights = self.tensors(task.key("own"))
-        if task.route:
-            capsules = [self.tensors(task.key("capsule", owner)) for owner in task.route]
-            weights |= capsules[0]
-            weights |= {name: torch.stack([capsule[name] for capsule in capsules], 1) for name in CAPSULE}
-        if task.lenders:
-            blocks = [self.tensors(task.key("units", owner)) for owner in task.lenders]
-            units = {name: torch.cat([block[name] for block in blocks], 1) for name in UNITS}
-            weights |= drop_masked(units | {"unit_mask": weights["unit_mask"]}, weights["unit_mask"])
-        return {name: tensor.to(device, torch.float32) for name, tensor in weights.items()}
+        from bertcl.method.adapter import assembled
 
-    def unit_masks(self, task: Task) -> dict[int, Tensor]:
+        capsules = [self.tensors(task.key("capsule", owner)) for owner in task.route]
+        blocks = [self.tensors(task.key("units", owner)) for owner in task.lenders]
+        weights = assembled(self.tensors(task.key("own")), capsules, blocks)
+        return {name: tensor.float().to(device) for name, tensor in weights.items()}
+
+    def unit_masks(self, task: Task) -> dict[int, np.ndarray]:
         """Which of each lender's units the task uses: [sites, the lender's units]"""
         if not task.lenders:
             return {}
-        widths = [self.parts[task.key("units", owner)].tensors["claimed"].shape[1] for owner in task.lenders]
-        return dict(zip(task.lenders, self.parts[task.key("own")].tensors["unit_mask"].split(widths, 1), strict=True))
+        widths = [self.parts[task.key("units", owner)].arrays["claimed"].shape[1] for owner in task.lenders]
+        masks = np.split(self.parts[task.key("own")].arrays["unit_mask"], np.cumsum(widths)[:-1], 1)
+        return dict(zip(task.lenders, masks, strict=True))
 
     def with_parts(self, parts: Mapping[str, Part]) -> Self:
         return replace(self, parts={**self.parts, **parts})
@@ -127,10 +110,3 @@ class Memory:
         return replace(
             self, tasks=tasks, parts={key: part for key, part in self.parts.items() if key in read or key == TRUNK}
         )
-
-
-def drop_masked(units: Weights, mask: Tensor) -> Weights:
-    """Put each site's active units first, and cut off what is masked at every site. mask: [sites, units]"""
-    order = mask.byte().argsort(dim=1, descending=True, stable=True)[:, : max(1, int(mask.sum(1).max()))]
-    sites = torch.arange(len(mask)).unsqueeze(1)
-    return {name: tensor[sites, order] for name, tensor in units.items()}

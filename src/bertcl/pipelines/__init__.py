@@ -5,7 +5,7 @@ from bertcl.pipelines.bundle import bundle
 from bertcl.pipelines.evaluate import evaluate_file
 from bertcl.pipelines.findings import find
 from bertcl.pipelines.frames import analyze_frame, predict_frame
-from bertcl.pipelines.models import open_or_create, rollback
+from bertcl.pipelines.models import info, open_or_create, rollback
 from bertcl.pipelines.predict import predict_file
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "bundle",
     "evaluate_file",
     "find",
+    "info",
     "open_or_create",
     "predict_file",
     "predict_frame",

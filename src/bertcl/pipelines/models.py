@@ -8,7 +8,7 @@ from typing import Any
 import bertcl
 from bertcl.errors import BertclError, ModelError
 from bertcl.output.files import FilePath
-from bertcl.output.results import RevisionInfo
+from bertcl.output.results import DomainInfo, RevisionInfo
 from bertcl.paths import expanded
 from bertcl.pipelines.rows import log
 
@@ -20,6 +20,25 @@ class RolledBack:
     undone: tuple[RevisionInfo, ...]
     restored: tuple[RevisionInfo, ...]
     """Those that an earlier rollback had undone."""
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    revision: int
+    settings: dict[str, Any]
+    domains: list[DomainInfo]
+    revisions: list[RevisionInfo]
+
+
+def info(path: FilePath, revision: int | None = None) -> ModelInfo:
+    """What a `Model` would say of itself, without importing torch."""
+    from bertcl.store import Folder
+    from bertcl.store.describe import describe_all
+
+    folder = Folder(expanded(path).absolute())
+    snapshot = folder.load(revision)
+    stamp, domains = snapshot.stamp, list(describe_all(snapshot).values())
+    return ModelInfo(stamp.revision, stamp.settings.model_dump(), domains, folder.history())
 
 
 @contextmanager

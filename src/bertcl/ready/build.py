@@ -17,7 +17,8 @@ from bertcl.data import POLARITIES
 from bertcl.encoders.base import Encoder
 from bertcl.method import trunk
 from bertcl.method.adapter import Weights
-from bertcl.method.memory import TRUNK, Memory, Part, Task
+from bertcl.method.memory import TRUNK, Memory, Task
+from bertcl.method.part import Part
 from bertcl.method.pointers import OUTPUTS
 from bertcl.method.words import count_words
 from bertcl.ready import DOMAIN

@@ -43,7 +43,7 @@ def unit_states(snapshot: Snapshot) -> tuple[np.ndarray, list[str]] | None:
 
     memory, owner_of = snapshot.memory, owners(snapshot)
     masks = [
-        {lender: mask.numpy() for lender, mask in memory.unit_masks(memory.tasks[domain.task]).items()}
+        memory.unit_masks(memory.tasks[domain.task])
         for domain in snapshot.domains.values()
     ]
     # A block is as wide as its fullest adapter needs, so a place in it is a unit only if some domain uses it.

@@ -108,7 +108,7 @@ class Service:
 
     def _warm(self) -> None:
         """Load the encoder and assemble the domains' networks, which their first requests would wait for."""
-        names: list[str | None] = [*self.model.domains] or [None] * (self.model.settings["start"] == "ready")
+        names: list[str | None] = [*self.model.names] or [None] * (self.model.settings["start"] == "ready")
         for name in names[:_WARMED_DOMAINS]:
             self.model.predict([_WARMING_ITEM], name, int8=self._int8)
         self._unready = None if names else "The model has no domain yet. Teach it one with `bertcl learn`."

@@ -10,6 +10,11 @@ from bertcl.store.snapshot import Domain, Snapshot
 REMOVED = "(removed)"
 
 
+def describe_all(snapshot: Snapshot) -> dict[str, DomainInfo]:
+    owner_of = owners(snapshot)
+    return {name: describe(snapshot, domain, owner_of) for name, domain in snapshot.domains.items()}
+
+
 def owners(snapshot: Snapshot) -> dict[int, str]:
     """The domain that each task's capsule and units came from."""
     return {

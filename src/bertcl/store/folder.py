@@ -20,15 +20,17 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import lru_cache, partial
 from numbers import Integral
 from pathlib import Path
 
-import safetensors.torch
+import safetensors.numpy
 from filelock import Timeout
 
 from bertcl.errors import ModelError
 from bertcl.locks import LOCK, MARKER, if_stale, lock_of
-from bertcl.method.memory import Memory, Part
+from bertcl.method.memory import Memory
+from bertcl.method.part import Arrays, Part
 from bertcl.output.results import RevisionInfo
 from bertcl.store.card import CARD_MARK, model_card
 from bertcl.store.files import TEMPORARY, sync_folder, write_atomically
@@ -38,6 +40,8 @@ from bertcl.store.snapshot import Snapshot
 
 KEPT_REVISIONS = 10
 BUNDLED_ENCODER = "bundled-encoder"
+HELD_PARTS = 256
+"""A revision with more parts than this reads each at its first use, and keeps this many in memory."""
 
 _POINTER, _CARD = "bertcl.json", "README.md"
 _OWN_FILE = re.compile(rf"(\d+(-[0-9a-f]{{64}})?\.json|[0-9a-f]{{64}}\.safetensors)({re.escape(TEMPORARY)})?")
@@ -50,6 +54,7 @@ _LEFT_BY_CREATE = re.compile(
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._recent = lru_cache(HELD_PARTS)(partial(_read_later, path))
 
     def is_vacant(self) -> bool:
         """Whether a new model can go here: there is nothing, or only what an interrupted creation left."""
@@ -101,7 +106,7 @@ class Folder:
         raise self._damaged(_POINTER, "is not valid")
 
     def load(self, revision: int | None = None, reuse: Memory | None = None) -> Snapshot:
-        """The current revision or a named one, checked in full. Parts that `reuse` holds are not read again."""
+        """The current revision or a named one. Parts that `reuse` holds are not read again."""
         revision = _number(revision)
         held = {part.digest: part for part in reuse.parts.values()} if reuse else {}
         while True:
@@ -219,7 +224,7 @@ class Folder:
             (self.path / folder).mkdir(exist_ok=True)
         for key, part in memory.parts.items():
             if part.digest is None or not self._part(part.digest).exists():
-                content = safetensors.torch.save(part.tensors)
+                content = safetensors.numpy.save(part.arrays)
                 part.digest = _digest(content)
                 write_atomically(self._part(part.digest), content)
             digests[key] = part.digest
@@ -257,22 +262,27 @@ class Folder:
         """Delete the files that no kept revision needs, once the pointer that drops them is safely on the disk."""
         sync_folder(self.path)
         pointer = self.pointer()
-        needed = {self._revision(*each) for each in pointer.revisions.items()}
-        for number in pointer.revisions:
-            needed.update(map(self._part, self._header(pointer, number).parts.values()))
+        needed = {self._revision(*each) for each in pointer.revisions.items()} | {*map(self._part, self._needed(pointer))}
         for path in [*(self.path / "parts").iterdir(), *(self.path / "revisions").iterdir()]:
             if path not in needed and _OWN_FILE.fullmatch(path.name):
                 path.unlink()
+
+    def _needed(self, pointer: Pointer) -> set[str]:
+        return {digest for number in pointer.revisions for digest in self._header(pointer, number).parts.values()}
 
     def _read(self, pointer: Pointer, number: int, held: dict[str | None, Part]) -> Snapshot:
         digests = self._header(pointer, number).parts
         for digest in digests.values():
             if digest not in held:
-                held[digest] = Part(safetensors.torch.load(self._checked(self._part(digest), digest)), digest)
+                source = partial(self._recent, digest) if len(digests) > HELD_PARTS else self._arrays(digest)
+                held[digest] = Part(source, digest)
         manifest = json.loads(self._manifest(pointer, number))
         migrate(manifest, parts := {key: held[digest] for key, digest in digests.items()})
         with self._understood():
             return Snapshot.of(Manifest.model_validate(manifest), parts, pointer.revisions[number])
+
+    def _arrays(self, digest: str) -> Arrays:
+        return safetensors.numpy.load(self._checked(self._part(digest), digest))
 
     def _header(self, pointer: Pointer, number: int) -> Header:
         content = self._manifest(pointer, number)
@@ -319,6 +329,13 @@ class Folder:
             f"The model in {self.path} could not be changed, and is as it was: {error.strerror or error}. "
             "Check that the folder is writable and that its disk has room."
         )
+
+
+def _read_later(path: Path, digest: str) -> Arrays:
+    folder = Folder(path)
+    if not folder._part(digest).exists() and digest not in folder._needed(folder.pointer()):
+        raise ModelError(f"The model in {path} has changed, and no longer keeps this revision. Open it again.")
+    return folder._arrays(digest)
 
 
 def _number(revision: object) -> int | None:

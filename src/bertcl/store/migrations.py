@@ -6,7 +6,7 @@ A migration names nothing from the rest of the package, so that it goes on meani
 from collections.abc import Callable
 from typing import Any
 
-from bertcl.method.memory import Part
+from bertcl.method.part import Part
 
 Json = dict[str, Any]
 Parts = dict[str, Part]
@@ -57,8 +57,8 @@ def _copy(task: Json, manifest: Json, parts: Parts) -> Json:
 
 def _keep_rows(task: Json, parts: Parts, rows: slice) -> None:
     task["labels"], task["offsets"] = task["labels"][rows], task["offsets"][rows]
-    own = parts[key := f"own/{task['id']}"].tensors
-    parts[key] = Part.of(own | {name: own[name][rows] for name in ("head_weight", "head_bias")})
+    own = parts[key := f"own/{task['id']}"].arrays
+    parts[key] = Part(own | {name: own[name][rows] for name in ("head_weight", "head_bias")})
 
 
 _STEPS: dict[int, Callable[[Json, Parts], None]] = {1: _from_format_1}

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from bertcl.config import Settings
-from bertcl.method.memory import Memory, Part, Task
+from bertcl.method.memory import Memory, Task
+from bertcl.method.part import Part
 from bertcl.output.results import Evaluation
 from bertcl.store.schema import FORMAT, Manifest, StoredDomain, StoredScore
 

@@ -7,9 +7,10 @@ import torch
 from torch import Tensor
 
 from bertcl.config import Settings
-from bertcl.method.adapter import CAPSULE, UNITS, VECTORS, Weights
+from bertcl.method.adapter import CAPSULE, UNITS, VECTORS, Weights, drop_masked
 from bertcl.method.masks import EMBEDDING_LIMIT, anneal, claimed_share, task_mask
-from bertcl.method.memory import Memory, Part, Task, drop_masked
+from bertcl.method.memory import Memory, Task
+from bertcl.method.part import Part
 from bertcl.training.initial import Initial
 from bertcl.training.loop import Learner
 
@@ -91,7 +92,7 @@ class CapsuleLearner(Learner):
         fresh = torch.ones(initial.sites, count, dtype=torch.bool)
         readable = torch.cat([fresh, *(block["claimed"] for block in blocks)], 1)
         free_outputs = torch.ones(initial.sites, initial.hidden, dtype=torch.bool)
-        for task in (task for task in self.memory.tasks.values() if task.lenders):
+        for task in (task for task in self.memory.tasks.values() if task.lenders and free_outputs.any()):
             free_outputs &= ~self.memory.parts[task.key("own")].tensors["output_mask"]
         free_units = torch.cat([fresh, torch.zeros_like(readable[:, count:])], 1)
         self.constants |= {"readable": readable, "free_units": free_units, "free_outputs": free_outputs}
@@ -103,7 +104,7 @@ class CapsuleLearner(Learner):
         if not settings.warm_start:
             units, outputs = initial.embedding(readable.shape[1]), initial.embedding(initial.hidden)
         else:
-            reads = self.memory.unit_masks(parent) if parent else {}
+            reads = {n: torch.from_numpy(mask) for n, mask in self.memory.unit_masks(parent).items()} if parent else {}
             writes = self.memory.tensors(parent.key("own"))["output_mask"] if parent else torch.ones_like(free_outputs)
             lent = [torch.where(reads[task], _INHERITED, -_INHERITED) for task in self.plan.lenders]
             own = fresh * _FRESH

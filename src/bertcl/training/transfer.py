@@ -7,7 +7,8 @@ import torch
 
 from bertcl.config import Settings
 from bertcl.method.adapter import CAPSULE, Weights
-from bertcl.method.memory import Memory, Part, Task
+from bertcl.method.memory import Memory, Task
+from bertcl.method.part import Part
 from bertcl.training.learner import Plan
 
 
