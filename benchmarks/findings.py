@@ -89,10 +89,14 @@ def ratings(model, folder):
     merged = list(findings.with_topics(pairs))
     for column, word in RATED.items():
         topic = next(each["topic"] for each in findings.summary()["topics"] if word in each["terms"])
-        said = [(row.columns[column], [signs.get(o.label, 0) for o in a.opinions if o.topic == topic]) for row, a in merged]
+        said = [
+            (row.columns[column], [signs.get(o.label, 0) for o in a.opinions if o.topic == topic]) for row, a in merged
+        ]
         stars, sentiment = np.array([(float(rating), np.mean(its)) for rating, its in said if rating and its]).T
         means = " ".join(f"{sentiment[stars == each].mean():+.2f}" for each in range(1, 6))
-        print(f"{topic} and {column}: {len(stars)} reviews, r = {np.corrcoef(stars, sentiment)[0, 1]:.2f}; 1 to 5: {means}")
+        print(
+            f"{topic} and {column}: {len(stars)} reviews, r = {np.corrcoef(stars, sentiment)[0, 1]:.2f}; 1 to 5: {means}"
+        )
 
 
 def scale(model, folder):
@@ -109,7 +113,10 @@ def scale(model, folder):
         return replace(opinion, opinion=f"{opinion.opinion} {chance.choice(words)}") if is_rare else opinion
 
     many = [
-        (replace(row, columns=row.columns | {"shop": f"shop {copy}"}), replace(a, opinions=tuple(map(varied, a.opinions))))
+        (
+            replace(row, columns=row.columns | {"shop": f"shop {copy}"}),
+            replace(a, opinions=tuple(map(varied, a.opinions))),
+        )
         for copy in range(40)
         for row, a in pairs
     ]
@@ -119,7 +126,9 @@ def scale(model, folder):
         with findings_file(page := Path(scratch, "page.html"), findings):
             pass
         seconds, size = time.process_time() - started, page.stat().st_size
-    print(f"{len(many):,} reviews: findings take {seconds:.0f} s of CPU, {seconds / analysis_seconds:.0%} of the analysis")
+    print(
+        f"{len(many):,} reviews: findings take {seconds:.0f} s of CPU, {seconds / analysis_seconds:.0%} of the analysis"
+    )
     print(f"  page {size / 1e6:.1f} MB, peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
 
 

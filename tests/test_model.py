@@ -298,3 +298,16 @@ def test_an_encoder_of_another_family_learns_and_answers(tmp_path, family):
     model = Model.open(tmp_path / "model")
     assert model.evaluate(toy_rows(seed=1)).accuracy > 0.8
     assert [aspect.aspect for aspect in model.analyze("the lens is great")[0].aspects] == ["lens"]
+
+
+@pytest.mark.parametrize("family", ["bert", "mpnet"])
+def test_rows_of_several_domains_share_a_pass_and_get_their_own_answers(tmp_path, family, monkeypatch):
+    model = tiny_model(tmp_path / "model", save_encoder(tmp_path / "encoder", family))
+    for name, labels in (("cameras", ("negative", "positive")), ("hotels", ("negative", "neutral", "positive"))):
+        model.learn(name, toy_rows(name, 48, labels), epochs=2, extract=False)
+    rows, names, passes = toy_rows(count=9, seed=3), ["hotels", "cameras", "hotels"] * 3, []
+    alone = [model.predict([row], name)[0].scores for row, name in zip(rows, names, strict=True)]
+    together = model.predict(rows, names, progress=lambda *report: passes.append(report))
+    assert len(passes) == 1
+    for answer, expected in zip(together, alone, strict=True):
+        assert answer.scores == pytest.approx(expected, abs=1e-5)

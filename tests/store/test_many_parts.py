@@ -68,7 +68,9 @@ def test_a_reader_whose_parts_were_purged_is_told_to_open_it_again(model_copy, p
         scores(reader, "hotels")
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["info", Path(__file__).parents[1] / "golden" / "format-1" / "model"]])
+@pytest.mark.parametrize(
+    "arguments", [["--help"], ["info", Path(__file__).parents[1] / "golden" / "format-1" / "model"]]
+)
 def test_a_quick_command_does_not_import_torch(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "bertcl", *arguments]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)

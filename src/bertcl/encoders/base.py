@@ -23,8 +23,8 @@ class Site(NamedTuple):
     """What a task does after an attention or feed-forward block, and what it adds to the LayerNorm that follows."""
 
     adapt: Callable[[Tensor], Tensor]  # [tokens, hidden] -> the same
-    norm_weight: Tensor  # [hidden]
-    norm_bias: Tensor  # [hidden]
+    norm_weight: Tensor  # [hidden], or [tokens, hidden] if the tokens are of several tasks
+    norm_bias: Tensor  # the same
 
 
 class Encoder(ABC):
@@ -33,6 +33,8 @@ class Encoder(ABC):
     layers: int
     max_tokens: int
     linears: list[FrozenLinear]
+    trimmed_sites = 0
+    """How many of the last sites see only the tokens that are read."""
     pooler: torch.nn.Linear | None = None
     """The stock pooler's layer, if heads read through it."""
 

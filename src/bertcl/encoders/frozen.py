@@ -36,16 +36,25 @@ class FrozenLinear:
         """x: [tokens, inputs] -> [tokens, outputs]"""
         return _InputGradient.apply(x, self) if x.requires_grad else self.product(x)
 
+    def then_gelu(self, x: Tensor) -> Tensor:
+        """oneDNN applies it while the product is still in the registers."""
+        if type(self) is FrozenLinear and x.is_cpu and _has_onednn(x.dtype) and not x.requires_grad:
+            return torch.ops.mkldnn._linear_pointwise(x, *self._laid_out(x, False), "gelu", [], "none")
+        return F.gelu(self(x))
+
     def product(self, x: Tensor, *, backward: bool = False) -> Tensor:
+        if x.is_cpu and _has_onednn(x.dtype):
+            return torch.ops.mkldnn._linear_pointwise(x, *self._laid_out(x, backward), "none", [], "")
+        return F.linear(x, *self._laid_out(x, backward))
+
+    def _laid_out(self, x: Tensor, backward: bool) -> tuple[Tensor, Tensor | None]:
         key, onednn = (x.dtype, backward), x.is_cpu and _has_onednn(x.dtype)
         if key not in self._prepared:
             weight = (self.weight.T if backward else self.weight).to(x.dtype).contiguous()
             if onednn:
                 weight = torch.ops.mkldnn._reorder_linear_weight(weight, 512)
             self._prepared[key] = weight, None if backward else self.bias.to(x.dtype)
-        if onednn:
-            return torch.ops.mkldnn._linear_pointwise(x, *self._prepared[key], "none", [], "")
-        return F.linear(x, *self._prepared[key])
+        return self._prepared[key]
 
 
 class _InputGradient(torch.autograd.Function):

@@ -93,4 +93,5 @@ def _norm(module: Any, inputs: tuple[Tensor], output: Tensor) -> Tensor:
     if (site := state.before_norm) is None:
         return output
     state.before_norm, eps = None, getattr(module, "eps", torch.finfo(output.dtype).eps)
-    return output + F.layer_norm(inputs[0], output.shape[-1:], site.norm_weight, site.norm_bias, eps)
+    normal = F.layer_norm(inputs[0], output.shape[-1:], eps=eps).flatten(0, -2)
+    return output + (normal * site.norm_weight + site.norm_bias).view_as(output)

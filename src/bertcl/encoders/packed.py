@@ -28,6 +28,8 @@ FAMILIES = {"bert": _BERT, "roberta": _BERT, "xlm-roberta": _BERT, "camembert": 
 
 
 class PackedEncoder(Encoder):
+    trimmed_sites = 2
+
     def __init__(self, stock: Any) -> None:
         super().__init__(stock)
         self.embeddings = embeddings = stock.embeddings
@@ -46,6 +48,7 @@ class PackedEncoder(Encoder):
                 *(FrozenLinear(each.weight, each.bias) for each in linears[3:]),
             ]
             self.norms += [first_norm, second_norm]
+        self.is_gelu = torch.equal(self.activation(probe := torch.linspace(-3, 3, 7)), F.gelu(probe))
         self.layers, self.max_tokens = len(self.norms) // 2, len(self.positions)
 
     @staticmethod
@@ -85,7 +88,8 @@ class PackedEncoder(Encoder):
         query, key, value = (part.transpose(1, 2) for part in (query, key, value))
         attended = _attend(query, key, value, barrier.unsqueeze(1).to(x.dtype))
         x = _join(output(attended.transpose(1, 2).reshape(x.shape)), x, self.norms[2 * layer], sites[0])
-        return _join(contract(self.activation(expand(x))), x, self.norms[2 * layer + 1], sites[1])
+        wide = expand.then_gelu(x) if self.is_gelu else self.activation(expand(x))
+        return _join(contract(wide), x, self.norms[2 * layer + 1], sites[1])
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, barrier: Tensor) -> Tensor:
@@ -101,6 +105,8 @@ def _join(h: Tensor, residual: Tensor, norm: Any, site: Site | None) -> Tensor:
     weight, bias = norm.weight, norm.bias
     if site:
         h, weight, bias = site.adapt(h), weight + site.norm_weight, bias + site.norm_bias
+    if weight.ndim == 2:
+        return torch.addcmul(bias, F.layer_norm(h + residual, h.shape[-1:], eps=norm.eps), weight)
     if h.device.type != "cpu":  # Only the CPU kernel takes float32 weights with a bfloat16 input.
         weight, bias = weight.to(h.dtype), bias.to(h.dtype)
     return F.layer_norm(h + residual, h.shape[-1:], weight, bias, norm.eps)

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
+from itertools import groupby
 from typing import Any, Self
 
 import torch
@@ -15,6 +16,7 @@ from bertcl.backbone import Backbone
 from bertcl.encoders.batch import Encoding, chunks
 from bertcl.errors import BertclWarning
 from bertcl.method.memory import TRUNK, Memory
+from bertcl.method.mixed import mixed_logits
 from bertcl.method.network import Network
 from bertcl.method.words import Vocabularies
 from bertcl.output.results import OnProgress
@@ -69,6 +71,15 @@ class Engine:
 
     def answer(self, kind: Kind, inputs: Sequence[Any], domain: Domain, int8: bool = False) -> Sequence[Any]:
         return kind.decode(inputs, self.tokenizer, self.head(self.task(kind, domain), int8)) if inputs else []
+
+    def mixed(self, numbers: Sequence[int], rows: Sequence[Encoding], int8: bool) -> Iterator[Tensor]:
+        """Each row's calibrated logits from the task of its number. Rows of any tasks share the encoder's passes."""
+        for part in self.watched(chunks(rows), len(rows)):
+            runs = groupby(zip(numbers[part], rows[part], strict=True), key=lambda pair: pair[0])
+            asked = [(self.tasks[number], [row for _, row in its]) for number, its in runs]
+            answers = mixed_logits([(self.network(task.id, int8), its) for task, its in asked])
+            for (task, _), logits in zip(asked, answers, strict=True):
+                yield from (logits + torch.tensor(task.offsets)) / task.temperature
 
     def task(self, kind: Kind, domain: Domain) -> int:
         return self.snapshot.tasks_of(domain)[kind.name]

@@ -49,25 +49,27 @@ def _in_one_pass(engine: Engine, domain: Domain, texts: Sequence[str], int8: boo
     rows, offsets = [passage.row for passage in passages], torch.tensor(task.offsets)
     judged = [Judged([], [], {}) for _ in texts]
 
-    def scores(states: Tensor, spans: Sequence[range]) -> list[dict[str, float]]:
-        logits = networks[1].readout(torch.stack([states[span.start : span.stop].mean(0) for span in spans])).cpu()
+    def scores(states: Sequence[Tensor], spans: Sequence[tuple[int, range]]) -> list[dict[str, float]]:
+        features = [states[row][span.start : span.stop].mean(0) for row, span in spans]
+        logits = networks[1].readout(torch.stack(features)).cpu() if spans else offsets.expand(0, -1)
         chances = ((logits + offsets) / task.temperature).double().softmax(1).tolist()
         return [dict(zip(task.labels, each, strict=True)) for each in chances]
 
-    def complains(states: Tensor, span: range) -> bool:
-        return scores(states, [span])[0].get("negative", 0) > 0.5
+    def complains(states: Sequence[Tensor], row: int, span: range) -> bool:
+        return scores(states, [(row, span)])[0].get("negative", 0) > 0.5
 
     for part in engine.watched(chunks(rows), len(rows)):
-        lengths = [len(row.ids) for row in rows[part]]
-        (finder, tokens), (_, states) = features_of_each(networks, rows[part])
-        outputs = finder.readout(tokens).cpu().split(lengths), states.split(lengths)
-        for passage, found, polar in zip(passages[part], *outputs, strict=True):
+        (finder, tokens), (_, features) = features_of_each(networks, rows[part])
+        states, spans = features.split([len(row.ids) for row in rows[part]]), []
+        found = find(passages[part], finder.readout(tokens).cpu(), partial(complains, states))
+        for row, (passage, (aspects, links)) in enumerate(zip(passages[part], found, strict=True)):
             place, its = passage.place, judged[passage.number]
-            aspects, links = find(passage, found, partial(complains, polar))
             its.aspects.extend(map(place, aspects))
             its.opinions.extend((place(a), None if b == NOTHING else place(b)) for a, b in links)
-            if spans := [*aspects, *(opinion for opinion, _ in links)]:
-                its.scores.update(zip(map(place, spans), scores(polar, spans), strict=True))
+            spans += [(row, span) for span in {*aspects, *(opinion for opinion, _ in links)}]
+        for (row, span), its_scores in zip(spans, scores(states, spans), strict=True):
+            passage = passages[part.start + row]
+            judged[passage.number].scores[passage.place(span)] = its_scores
     for its in judged:
         its.aspects.sort()
         its.opinions.sort(key=lambda link: link[0])

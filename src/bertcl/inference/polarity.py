@@ -1,7 +1,7 @@
 """A label for each aspect."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from bertcl.data import Example, locate
 from bertcl.data.spans import is_named, subject
@@ -11,6 +11,8 @@ from bertcl.output.results import ASPECT_NOT_IN_TEXT, OFFSETS_MISS, TEXT_CUT, UN
 from bertcl.store import Domain
 from bertcl.tasks import CATEGORIES, POLARITY
 from bertcl.tasks.categories import category_name
+
+_FILL_A_PASS = 16
 
 
 def predict(
@@ -32,12 +34,26 @@ def _blend(engine: Engine, rows: Sequence[Example], choices: Sequence[Choice], i
         for name in choice.shares:
             asked[name].append(index)
     blended: list[dict[str, float]] = [{} for _ in rows]
-    for name, indices in asked.items():
-        answers = engine.answer(POLARITY, [rows[index] for index in indices], engine.domain(name), int8)
-        for index, answer in zip(indices, answers, strict=True):
-            for label, probability in answer.items():
-                blended[index][label] = blended[index].get(label, 0.0) + choices[index].shares[name] * probability
+    for (name, index), answer in _answers(engine, rows, asked, int8):
+        for label, probability in answer.items():
+            blended[index][label] = blended[index].get(label, 0.0) + choices[index].shares[name] * probability
     return [dict(sorted(scores.items())) for scores in blended]
+
+
+def _answers(
+    engine: Engine, rows: Sequence[Example], asked: Mapping[str, Sequence[int]], int8: bool
+) -> Iterator[tuple[tuple[str, int], dict[str, float]]]:
+    """For each domain and each of its row numbers. Domains with too few rows to fill a pass share their passes."""
+    few = [name for name, indices in asked.items() if len(indices) < _FILL_A_PASS]
+    pairs = [(name, index) for name in few for index in asked[name]] if len(few) > 1 else []
+    tasks = [engine.tasks[engine.domain(name).task] for name, _ in pairs]
+    encoded = engine.tokenizer.rows([rows[index] for _, index in pairs])
+    for pair, task, logits in zip(pairs, tasks, engine.mixed([each.id for each in tasks], encoded, int8), strict=True):
+        yield pair, dict(zip(task.labels, logits.double().softmax(0).tolist(), strict=True))
+    for name, indices in asked.items():
+        if not (pairs and name in few):
+            answers = engine.answer(POLARITY, [rows[index] for index in indices], engine.domain(name), int8)
+            yield from zip(((name, index) for index in indices), answers, strict=True)
 
 
 def best_label(scores: dict[str, float], min_confidence: float) -> str:

@@ -49,7 +49,9 @@ def file_of(source: Any) -> str | None:
 
 def labels_of(model: "bertcl.Model", domain: str | None) -> list[str]:
     """Those that an answer may have. A model with no shared domain answers as the ready one does."""
-    domains = [info for info in model.domains.values() if not info.private] if domain is None else [model.domain(domain)]
+    domains = (
+        [info for info in model.domains.values() if not info.private] if domain is None else [model.domain(domain)]
+    )
     return list(dict.fromkeys(label for info in domains for label in info.labels)) or list(POLARITIES)
 
 

@@ -42,10 +42,7 @@ def unit_states(snapshot: Snapshot) -> tuple[np.ndarray, list[str]] | None:
     from bertcl.report.figures import ABSENT, BORROWED, OWNED, UNUSED
 
     memory, owner_of = snapshot.memory, owners(snapshot)
-    masks = [
-        memory.unit_masks(memory.tasks[domain.task])
-        for domain in snapshot.domains.values()
-    ]
+    masks = [memory.unit_masks(memory.tasks[domain.task]) for domain in snapshot.domains.values()]
     # A block is as wide as its fullest adapter needs, so a place in it is a unit only if some domain uses it.
     exists: dict[int, np.ndarray] = {}
     for lender, mask in (item for its in masks for item in its.items()):

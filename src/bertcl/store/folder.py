@@ -262,7 +262,9 @@ class Folder:
         """Delete the files that no kept revision needs, once the pointer that drops them is safely on the disk."""
         sync_folder(self.path)
         pointer = self.pointer()
-        needed = {self._revision(*each) for each in pointer.revisions.items()} | {*map(self._part, self._needed(pointer))}
+        needed = {self._revision(*each) for each in pointer.revisions.items()} | {
+            *map(self._part, self._needed(pointer))
+        }
         for path in [*(self.path / "parts").iterdir(), *(self.path / "revisions").iterdir()]:
             if path not in needed and _OWN_FILE.fullmatch(path.name):
                 path.unlink()

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -15,7 +16,7 @@ from torch.nn import functional as F
 from bertcl.config import Settings
 from bertcl.data import Table
 from bertcl.data.spans import Span, locate_opinion, locate_term
-from bertcl.encoders.batch import send
+from bertcl.encoders.batch import chunks, send
 from bertcl.encoders.tokens import Passage, Tokenizer
 from bertcl.method.adapter import Weights
 from bertcl.method.pointers import OUTPUTS, WIDEST, pointers, span_scores
@@ -101,10 +102,12 @@ class Opinions(Kind):
     def decode(self, inputs: Sequence[str], tokenizer: Tokenizer, head: Head) -> list[Found]:
         aspects: list[list[Span]] = [[] for _ in inputs]
         opinions: list[list[Link]] = [[] for _ in inputs]
-        if passages := tokenizer.passages(inputs):
-            logits = head.logits([each.row for each in passages]).split([len(each.row.ids) for each in passages])
-            for passage, its in zip(passages, logits, strict=True):
-                place, (terms, links) = passage.place, find(passage, its)
+        passages = tokenizer.passages(inputs)
+        for part in chunks(rows := [each.row for each in passages]):
+            for passage, (terms, links) in zip(
+                passages[part], find(passages[part], head.logits(rows[part])), strict=True
+            ):
+                place = passage.place
                 aspects[passage.number] += map(place, terms)
                 opinions[passage.number] += [(place(a), None if b == NOTHING else place(b)) for a, b in links]
         return list(map(Found, inputs, aspects, opinions))
@@ -122,19 +125,35 @@ OPINIONS = Opinions()
 
 
 def find(
-    passage: Passage, logits: Tensor, complains: Callable[[range], bool] = lambda _: False
-) -> tuple[list[range], list[TokenLink]]:
-    """A passage's aspects and opinions, as tokens of its row. logits: [tokens, outputs]
+    passages: Sequence[Passage], logits: Tensor, complains: Callable[[int, range], bool] = lambda *_: False
+) -> list[tuple[list[range], list[TokenLink]]]:
+    """Each passage's aspects and opinions, as tokens of its row. logits: [tokens, outputs]
 
-    Complaints are worded in more ways than praise, and cost more to miss, so a doubtful one that `complains` counts.
+    Complaints are worded in more ways than praise, and cost more to miss, so a doubtful one counts if it `complains`,
+    which is given the passage's number and the span.
     """
-    chances = span_scores(logits, [len(logits)])[0].sigmoid()
+    lengths = [len(passage.row.ids) for passage in passages]
+    chances = np.split(span_scores(logits, lengths)[0].sigmoid().numpy(), np.cumsum(lengths)[:-1])
+    opinions = [
+        (number, span)
+        for number, passage in enumerate(passages)
+        for span, chance in _best_spans(passage, chances[number][:, OPINION], _COMPLAINT)
+        if chance >= _SURE_OPINION or complains(number, span)
+    ]
+    pointed: list[dict[range, list[float]]] = [{} for _ in passages]
+    tokens = pointers(logits, lengths, opinions).exp().tolist() if opinions else []
+    for (number, span), its in zip(opinions, tokens, strict=True):
+        pointed[number][span] = its
+    return list(map(_link, passages, chances, pointed))
+
+
+def _link(
+    passage: Passage, chances: np.ndarray, pointed: dict[range, list[float]]
+) -> tuple[list[range], list[TokenLink]]:
+    """`pointed` has each opinion's chance of being about each token. chances: [tokens, 2, widths]"""
     linkable = dict(_best_spans(passage, chances[:, ASPECT], _LINKABLE))
-    doubtful = _best_spans(passage, chances[:, OPINION], _COMPLAINT)
-    opinions = [span for span, chance in doubtful if chance >= _SURE_OPINION or complains(span)]
     links: list[TokenLink] = []
-    pointed = pointers(logits, [len(logits)], [(0, span) for span in opinions]).exp().tolist() if opinions else []
-    for opinion, tokens in zip(opinions, pointed, strict=True):
+    for opinion, tokens in pointed.items():
         shares = {span: sum(tokens[span.start : span.stop]) for span in linkable}
         best = max(shares.values(), default=0)
         about = [span for span in shares if shares[span] >= _ALSO * best] if best > tokens[0] else [NOTHING]
@@ -144,14 +163,13 @@ def find(
     return sorted(aspects - {NOTHING}, key=lambda span: span.start), links
 
 
-def _best_spans(passage: Passage, chances: Tensor, least: float) -> Iterator[tuple[range, float]]:
+def _best_spans(passage: Passage, chances: np.ndarray, least: float) -> Iterator[tuple[range, float]]:
     """Spans of whole words that do not overlap. Doubt about where one ends is no doubt that it is there.
 
     chances: [tokens, widths]
     """
-    faint = chances > _FAINT
-    pairs = zip(chances[faint].tolist(), faint.nonzero().tolist(), strict=True)
-    left = [(chance, start, start + width + 1) for chance, (start, width) in sorted(pairs, reverse=True)]
+    starts, widths = faint = (chances > _FAINT).nonzero()
+    left = sorted(zip(chances[faint].tolist(), starts.tolist(), (starts + widths + 1).tolist(), strict=True))[::-1]
     while best := next((range(start, stop) for _, start, stop in left if passage.is_phrase(start, stop)), None):
         total = sum(chance for chance, start, stop in left if start < best.stop and best.start < stop)
         left = [(chance, start, stop) for chance, start, stop in left if stop <= best.start or best.stop <= start]
@@ -169,7 +187,7 @@ def _linked(items: Sequence[Found], tokenizer: Tokenizer, old: Head | None) -> L
         links.append([(its[:WIDEST], about or NOTHING) for its, about in pairs if its])
         if item.opinions is None and old:
             logits = old.logits([passage.row])
-            wanted, links[-1] = span_scores(logits, [len(logits)])[0].sigmoid(), find(passage, logits)[1]
+            wanted, links[-1] = span_scores(logits, [len(logits)])[0].sigmoid(), find([passage], logits)[0][1]
             wanted[:, ASPECT] *= bool(item.aspects)
         elif item.opinions is None:
             wanted[:, OPINION] = UNKNOWN

@@ -14,8 +14,8 @@ from bertcl.data import Example, Table, locate
 from bertcl.data.spans import subject
 from bertcl.inference.engine import Engine
 from bertcl.method.memory import Memory
-from bertcl.method.part import Part
 from bertcl.method.network import Network, logits_of_each
+from bertcl.method.part import Part
 from bertcl.method.words import count_words
 from bertcl.metrics import score
 from bertcl.output.results import Evaluation, Learned, OnProgress

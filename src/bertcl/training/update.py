@@ -13,8 +13,8 @@ from bertcl.encoders.batch import Encoding
 from bertcl.method.adapter import Weights
 from bertcl.method.corrections import CORRECTIONS, fitted, supersedes
 from bertcl.method.memory import Memory, Task
-from bertcl.method.part import Part
 from bertcl.method.network import Network
+from bertcl.method.part import Part
 from bertcl.tasks.base import Head, Kind, probes
 from bertcl.training.learner import Plan
 from bertcl.training.trainer import Trainer
