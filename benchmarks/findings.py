@@ -94,9 +94,8 @@ def ratings(model, folder):
         ]
         stars, sentiment = np.array([(float(rating), np.mean(its)) for rating, its in said if rating and its]).T
         means = " ".join(f"{sentiment[stars == each].mean():+.2f}" for each in range(1, 6))
-        print(
-            f"{topic} and {column}: {len(stars)} reviews, r = {np.corrcoef(stars, sentiment)[0, 1]:.2f}; 1 to 5: {means}"
-        )
+        r = np.corrcoef(stars, sentiment)[0, 1]
+        print(f"{topic} and {column}: {len(stars)} reviews, r = {r:.2f}; 1 to 5: {means}")
 
 
 def scale(model, folder):

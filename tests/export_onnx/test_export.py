@@ -6,8 +6,9 @@ import sys
 
 import onnx
 import pytest
+from tiny import toy_rows
 
-from bertcl import BertclError, Model
+from bertcl import BertclError, Example, Model
 
 FILES = ["config.json", "model.onnx", "predict.py", "tokenizer.json"]
 
@@ -64,3 +65,12 @@ def test_a_file_that_appears_during_the_export_is_kept(model_dir, tmp_path, monk
     with pytest.raises(BertclError, match="Cannot write"):
         Model.open(model_dir).export("hotels", out)
     assert [file.read_text() for file in tmp_path.rglob("*.*")] == ["mine"]
+
+
+def test_a_domain_on_the_ready_model_with_its_corrections(tmp_path, examples):
+    model, correction = Model.create(tmp_path / "model", device="cpu"), Example("the zoom is great", "zoom", "negative")
+    model.learn("cameras", toy_rows(count=16), min_steps=2, extract=False)
+    model.learn("cameras", [correction], update=True, extract=False)
+    assert model.predict([correction])[0].label == "negative"
+    model.export("cameras", tmp_path / "out")
+    assert_matches(model, "cameras", tmp_path / "out", [correction, *examples[:16]], within=1e-3)

@@ -40,7 +40,8 @@ def test_one_domain_reads_its_own_parts_only(model_dir, parts_read, tmp_path):
 def test_it_answers_and_learns_as_a_small_one_does(model_dir, model_copy, monkeypatch):
     expected = scores(Model.open(model_dir), None)
     monkeypatch.setattr(folder, "HELD_PARTS", 2)
-    assert scores(model := Model.open(model_copy), None) == expected
+    model = Model.open(model_copy)
+    assert scores(model, None) == expected
     model.learn("phones", toy_rows("phones"), extract=False)
     learned = scores(model, "phones")
     monkeypatch.undo()
@@ -56,7 +57,8 @@ def test_only_so_many_parts_stay_in_memory(model_dir, parts_read):
 
 def test_damage_is_caught_at_first_use(model_copy, parts_read):
     (model_copy / "parts" / f"{Folder(model_copy).load().memory.parts['own/2'].digest}.safetensors").write_text("{")
-    assert scores(model := Model.open(model_copy), "cameras")
+    model = Model.open(model_copy)
+    assert scores(model, "cameras")
     with pytest.raises(ModelError, match="checksum"):
         scores(model, "hotels")
 

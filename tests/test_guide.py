@@ -1,0 +1,35 @@
+"""The commands of docs/guide.md, in order, with the ready model."""
+
+import re
+import shlex
+from pathlib import Path
+
+from bertcl import Model, samples
+
+GUIDE = Path(__file__).parents[1] / "docs" / "guide.md"
+
+
+def accept_and_learn(labelling, *_, **__):
+    """In place of the page: a labeller who agrees with every suggestion, and presses "Learn now" the first time."""
+    while offer := labelling.offer():
+        labelling.decide(offer.text, offer.marks)
+    if not labelling.model.names:
+        labelling.learn(min_steps=4).result()
+
+
+def test_the_guide_goes_from_an_export_to_a_gated_update(command, tmp_path, monkeypatch, few_probes):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("bertcl.serve.serve_labelling", accept_and_learn)
+    heading, *reviews = samples.REVIEWS.read_text("utf-8").splitlines(keepends=True)
+    Path("export.csv").write_text("".join([heading, *reviews[:16]]), "utf-8")
+    Path("week.csv").write_text("".join([heading, *reviews[16:22]]), "utf-8")
+
+    lines = re.findall(r"^bertcl (.*)$", GUIDE.read_text("utf-8"), re.MULTILINE)
+    printed = [command(*shlex.split(line)).out for line in lines]
+
+    assert {line.split()[0] for line in lines} >= {"analyze", "label", "eval", "learn", "rollback", "bundle"}
+    assert any("The guard passed" in each for each in printed)
+    assert Path("first.html").is_file() and Path("week.html").is_file()
+    assert [each.change for each in Model.open("shop").history()] == ["create", "learn kettles", "update kettles"]
+    assert Model.open("shipped").revision == 1
+    assert "leaks" in printed[-1]
