@@ -1,21 +1,19 @@
-"""What `speed.py` compares with: stock PEFT and transformers, the paper's padded configuration, and the limit.
+"""What bertcl is timed against: stock PEFT, transformers and ONNX Runtime, and the limit that the products set.
 
 Each function sets its peer up and returns the work to be timed.
 """
+
+import os
 
 import torch
 import transformers
 from peft import LoraConfig, get_peft_model
 
 from bertcl.backbone import load_backbone
-from bertcl.method.adapter import adapters
-from bertcl.method.memory import Memory
 from bertcl.method.network import adapted_layers
-from bertcl.settings import preset
-from bertcl.training.learner import Plan
 from bertcl.training.precision import for_training
-from bertcl.training.trainer import Trainer
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
@@ -24,9 +22,9 @@ def batches(rows, size):
     return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
-def encoded(tokenizer, rows, padding=True):
+def encoded(tokenizer, rows):
     pairs = [row.aspect for row in rows], [row.text for row in rows]
-    return tokenizer(*pairs, padding=padding, truncation=True, max_length=128, return_tensors="pt")
+    return tokenizer(*pairs, padding=True, truncation=True, max_length=128, return_tensors="pt")
 
 
 def gold(rows):
@@ -38,49 +36,24 @@ def classifier(encoder, **options):
     return transformers.AutoTokenizer.from_pretrained(encoder), model
 
 
-def lora(encoder, rows, batch_size, bfloat16=False, layers=None):
-    """One epoch of LoRA at its defaults (rank 8, query and value), each batch padded to its longest row."""
-    # In bfloat16 on a CPU, eager attention is the faster of the two.
-    tokenizer, model = classifier(encoder, attn_implementation="eager" if bfloat16 else "sdpa")
-    upper = layers and list(range(model.config.num_hidden_layers))[-layers:]
-    model = get_peft_model(model, LoraConfig(task_type="SEQ_CLS", layers_to_transform=upper)).train()
+def lora(encoder, rows, batch_size, layers, dtype):
+    """One epoch of LoRA (rank 8, query and value) on the upper layers, with no dropout and rows sorted by length."""
+    # In bfloat16 on a CPU, eager attention is the faster of the two, and weights of that type beat autocast.
+    options = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0, "dtype": dtype}
+    tokenizer, model = classifier(encoder, attn_implementation="sdpa" if dtype == torch.float32 else "eager", **options)
+    upper = list(range(model.config.num_hidden_layers))[-layers:]
+    config = LoraConfig(task_type="SEQ_CLS", layers_to_transform=upper)
+    model = get_peft_model(model, config, autocast_adapter_dtype=False).train()
     optimiser = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], lr=1e-3, fused=True)
-    work = [(encoded(tokenizer, batch), gold(batch)) for batch in batches(rows, batch_size)]
+    ordered = sorted(rows, key=lambda row: len(tokenizer(row.aspect, row.text).input_ids))
+    work = [(encoded(tokenizer, batch), gold(batch)) for batch in batches(ordered, batch_size)]
 
     def epoch():
         for inputs, labels in work:
-            with torch.autocast("cpu", enabled=bfloat16):
-                loss = model(**inputs, labels=labels).loss
-            loss.backward()
+            model(**inputs, labels=labels).loss.backward()
             optimiser.step()
             optimiser.zero_grad()
 
-    return epoch
-
-
-def paper_padded(rows):
-    """One epoch of a first task in the authors' configuration: stock BERT, 2,000 units at 24 sites, 128 tokens."""
-    settings = preset("paper")
-    trainer = Trainer(load_backbone(settings, device="cpu"), settings, torch.Generator().manual_seed(0))
-    learner = trainer.learner(Memory(), Plan(), {})
-    tokenizer, model = classifier(settings.encoder)
-    model.train().bert.requires_grad_(False)
-    current = []
-    blocks = [block for layer in model.bert.encoder.layer for block in (layer.attention.output, layer.output)]
-    for site, block in enumerate(blocks):
-        block.LayerNorm.requires_grad_(True)
-        block.dense.register_forward_hook(lambda _, __, h, site=site: current[site](h.flatten(0, 1))[0].view_as(h))
-    trained = [*learner.parameters.values(), *(p for p in model.parameters() if p.requires_grad)]
-    optimiser = torch.optim.Adam(trained, lr=settings.learning_rate, fused=True)
-
-    def epoch(rows=rows):
-        for batch in batches(rows, settings.batch_size):
-            current[:] = adapters(learner.weights(), settings, torch.float32)
-            model(**encoded(tokenizer, batch, "max_length"), labels=gold(batch)).loss.backward()
-            optimiser.step()
-            optimiser.zero_grad()
-
-    epoch(rows[:2])  # Adam allocates its state in the first step.
     return epoch
 
 
@@ -95,29 +68,75 @@ def stock_predict(encoder, rows, by_length=False):
     return predict
 
 
-def stock_analyze(encoder, texts, found, by_length=False):
-    """A tagger on each text, and then a classifier on each of the aspects that bertcl `found`."""
-    tagger = transformers.AutoModelForTokenClassification.from_pretrained(encoder, num_labels=3)
-    tokenizer, classify = transformers.AutoTokenizer.from_pretrained(encoder), stock_predict(encoder, found, by_length)
+def bare_pass(encoder, texts):
+    tokenizer, model = (
+        transformers.AutoTokenizer.from_pretrained(encoder),
+        transformers.AutoModel.from_pretrained(encoder),
+    )
 
     @torch.inference_mode()
-    def analyze():
-        for batch in batches(sorted(texts, key=len) if by_length else texts, 32):
-            tagger(**tokenizer(batch, padding=True, truncation=True, return_tensors="pt")).logits.argmax(2).tolist()
-        classify()
+    def encode():
+        for batch in batches(sorted(texts, key=len), 32):
+            model(**tokenizer(batch, padding=True, truncation=True, return_tensors="pt"))
 
-    return analyze
+    return encode
 
 
-def products(settings, rows, epochs, stock=False):
+def onnx_pass(encoder, texts, scratch):
+    """The stock encoder with ONNX Runtime's fused BERT kernels and dynamic int8, in batches of 8, which suit it best."""
+    import onnxruntime
+    from onnxruntime.quantization import quantize_dynamic
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    class States(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.model = transformers.AutoModel.from_pretrained(encoder, attn_implementation="eager")
+
+        def forward(self, *inputs):
+            return self.model(**dict(zip(names, inputs, strict=True))).last_hidden_state
+
+    tokenizer, path = transformers.AutoTokenizer.from_pretrained(encoder), str(scratch / "encoder.onnx")
+    example = tokenizer(["a short one", "one"], padding=True, return_tensors="pt")
+    names = list(example)
+    axes = {name: {0: "rows", 1: "tokens"} for name in names}
+    torch.onnx.export(States().eval(), (*example.values(),), path, input_names=names, dynamic_axes=axes, dynamo=False)
+    optimize_model(path, opt_level=0).save_model_to_file(path)
+    quantize_dynamic(path, path, op_types_to_quantize=["MatMul", "Attention"], extra_options={"DefaultTensorType": 1})
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+    def encode():
+        for batch in batches(sorted(texts, key=len), 8):
+            session.run(None, dict(tokenizer(batch, padding=True, truncation=True, return_tensors="np")))
+
+    return encode
+
+
+def forward_products(settings, texts, precision):
+    """Only the frozen encoder's matrix products for these texts, with no padding. In int8, also their rounding."""
+    backbone = load_backbone(settings, device="cpu")
+    linears = backbone.encoder.at(precision).linears
+    tokens = sum(len(passage.row.ids) for passage in backbone.tokenizer.passages(texts))
+    inputs = [torch.randn(1024, linear.weight.shape[1]) for linear in linears[:4]]
+
+    def multiply():
+        for done in range(0, tokens, 1024):
+            for number, linear in enumerate(linears):
+                linear.product(inputs[number % 4][: tokens - done])
+
+    return multiply
+
+
+def products(settings, rows, epochs):
     """Only the frozen encoder's matrix products that learning needs, with no padding.
 
     Those are the lower layers' once, and the adapted layers' forwards and backwards in each epoch, less what comes
-    before the first adapter on the way back and what is not read out in the last layer. They run on bertcl's own
-    kernels, or with `stock` on torch's default float32 ones.
+    before the first adapter on the way back and what is not read out in the last layer.
     """
     backbone = load_backbone(settings, device="cpu")
-    encoder = backbone.encoder if stock else for_training(backbone.encoder, settings)
+    encoder = for_training(backbone.encoder, settings)
     depth = encoder.layers - adapted_layers(encoder, settings)
     work = []
     for batch in batches(backbone.tokenizer.rows(rows), settings.batch_size):
@@ -132,6 +151,6 @@ def products(settings, rows, epochs, stock=False):
     def multiply():
         for linear, count, backward in work:
             x = noise[: count * linear.weight.shape[not backward]].view(count, -1)
-            x @ (linear.weight if backward else linear.weight.T) if stock else linear.product(x, backward=backward)
+            linear.product(x, backward=backward)
 
     return multiply

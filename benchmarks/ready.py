@@ -1,6 +1,6 @@
 """How good is the ready model, and what do a few labels add?
 
-python benchmarks/ready.py DATA [--only opinions,topics,labels] [--on-dev]
+python benchmarks/ready.py DATA [--only opinions,int8,topics,labels,televisions,triplets] [--on-dev]
 
 It scores products that the model never learned from. With --on-dev it scores the dev files of those that it did learn
 from, which is where its settings are chosen.
@@ -61,17 +61,35 @@ def topics(model, data, files):
 def labels(model, data, files):
     for product in NEW_PRODUCTS:
         train, test = (given_aspects(read(data / "dmaste" / product / name)) for name in ("dev.txt", "test.txt"))
-        print(f"{product}, no rows: accuracy {accuracy(model, test).accuracy:.1%} of {len(test)}")
-        for count in (50, 200):
-            with tempfile.TemporaryDirectory() as folder:
-                (new := Model.create(folder)).learn(product, random.Random(0).sample(train, count), extract=False)
-                print(f"{product}, {count} rows: accuracy {accuracy(new, test).accuracy:.1%}", flush=True)
+        _with_few_rows(model, product, train, test)
+
+
+def televisions(model, data, files):
+    train, test = (read(data / "mixed" / "television" / f"{name}.seg").labelled() for name in ("train", "test"))
+    _with_few_rows(model, "televisions", train, test)
+
+
+def triplets(model, data, files):
+    """Not the ready model: the preset `accurate` learns each set from nothing, as the published systems do."""
+    for folder in sorted(path for path in (data / "triplets").iterdir() if path.is_dir()):
+        train, test = (next(folder.glob(f"{name}*")) for name in ("train", "dev" if "dev" in files[0].name else "test"))
+        with tempfile.TemporaryDirectory() as scratch:
+            (new := Model.create(scratch, "accurate")).learn(folder.name, train)
+            print(f"{folder.name}: triplet F1 {new.evaluate(test).found['triplets'].f1:.1%}", flush=True)
+
+
+def _with_few_rows(model, name, train, test):
+    print(f"{name}, no rows: accuracy {accuracy(model, test).accuracy:.1%} of {len(test)}")
+    for count in (50, 200):
+        with tempfile.TemporaryDirectory() as folder:
+            (new := Model.create(folder)).learn(name, random.Random(0).sample(train, count), extract=False)
+            print(f"{name}, {count} rows: accuracy {accuracy(new, test).accuracy:.1%}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", default="opinions,int8,topics,labels")
+    parser.add_argument("--only", default="opinions,int8,topics,labels,televisions")
     parser.add_argument("--on-dev", action="store_true")
     arguments = parser.parse_args()
     products, split = (KNOWN_PRODUCTS, "dev.txt") if arguments.on_dev else (NEW_PRODUCTS, "test.txt")
