@@ -83,7 +83,7 @@ def bare_pass(encoder, texts):
 
 
 def onnx_pass(encoder, texts, scratch):
-    """The stock encoder with ONNX Runtime's fused BERT kernels and dynamic int8, in batches of 8, which suit it best."""
+    """The stock encoder with ONNX Runtime's fused BERT kernels and dynamic int8, in batches of 8."""
     import onnxruntime
     from onnxruntime.quantization import quantize_dynamic
     from onnxruntime.transformers.optimizer import optimize_model
@@ -101,7 +101,8 @@ def onnx_pass(encoder, texts, scratch):
     names = list(example)
     axes = {name: {0: "rows", 1: "tokens"} for name in names}
     torch.onnx.export(States().eval(), (*example.values(),), path, input_names=names, dynamic_axes=axes, dynamo=False)
-    optimize_model(path, opt_level=0).save_model_to_file(path)
+    config = transformers.AutoConfig.from_pretrained(encoder)
+    optimize_model(path, "bert", config.num_attention_heads, config.hidden_size, opt_level=0).save_model_to_file(path)
     quantize_dynamic(path, path, op_types_to_quantize=["MatMul", "Attention"], extra_options={"DefaultTensorType": 1})
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
