@@ -1,6 +1,6 @@
 """Rebuild the ready model: python -m bertcl.ready.build DATA OUT, or `make ready`, which also puts it in place.
 
-It goes on from the last stage that it finished in OUT. About 80 minutes on one slow core.
+It goes on from the last stage that it finished in OUT. It takes about half an hour on one core.
 """
 
 import argparse
@@ -22,7 +22,7 @@ from bertcl.method.part import Part
 from bertcl.method.pointers import OUTPUTS
 from bertcl.method.words import count_words
 from bertcl.ready import DOMAIN
-from bertcl.ready.corpus import PRIORS, Corpus, Review, load
+from bertcl.ready.corpus import HEADS, PRIORS, Corpus, Review, load
 from bertcl.settings import PRESETS
 from bertcl.store import Domain, Folder, Snapshot, Stamp
 from bertcl.training.loop import Learner
@@ -30,10 +30,10 @@ from bertcl.training.trainer import Trainer
 
 _RANK = 32
 _RECIPE = {"adapted_layers": None, "batch_size": 12, "warmup": 0.05, "weight_decay": 0.05}
-# Each stage's settings, and its passes over each source. The last is mostly DMASTE, whose spans are the tightest.
+# Each stage's settings, and its passes over each source.
 _STAGES: list[tuple[dict[str, float], dict[str, float]]] = [
-    ({"learning_rate": 1.2e-3}, {"dmaste": 2, "roast": 2, "mams": 1.5, "named": 0.25}),
-    ({"learning_rate": 8e-4, "dropout": 0.1}, {"dmaste": 5, "roast": 0.5, "mams": 0.7, "named": 0.15}),
+    ({"learning_rate": 1.2e-3}, {"dmaste": 3, "roast": 1, "mams": 1, "named": 0.2}),
+    ({"learning_rate": 8e-4, "dropout": 0.1}, {"dmaste": 4, "roast": 0.4, "mams": 0.6, "named": 0.12}),
 ]
 
 
@@ -83,13 +83,13 @@ def _train(trainer: Trainer, start: Weights, sources: dict[str, list[Review]], p
 
 
 def _save(backbone: Backbone, settings: Settings, weights: Weights, reviews: list[Review], path: Path) -> None:
-    heads = {name: weights[name].split([len(OUTPUTS), len(POLARITIES)]) for name in ("head_weight", "head_bias")}
+    heads = {name: weights[name].split(HEADS) for name in ("head_weight", "head_bias")}
     memory = Memory().with_parts({TRUNK: Part.of({name: t for name, t in weights.items() if name not in heads})})
     for number, (labels, offsets) in enumerate(
         [(POLARITIES, tuple(PRIORS.tolist())), (OUTPUTS, (0.0,) * len(OUTPUTS))]
     ):
         task = Task(id=number, labels=labels, offsets=offsets, route=(), coupling=(), lenders=(), evidence=len(reviews))
-        own = Part.of({name: halves[1 - number] for name, halves in heads.items()})
+        own = Part.of({name: its[1 - number] for name, its in heads.items()})
         memory = memory.with_task(task).with_parts({task.key("own"): own})
     memory = memory.with_parts({"words/0": Part.of({"counts": count_words([each.row.ids for each in reviews])})})
     domain = Domain(name=DOMAIN, tasks={"polarity": 0, "opinions": 1}, family=0, rows=len(reviews), terms=True)

@@ -1,6 +1,7 @@
 """What the ready model learns from: the train files of DMASTE, ROAST and MAMS, and nothing else."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,13 +17,14 @@ from bertcl.data.spans import Span, locate_opinion, locate_term
 from bertcl.encoders.batch import Encoding, send
 from bertcl.method.pointers import OUTPUTS, WIDEST
 from bertcl.tasks.base import Context, Dataset
-from bertcl.tasks.opinions import OPINIONS, UNKNOWN, Linked
+from bertcl.tasks.opinions import ASPECT, OPINIONS, UNKNOWN, Linked
 from bertcl.tasks.polarity import POLARITY
 
-_MASKED = 0.05
+_MASKED, _SWAPPED, _HIDDEN = 0.05, 0.35, 0.1  # shares of the tokens, and of the aspects twice
 _SMOOTHING = 0.03
 # Praise is four times as common as complaint. Half of that balance is left to the offsets.
 PRIORS = 0.5 * torch.tensor([0.2, 0.05, 0.75]).log()
+HEADS = [len(OUTPUTS), len(POLARITIES), len(OUTPUTS)]
 
 
 class Review(NamedTuple):
@@ -32,36 +34,41 @@ class Review(NamedTuple):
     polarities: list[tuple[range, int]]
     spans: Tensor | None = None
     links: Sequence[tuple[range, range]] = ()
+    aside: bool = False
+    """Its spans teach the trunk through a head that is then thrown away."""
+
+    def aspects(self) -> list[range]:
+        if self.spans is None:
+            return [span for span, _ in self.polarities]
+        return [range(start, start + width + 1) for start, width in (self.spans[:, ASPECT] == 1).nonzero().tolist()]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Corpus(Dataset):
-    """Both tasks in one pass. The head gives each token the outputs of opinions, and then those of polarity."""
+    """Both tasks in one pass. The head gives each token the outputs of opinions, of polarity, and of opinions aside."""
 
     reviews: Sequence[Review]
     opinions: Linked
 
     @classmethod
     def of(cls, reviews: Sequence[Review], context: Context) -> "Corpus":
-        """A few tokens of each are masked, so that it learns from their surroundings, as it must with a new product."""
-        chance, mask, rows = context.chance(), context.tokenizer.mask, []
-        for row, *_ in reviews:
-            inner = [mask if chance.random() < _MASKED else token for token in row.ids[1:-1]]
-            rows.append(Encoding([row.ids[0], *inner, row.ids[-1]], row.second_segment))
+        rows = list(_disguised(reviews, context.tokenizer.mask, context.chance()))
         unknown = torch.full((1, 2, WIDEST), UNKNOWN).half()
         spans = [unknown.expand(len(r.row.ids), -1, -1) if r.spans is None else r.spans for r in reviews]
         links, zeros = [review.links for review in reviews], torch.zeros(len(OUTPUTS))
         opinions = Linked(rows=rows, labels=OUTPUTS, offsets=zeros, spans=spans, links=links)
-        labels, offsets = (*OUTPUTS, *POLARITIES), torch.cat([zeros, PRIORS])
+        labels, offsets = (*OUTPUTS, *POLARITIES, *OUTPUTS), torch.cat([zeros, PRIORS, zeros])
         return cls(rows=rows, labels=labels, offsets=offsets, reviews=reviews, opinions=opinions)
 
     def head(self, hidden: int) -> dict[str, Tensor]:
         found = self.opinions.head(hidden)
-        return {name: torch.cat([t, t.new_zeros(len(POLARITIES), *t.shape[1:])]) for name, t in found.items()}
+        return {name: torch.cat([t, t.new_zeros(len(POLARITIES), *t.shape[1:]), t]) for name, t in found.items()}
 
     def loss(self, logits: Tensor, picked: Sequence[int]) -> Tensor:
-        loss = self.opinions.loss(logits[:, : len(OUTPUTS)], picked)
-        rows = logits[:, len(OUTPUTS) :].split([len(self.rows[row].ids) for row in picked])
+        lengths, (found, polar, aside) = [len(self.rows[row].ids) for row in picked], logits.split(HEADS, 1)
+        is_aside = torch.tensor([self.reviews[row].aside for row in picked]).repeat_interleave(torch.tensor(lengths))
+        loss = self.opinions.loss(aside.where(send(is_aside, logits.device).unsqueeze(1), found), picked)
+        rows = polar.split(lengths)
         judged = [
             (its[span.start : span.stop].mean(0), label)
             for its, row in zip(rows, picked, strict=True)
@@ -74,13 +81,32 @@ class Corpus(Dataset):
         return loss + F.cross_entropy(scores, gold, reduction="sum", label_smoothing=_SMOOTHING) / (4 * len(picked))
 
 
+def _disguised(reviews: Sequence[Review], mask: int, chance: random.Random) -> Iterator[Encoding]:
+    """Some aspects become others of as many tokens, and some tokens are masked.
+
+    It must then find an aspect by its surroundings, as it will have to with a new product.
+    """
+    distinct = {tuple(each.row.ids[span.start : span.stop]) for each in reviews for span in each.aspects()}
+    others = defaultdict(list)
+    for aspect in sorted(distinct):
+        others[len(aspect)].append(aspect)
+    for review in reviews:
+        first, *inner, last = review.row.ids
+        ids = [first, *(mask if chance.random() < _MASKED else token for token in inner), last]
+        for span in review.aspects() if review.spans is not None else ():
+            if (lot := chance.random()) < _SWAPPED + _HIDDEN:
+                ids[span.start : span.stop] = chance.choice(others[len(span)]) if lot < _SWAPPED else [mask] * len(span)
+        yield Encoding(ids, review.row.second_segment)
+
+
 def load(data: Path, context: Context) -> dict[str, list[Review]]:
     """The rows of each source. `named` asks about categories, and about aspects that their sentence leaves out."""
     dmaste, roast = ([read(path) for path in sorted(data.glob(f"{name}/*/train.txt"))] for name in ("dmaste", "roast"))
     near = [replace(table, examples=[_within_sentence(row) for row in table], categories=[]) for table in roast]
     return {
         "dmaste": [review for table in dmaste for review in _reviews(replace(table, categories=[]), context)],
-        "roast": [review for table in near for review in _reviews(table, context)],
+        # ROAST counts "good flavor" as one opinion. On one head with DMASTE, no word for food is found as an aspect.
+        "roast": [review._replace(aside=True) for table in near for review in _reviews(table, context)],
         "mams": _judged(read(data / "mams" / "train.xml").labelled(), context),
         "named": _judged([row for table in roast for row in _named(table, context.chance())], context),
     }
