@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from bertcl.bench.extraction import span_f1
 from bertcl.bench.result import Answers, Result, load_results
 from bertcl.bench.summary import metrics, pair_up, paired_bootstrap, summarise
-from bertcl.metrics import score
+from bertcl.metrics import overlap, score
 
 GOLD = list("ppppnn")
 
@@ -70,7 +69,7 @@ def test_two_versions_of_a_preset_are_not_averaged(tmp_path):
 
 
 def test_span_f1_wants_both_ends():
-    assert span_f1([[(0, 4), (5, 9)], []], [[(0, 4), (5, 8)], [(1, 2)]]) == 2 * 1 / (2 + 3)
+    assert overlap([[(0, 4), (5, 9)], []], [[(0, 4), (5, 8)], [(1, 2)]]).f1 == 2 * 1 / (2 + 3)
 
 
 def test_the_docs_tables_are_those_of_the_result_files():
