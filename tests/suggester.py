@@ -22,6 +22,10 @@ class Suggester:
         self.may_learn = threading.Event()
         self.may_learn.set()
 
+    @property
+    def names(self):
+        return list(self.domains)
+
     def analyze(self, texts, domain):
         return [Analysis(text, domain or "any", (), 0, (), tuple(self._opinions(text))) for text in texts]
 

@@ -8,7 +8,7 @@ from tiny import toy_rows
 from bertcl import Analysis, DataError, Learned, Model, Opinion
 from bertcl.pipelines import analyze_frame, predict_frame
 
-TEXTS = ["the lens is great", None, "the zoom is awful but the flash is lovely", " "]
+TEXTS = ["the lens is great", None, "the lens is great. the zoom is awful.", " "]
 CELLS = {"text": TEXTS, "aspect": ["lens", "lens", "zoom", "zoom"], "label": ["x"] * 4, "stars": [5, 1, 2, 3]}
 
 
@@ -40,9 +40,8 @@ def test_a_review_has_a_row_for_each_aspect_and_at_least_one(model, library):
     out = analyze_frame(model, library.DataFrame({"review": TEXTS, "stars": [5, 1, 2, 3]}), "cameras")
     found = model.analyze([TEXTS[0], TEXTS[2]], "cameras")
     counts = [len(found[0].aspects), 1, len(found[1].aspects), 1]
-    assert counts[2] > 1 and list(out["stars"]) == [
-        n for n, count in zip([5, 1, 2, 3], counts, strict=True) for _ in range(count)
-    ]
+    assert counts[2] > 1
+    assert list(out["stars"]) == [n for n, count in zip([5, 1, 2, 3], counts, strict=True) for _ in range(count)]
     assert str(out["start"].dtype) == "Int64" and next(iter(out["start"])) == found[0].aspects[0].start
     assert len(analyze_frame(model, library.Series(TEXTS), "cameras")) == len(out)
 

@@ -27,7 +27,7 @@ def test_real_domains_beat_the_commonest_label(tmp_path):
     assert first.scores["positive"] > second.scores["positive"]
 
 
-def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path, encoder_dir):
+def test_the_demo_and_the_ready_model_run_from_a_wheel_outside_the_checkout(tmp_path, encoder_dir):
     root = Path(__file__).parents[1]
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=root, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
@@ -40,3 +40,6 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path, encoder_dir):
         [sys.executable, "-c", script, "demo", "--encoder", encoder_dir], cwd=tmp_path, env=environment, check=True
     )
     assert len(list((tmp_path / "bertcl-demo").glob("*.html"))) == 1
+    (tmp_path / "mine.csv").write_text("review\nThe strap is flimsy.\nLovely screen. The strap is terrible.\n")
+    command = [sys.executable, "-c", script, "analyze", "mine.csv"]
+    assert "strap" in subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)

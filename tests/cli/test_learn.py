@@ -78,7 +78,8 @@ def test_ctrl_c_exits_cleanly(model_copy, phones):
 def test_the_models_own_answers_are_not_taken_for_the_truth(command, tmp_path, model_dir, phones):
     command("predict", model_dir, phones, "--out", answers := tmp_path / "answers.csv")
     assert "--label-column input_label" in command("eval", model_dir, answers, status=2).err
-    assert command("eval", model_dir, answers, "--label-column", "input_label") == command("eval", model_dir, phones)
+    own = command("eval", model_dir, answers, "--label-column", "input_label", "--domain", "cameras")
+    assert own == command("eval", model_dir, phones, "--domain", "cameras")
 
 
 def test_standard_input_is_not_written_over(command, model_dir, phones, monkeypatch):

@@ -56,7 +56,7 @@ def test_the_others_are_what_they_would_have_been_without_it(tmp_path, encoder_d
     for model in plain, mixed:
         model.learn("phones", rows("phones", seed=2) + triplets(8, seed=2), **BRIEF)
         model.learn("cameras", rows("cameras", seed=3), update=True, extract=False, **BRIEF)
-        model.learn("second", rows("phones", seed=4), private=True, extract=False, **BRIEF)
+        model.learn("second", rows("phones", seed=4), private=True, **BRIEF)
     for name in None, "cameras", "phones", "second":
         assert answers(mixed, name) == answers(plain, name)
     assert answers(mixed, SECRET) == own

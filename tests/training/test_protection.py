@@ -86,7 +86,7 @@ def test_masks_change_in_training(history):
 @pytest.mark.parametrize(("weak", "strong"), [(0, 1), (1, 0)])
 def test_a_weakly_coupled_capsule_moves_less(history, weak, strong):
     backbone, settings, _, memory = history
-    plan = Plan(memory.tasks[2], [weak, strong], torch.tensor([0.0, -4.0, 0.0]))
+    plan = Plan(memory.tasks[2], [weak, strong], torch.tensor([0.0, -2.5, 0.0]))
     _, learner, after = train(backbone, settings.change(mask_rate=1e-6, learning_rate=1e-3), memory, plan)
 
     def moved(task):

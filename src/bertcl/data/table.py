@@ -32,19 +32,19 @@ class Table(Sequence[Example]):
 
     examples: list[Example] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)  # where each example stands in the file
-    domains: list[str | None] = field(default_factory=list)  # what its row has in a column `domain`
     set_aside: list[SetAside] = field(default_factory=list)
     bare: list[str] = field(default_factory=list)  # texts that the file lists with no aspect
     categories: list[Example] = field(default_factory=list)  # each distinct (text, category, label)
     undecided: list[Example] = field(default_factory=list)  # set aside for their label alone: they are still aspects
     notes: list[str] = field(default_factory=list)
     has_answers: bool = False  # its labels are the output of `predict`
-    has_suggestions: bool = False  # it is one of our sheets to label
-    named_labels: frozenset[str | None] = frozenset()  # those that the option `labels` gives
     name: str = "the data"
     format: str = "rows"
     encoding: str | None = None
     columns: dict[str, str] = field(default_factory=dict)
+    domains: list[str | None] = field(default_factory=list)  # what each row has in a column `domain`
+    has_suggestions: bool = False  # it is one of our sheets to label
+    named_labels: frozenset[str | None] = frozenset()  # those that the option `labels` gives
 
     @overload
     def __getitem__(self, index: int) -> Example: ...

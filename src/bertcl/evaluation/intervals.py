@@ -33,7 +33,7 @@ def macro_f1_interval(texts: Sequence[str], gold: Sequence[str], answers: Sequen
     def macro_f1(weights: np.ndarray) -> float:
         hits = np.bincount(wanted, weights * (wanted == given), size)
         totals = np.bincount(wanted, weights, size) + np.bincount(given, weights, size)
-        return np.mean(2 * hits[totals > 0] / totals[totals > 0])
+        return float(np.mean(2 * hits[totals > 0] / totals[totals > 0]))
 
     return _resampled(texts, macro_f1, Interval(0.0, 1.0))
 

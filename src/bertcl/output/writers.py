@@ -146,7 +146,7 @@ def write_workbook(path: Path, sheets: Sheets) -> None:
 
 def _fill(book: Any, sheets: Sheets) -> None:
     shown = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
-    formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in shown.items()}
+    formats: dict[type, Any] = {kind: book.add_format({"num_format": pattern}) for kind, pattern in shown.items()}
     bold = book.add_format({"bold": True})
     for title, (columns, rows) in sheets.items():
         sheet = book.add_worksheet(title)

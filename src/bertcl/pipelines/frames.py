@@ -103,6 +103,7 @@ def _joined(frame: Any, places: list[int], writer: Writer, known: Sequence[str])
         )
     import polars as pl
 
+    dtypes = {int: pl.Int64, float: pl.Float64, str: pl.String}
     return frame[pl.Series(places, dtype=pl.UInt32)].with_columns(
-        pl.Series(name, cells, dtype=kind) for name, (cells, kind) in columns.items()
+        pl.Series(name, cells, dtype=dtypes[kind]) for name, (cells, kind) in columns.items()
     )

@@ -53,7 +53,9 @@ def predict_file(
 
     with ExitStack() as stack:
         results = out and stack.enter_context(open_output(out, inputs=[file_of(source)]))
-        sheet = review and stack.enter_context(open_output(review, inputs=[file_of(source)], columns=DOUBT_COLUMNS))
+        sheet = None
+        if review:
+            sheet = stack.enter_context(open_output(review, inputs=[file_of(source)], columns=DOUBT_COLUMNS))
         tasks = label_studio and stack.enter_context(open_tasks(label_studio, inputs=[file_of(source)]))
         rows, total = open_rows(stream, source, reading)
         model = model() if callable(model) else model

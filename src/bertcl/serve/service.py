@@ -65,8 +65,9 @@ class Service:
         self.require_ready()
         answers = asyncio.wrap_future(self._batcher.submit(question, items, characters))
         gone = asyncio.ensure_future(request.receive())  # After the body, the only message is that it has gone.
+        either: list[asyncio.Future[Any]] = [answers, gone]
         try:
-            await asyncio.wait([answers, gone], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if not answers.done():
                 raise ClientDisconnect
             return answers.result()

@@ -37,7 +37,7 @@ def check_new(table: Table) -> None:
 
 def rows_for(domain: str, table: Table, domains: Collection[str]) -> Table:
     """Without the rows that one of our sheets files under other domains. In another file, those only get a warning."""
-    others = [name for name in table.domains if name != domain and name in domains]
+    others = [name for name in table.domains if name and name != domain and name in domains]
     if not others:
         return table
     filed = f"{len(others):,} of the {len(table):,} rows of {table.name} are filed under {_listed(set(others))}"

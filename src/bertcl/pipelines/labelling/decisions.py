@@ -117,7 +117,7 @@ class Decisions:
         self._lock.release()
 
     def _save(self, pile: Pile, decisions: dict[str, Decision]) -> None:
-        with replacing(self.path(pile)) as partial:
+        with replacing(self.path(pile), own_labels=True) as partial:
             partial.write_bytes("".join(each.lines for each in decisions.values() if each.pile == pile).encode())
         self._by_text = decisions
 

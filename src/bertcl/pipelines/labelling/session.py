@@ -200,7 +200,7 @@ class Labelling:
         for start in range(0, len(missing), _AT_ONCE):
             if self._closed:
                 raise CancelledError
-            batch, domains = missing[start : start + _AT_ONCE], self.model.domains
+            batch, domains = missing[start : start + _AT_ONCE], self.model.names
             analyses = self.model.analyze(batch, self.domain if self.domain in domains else None)
             into.update(zip(batch, analyses, strict=True))
 
@@ -218,13 +218,14 @@ class Labelling:
             train, test, old = self._decisions.pile("train"), self._decisions.pile("test"), self._analyses
         self._analyse([decision.text for decision in test], old)
         self.model.refresh()
+        settings.setdefault("seed", self._seed)
         learned = self.model.learn(
             self.domain,
             [example for decision in train for example in decision.examples],
-            update=self.domain in self.model.domains,
+            update=self.domain in self.model.names,
             compare=False,
             progress=self._report,
-            **{"seed": self._seed} | settings,
+            **settings,
         )
         self._report("refreshing the suggestions", 0, None)
         new: dict[str, Analysis] = {}
