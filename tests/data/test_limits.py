@@ -97,3 +97,11 @@ def test_spans_cannot_multiply_a_text():
     text = "a" * (limits.SPANS + 1)
     table = read([{"text": text, "label": spans} for spans in ([[0, 1, "pos"]] * len(text), [[0, len(text), "pos"]])])
     assert [row.reason[-9:] for row in table.set_aside] == ["of 10,000", "far apart"]
+
+
+def test_a_json_object_that_must_be_read_whole_has_a_limit(save, monkeypatch):
+    path = save('{\n"1": {"sentence": "' + "good lens " * 50 + '",\n"term": "lens", "polarity": "positive"}\n}')
+    assert len(read(path)) == 1
+    monkeypatch.setattr(limits, "JSON_DOCUMENT", 400)
+    with pytest.raises(DataError, match="limit of 400"):
+        read(path)

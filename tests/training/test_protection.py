@@ -83,6 +83,15 @@ def test_masks_change_in_training(history):
     assert (learner.weights()["unit_mask"].round() != start).any()
 
 
+def test_training_computes_with_the_lent_weights_that_are_kept(history):
+    backbone, settings, _, memory = history
+    _, learner, after = train(backbone, settings, memory, Plan(memory.tasks[2], lenders=[0]))
+    weights, lent = learner.weights(), after.tensors("units/0")
+    used = weights["output_mask"].round().unsqueeze(1)
+    torch.testing.assert_close(weights["lent_up"] * used, lent["up"] * used, atol=1e-4, rtol=1e-3)
+    assert torch.equal(weights["lent_down"], lent["down"])
+
+
 @pytest.mark.parametrize(("weak", "strong"), [(0, 1), (1, 0)])
 def test_a_weakly_coupled_capsule_moves_less(history, weak, strong):
     backbone, settings, _, memory = history
