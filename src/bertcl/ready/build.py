@@ -28,7 +28,7 @@ from bertcl.store import Domain, Folder, Snapshot, Stamp
 from bertcl.training.loop import Learner
 from bertcl.training.trainer import Trainer
 
-_RANK = 32
+_RANK, _FIRST_SHARE = 32, 0.4
 _RECIPE = {"adapted_layers": None, "batch_size": 12, "warmup": 0.05, "weight_decay": 0.05}
 # Each stage's settings, and its passes over each source.
 _STAGES: list[tuple[dict[str, float], dict[str, float]]] = [
@@ -55,10 +55,11 @@ class TrunkLearner(Learner):
 
 
 def build(data: Path, out: Path, scale: float = 1.0, device: str | None = None) -> None:
-    """`scale` multiplies the passes. After each stage, OUT/model is a whole model."""
+    """`scale` multiplies the passes. The model goes to OUT/model."""
     settings = PRESETS["fast"]
     backbone = load_backbone(settings, device=device)
     weights: Weights = {}
+    stages = []
     sources = load(data, Trainer(backbone, settings, torch.Generator().manual_seed(0)).context)
     out.mkdir(parents=True, exist_ok=True)
     for stage, (changes, passes) in enumerate(_STAGES, 1):
@@ -67,8 +68,10 @@ def build(data: Path, out: Path, scale: float = 1.0, device: str | None = None) 
             trainer = Trainer(backbone, recipe, torch.Generator().manual_seed(stage), _Clock(stage))
             weights = _train(trainer, weights, sources, {name: scale * count for name, count in passes.items()})
             safetensors.torch.save_file(weights, saved)
-        weights = safetensors.torch.load_file(saved)
-        _save(backbone, settings, weights, [*sources["dmaste"], *sources["roast"], *sources["mams"]], out / "model")
+        stages.append(weights := safetensors.torch.load_file(saved))
+    # The last stage fits its own products too closely. Partly the first, it finds more complaints about new ones.
+    weights = {name: value.lerp(stages[0][name], _FIRST_SHARE) for name, value in weights.items()}
+    _save(backbone, settings, weights, [*sources["dmaste"], *sources["roast"], *sources["mams"]], out / "model")
 
 
 def _train(trainer: Trainer, start: Weights, sources: dict[str, list[Review]], passes: dict[str, float]) -> Weights:
