@@ -90,7 +90,10 @@ class Settings(BaseModel):
     """How far like tasks' capsules move towards a new one. One keeps each at a running mean; zero is off."""
 
     caution: NonNegativeFloat = 0.0
-    """A new task keeps half of what it learned if its parent got this many of its rows wrong. Zero keeps it all."""
+    """A new task keeps half of what it learned if its parent got this many of its rows wrong. Zero keeps it all.
+
+    For opinions, that is four times as many reviews.
+    """
 
     # Training
     epochs: PositiveInt = 3

@@ -97,6 +97,10 @@ class Kind(ABC):
     def score(self, items: Sequence[Any], answers: Sequence[Any]) -> float:
         """From 0 to 1."""
 
+    def kept(self, items: int, settings: Settings) -> float:
+        """The share of its training that a task keeps, when it started as another and had so many items."""
+        return 1.0
+
     def tuned(self, settings: Settings) -> Settings:
         """Domains disagree on what is worth finding, so such a task reads others' capsules but never moves them."""
         epochs = settings.extract_epochs

@@ -30,6 +30,7 @@ NOTHING = range(1)
 # A span is found when it and the spans that overlap it are together this probable. A doubtful aspect counts only if an
 # opinion points at it. An opinion has several aspects when each gets this share of what the likeliest gets.
 _FAINT, _LINKABLE, _SURE_ASPECT, _SURE_OPINION, _COMPLAINT, _ALSO = 0.02, 0.05, 0.5, 0.35, 0.15, 0.6
+_REVIEWS_PER_MISTAKE = 4
 
 Link = tuple[Span, Span | None]
 TokenLink = tuple[range, range]
@@ -115,6 +116,10 @@ class Opinions(Kind):
     def score(self, items: Sequence[Found], answers: Sequence[Found]) -> float:
         """F1 of opinions with their aspects, where all four ends must be right."""
         return overlap([item.opinions or () for item in items], [answer.opinions or () for answer in answers]).f1
+
+    def kept(self, items: int, settings: Settings) -> float:
+        """On a few dozen reviews it overfits, and does best part of the way back to where it started."""
+        return items / (items + _REVIEWS_PER_MISTAKE * settings.caution)
 
     def tuned(self, settings: Settings) -> Settings:
         """A row is a whole review, so a batch has fewer."""

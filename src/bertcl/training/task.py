@@ -34,9 +34,9 @@ def learn_task(
     trainer = replace(trainer, settings=kind.tuned(trainer.settings))
     settings, dataset = trainer.settings, kind.encode(items, trainer.context)
     compared: dict[int, float] = {}
-    share = 1.0
     if dataset.gold is None:
         plan = plan_from_nearest(nearest, settings)
+        share = kind.kept(len(items), settings) if plan.parent else 1.0
         head = extended_head(dataset.head(trainer.backbone.encoder.hidden), dataset.labels, memory, plan.parent)
     else:
         compared = _compare(trainer, memory, nearest, dataset) if settings.warm_start else {}
@@ -46,11 +46,9 @@ def learn_task(
         head = _first_head(trainer, memory, plan, sources, dataset)
     dev = kind.validation(held_out, dataset, trainer.context) if settings.best_epoch else None
     learner = trainer.learner(memory, plan, head)
-    start, offsets = {name: value.detach().clone() for name, value in learner.parameters.items()}, dataset.offsets
-    trainer.fit(learner, dataset, epochs_for(len(dataset.rows), settings), dev)
+    trainer.fit(learner, dataset, epochs_for(len(dataset.rows), settings), dev, share)
+    offsets = dataset.offsets
     if plan.parent and share < 1:
-        for name, value in learner.parameters.items():
-            value.detach().lerp_(start[name], 1 - share)
         offsets = match_rows([(plan.parent.labels, torch.tensor(plan.parent.offsets))], dataset.labels).lerp(
             offsets, share
         )

@@ -38,8 +38,14 @@ class Trainer:
     def learner(self, memory: Memory, plan: Plan, head: Weights) -> CapsuleLearner:
         return CapsuleLearner(memory, plan, head, self.initial(), self.settings, self.backbone.encoder.device)
 
-    def fit(self, learner: Learner, dataset: Dataset, epochs: int, dev: Dataset | None = None) -> None:
+    def fit(
+        self, learner: Learner, dataset: Dataset, epochs: int, dev: Dataset | None = None, kept: float = 1.0
+    ) -> None:
+        """Afterwards the weights go back towards their start, until they have `kept` of what they learned."""
+        start = {name: value.detach().clone() for name, value in learner.parameters.items() if kept < 1}
         fit(learner, self.backbone.encoder, dataset, epochs, self.generator, self.progress, dev)
+        for name, value in start.items():
+            learner.parameters[name].detach().lerp_(value, 1 - kept)
 
     def quick(self, weights: Weights) -> Network:
         """A network in the precision of training, for answers that no user sees."""

@@ -52,7 +52,7 @@ def _retrain(trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any],
     else:
         head = extended_head(dataset.head(trainer.backbone.encoder.hidden), dataset.labels, memory, old)
     learner = trainer.learner(memory, Plan(old, old.route[1:], own.get("prior"), old.lenders[1:], resumes=True), head)
-    trainer.fit(learner, dataset, settings.update_epochs)
+    trainer.fit(learner, dataset, settings.update_epochs, kept=kind.kept(len(items), settings))
     memory, task = learner.finish(dataset.labels, dataset.offsets, old.evidence)
     task = replace(task, temperature=old.temperature)
     if not old.corrected:
