@@ -98,3 +98,9 @@ def test_a_folded_trunk_answers_as_one_beside_the_layers(encoder_dir):
     folded, beside = (each(backbone.encoder, weights)(batch) for each in (trunk.folded, trunk.beside))
     torch.testing.assert_close(folded, beside, atol=1e-4, rtol=0)
     assert not torch.allclose(folded, backbone.encoder(batch), atol=0.01)
+
+
+def test_an_opinion_stays_on_its_line(model):
+    (analysis,) = model.analyze("Terrible\nPros: none\nCons: Low pay\nRude managers")
+    assert len(analysis.opinions) > 2
+    assert not [each.opinion for each in analysis.opinions if "\n" in each.opinion]

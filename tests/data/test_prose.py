@@ -20,7 +20,10 @@ def ids_of(word):
         ("rude😡staff, I❤️it", "rude staff, I ❤ it"),
         ("Sooo goooood, tooo looove, AAAA", "so good, too love, AAAA"),
         ("DO NOT BUY this USB hub", "do not buy this USB hub"),
-        ("niceREAD MORE, iPhone", "nice READ MORE, iPhone"),
+        ("niceFAST cameraVery iPhone YouTube", "nice FAST camera Very iPhone YouTube"),
+        ("Very niceREAD MORE", "Very nice"),
+        ("It was... Read more", "It was... "),
+        ("I want to read more", "I want to read more"),
         ("包 装 ok", "包装 ok"),
     ],
 )

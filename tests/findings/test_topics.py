@@ -101,3 +101,9 @@ def test_past_the_bound_a_phrase_is_read_by_its_words():
     vectors = embed_many(lambda each: asked.extend(each) or embed(each), phrases, 1)
     assert asked == ["late", "slow", "courier", "expensive", "cost", "lid", "hums"]
     assert np.argmax(vectors @ embed(phrases).T, axis=1).tolist() == [0, 1, 2, 3, 4]
+
+
+def test_a_reason_does_not_repeat_its_topic_and_bare_verdicts_are_one():
+    said = ["{-slow}", "{-slow delivery}", "{-awful}", "{-junk}", "{-avoid}"]
+    (found,) = topics([f"[Delivery]: {words}." for words in said]).values()
+    assert [(each["count"], each["reason"] == "slow") for each in found["reasons"]] == [(3, False), (2, True)]

@@ -116,12 +116,13 @@ def progress_bar(description: str) -> Iterator[OnProgress]:
         if stage != current:
             bar.remove_task(task)
             task, current, began, first = bar.add_task(title, total=total, completed=done, rate=""), stage, now, done
-        speed = (done - first) / (now - began) if now > began + 1 else 0
+        speed = (done - first) / (now - began) if now > began + 1 and done > first + 1 else 0
         rate = f"{speed:,.{1 if speed < 10 else 0}f} a second" if speed else ""
         bar.update(task, completed=done, total=total, rate=rate)
         if not is_live and now - logged > _SECONDS_BETWEEN_LOG_LINES:
             left, logged = f"{(total - done) / speed:,.0f} s left" if total and speed else "", now
-            tell(", ".join(filter(None, (f"{title} {done:,}" + (f" of {total:,}" if total else ""), rate, left))))
+            count = f" {done:,} of {total:,}" if total else f" {done:,}" * (done > 0)
+            tell(", ".join(filter(None, (title + count, rate, left))))
 
     with bar if is_live else nullcontext():
         yield update

@@ -15,23 +15,24 @@ CJK = f"{UNSPACED}\u3000-\u303f\uff00-\uffef"  # with their punctuation
 _BREAK = r"(?i:</?(?:br|p|div|li)\s?/?>)"
 _STRAIGHT = str.maketrans("‘’‚‛′´`“”„‟″…\u00a0", "'''''''\"\"\"\"\". ")
 _IRREGULAR = re.compile(
-    r"(?P<entity>&(?:amp;)?(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z]\w{1,30});)"
+    r"(?P<button>(?:READ MORE|(?<=[\s.!…])(?:Read|See|Show) [Mm]ore)[\s.…]{0,4}$)"  # A scraper took it for text.
+    r"|(?P<entity>&(?:amp;)?(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z]\w{1,30});)"
     rf"|(?P<tag>{_BREAK}|(?i:</?(?:b|i|u|em|strong|span|ul|ol)>))"
     r"|(?P<mark>[‘’‚‛′´`“”„‟″…\u00a0])"
     r"|(?P<emoji>[\U0001f000-\U0001faff\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff][\ufe0f\u200d]*)"
     rf"|(?P<gap>(?<=[{CJK}]) +(?=[{CJK}]))"
     r"|(?P<broken>[\ud800-\udfff])"
-    r"|(?P<glued>(?<=[a-z]{2})[A-Z](?=[A-Z]{2}))"
+    r"|(?P<glued>(?<=[a-z]{2})[A-Z](?=[A-Z]{2})|(?<=[a-z]{4})[A-Z](?=[a-z]))"
     r"|(?P<stretched>\b(?=[A-Za-z]{0,20}?(?P<letter>[A-Za-z])(?P=letter){2})[A-Za-z]{4,60}\b)"
 )
 _SHOUTED = re.compile(r"\b(?:[A-Z][A-Z']{1,30}[ ,!]{1,3}){2,}[A-Z][A-Z']+\b")
 _RUN = re.compile(r"(.)\1{2,}")
+_LINE_END = re.compile(rf"\n\s*+(?![a-z])|(?:{_BREAK}\s*)+")  # A line that goes on in lower case was only wrapped.
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\.\.\.)(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|St|vs)\.)(?<!\b(?:Mrs|e\.g|i\.e)\.)"
     r"(?:\s+|(?<=[a-z]{2}.)(?=[A-Z][a-z ]))"
     r"|(?<=[。！？])(?![。！？])\s*"
-    r"|\n\s*+(?![a-z])"  # A line that goes on in lower case was only wrapped.
-    rf"|(?:{_BREAK}\s*)+"
+    rf"|{_LINE_END.pattern}"
 )
 
 Spelling = Callable[[str], Sequence[int] | None]
@@ -66,6 +67,10 @@ def sentences(text: str) -> list[tuple[int, int]]:
     return list(zip([0, *(end for _, end in gaps)], [*(start for start, _ in gaps), len(text)], strict=True))
 
 
+def is_one_line(words: str) -> bool:
+    return not _LINE_END.search(words)
+
+
 def windows(starts: Sequence[int], ends: Sequence[int], room: int, text: str = "") -> Iterator[slice]:
     """Cut tokens into runs of at most `room`: between the sentences of `text` if it can, or else at a space."""
     breaks: Container[int] = {bisect_right(ends, at) for at, _ in sentences(text)} if len(starts) > room else ()
@@ -89,5 +94,5 @@ def _plain(match: re.Match[str], ids_of: Spelling) -> str:
         # Vocabularies list common words first, so "goood" is "good" and "sooo" is "so". Only "to" outranks its double.
         spellings = [_RUN.sub(short, word) for short in (r"\1\1", r"\1")]
         return min(spellings, key=lambda each: (each == "to", len(ids := ids_of(each) or [0] * 9), max(ids)))
-    plain = {"tag": " ", "gap": "", "broken": "\ufffd", "glued": f" {found}"}
+    plain = {"button": "", "tag": " ", "gap": "", "broken": "\ufffd", "glued": f" {found}"}
     return plain.get(kind or "", found.translate(_STRAIGHT))

@@ -18,7 +18,7 @@ from tokenizers import Tokenizer as Backend
 
 from bertcl.config import Settings
 from bertcl.data import Example, locate
-from bertcl.data.prose import CJK, UNSPACED, respell, restore, sentences, windows
+from bertcl.data.prose import CJK, UNSPACED, is_one_line, respell, restore, sentences, windows
 from bertcl.data.spans import Span, subject
 from bertcl.encoders.batch import Encoding
 from bertcl.errors import ModelError
@@ -82,9 +82,10 @@ class Passage:
         return end - len(self.text[start:end].lstrip()), end
 
     def is_phrase(self, start: int, stop: int) -> bool:
-        """Whether these tokens are whole words, and more than punctuation."""
+        """Whether these tokens are whole words of one line, and more than punctuation."""
         whole = self.tokens.is_edge(self.text, start - 1) and self.tokens.is_edge(self.text, stop - 1)
-        return whole and any(map(str.isalnum, self.text[slice(*self.place(range(start, stop)))]))
+        words = self.text[slice(*self.place(range(start, stop)))] if whole else ""
+        return any(map(str.isalnum, words)) and is_one_line(words)
 
 
 class Tokenizer:

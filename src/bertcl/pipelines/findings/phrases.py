@@ -27,7 +27,7 @@ _TERM_FRAMES = (
     "problems with {}",
 )  # A lone word is ambiguous, so it is also read as complaints use it.
 _COMPLAINT_FRAME = "problem: {}"
-_VERDICT = 0.62  # the least cosine
+_VERDICT, _BARE_VERDICT = 0.62, 0.72  # the least cosines
 _MOST_OPINIONS, _MOST_TERMS = 25_000, 2000  # to read with the encoder
 
 
@@ -41,7 +41,7 @@ class Phrases:
         self.index = {phrase: number for number, phrase in enumerate(phrases)}
         self._embed, self._common = embed, unit(np.vstack(list(anchors.values())).mean(0))
         self._vectors = embed_many(embed, phrases, _MOST_OPINIONS) if phrases else anchors[POSITIVE][:0]
-        self._verdicts = {label: nearest(self._vectors, its)[1] >= _VERDICT for label, its in anchors.items()}
+        self._verdicts = {label: nearest(self._vectors, its)[1] for label, its in anchors.items()}
 
     def opinions(self, phrases: Sequence[str]) -> np.ndarray:
         return self._vectors[[self.index[phrase] for phrase in phrases]]
@@ -70,7 +70,10 @@ class Phrases:
 
     def is_verdict(self, mention: Mention) -> bool:
         labels = [mention.label] if mention.label in (POSITIVE, NEGATIVE) else _VERDICTS
-        return not mention.words or any(self._verdicts[label][self.index[mention.words]] for label in labels)
+        return not mention.words or any(self._verdicts[it][self.index[mention.words]] >= _VERDICT for it in labels)
+
+    def is_bare_verdict(self, words: str, label: str) -> bool:
+        return label in _VERDICTS and self._verdicts[label][self.index[words]] >= _BARE_VERDICT
 
     def typical(self, phrases: Sequence[str]) -> str:
         """The wording that is most like all of them, with a leaning to short ones."""

@@ -22,6 +22,8 @@ OVERALL, OTHER = 0, 1
 # The least cosines.
 _SAME_TERM, _SAME_REMARK, _SAME_COMPLAINT, _SAME_REASON = 0.42, 0.42, 0.33, 0.58
 _PLAINLY_ABOUT, _ABOUT = 0.48, 0.36  # of one opinion with a topic, and of a cluster of opinions on average
+_NEGATION = len("no")
+_FILLERS = {"a", "an", "the", "is", "are", "was", "were"}
 _CONTEXT = 0.5  # the weight in a term's vector of what is said about it
 _COMMON_TERMS, _MOST_COMPLAINTS, _MOST_JOINED = 500, 8000, 800
 
@@ -131,7 +133,8 @@ def _name(clusters: Iterable[list[Mention]], phrases: Phrases) -> list[Topic]:
             spelled = commonest(each.about for each in its if _term_key(each) in first)
             complaints = [each.words for each in its if each.label == NEGATIVE and not each.about]
             if remarks and sum(_term_key(each) in first for each in its) < len(remarks) / 5:
-                name = phrases.typical(complaints if 2 * len(complaints) >= len(remarks) else remarks)
+                typical = phrases.typical(complaints if 2 * len(complaints) >= len(remarks) else remarks)
+                name = typical.removeprefix("a ").removeprefix("the ")
             else:
                 name = spelled[0]
             topics.setdefault(name, Topic(name)).terms += [*commonest(terms)[:20], *commonest(remarks)[:10]]
@@ -142,10 +145,18 @@ def _name(clusters: Iterable[list[Mention]], phrases: Phrases) -> list[Topic]:
 
 
 def _find_reasons(mentions: Sequence[Mention], phrases: Phrases) -> None:
-    wordings = commonest(each.words for each in mentions)
+    """Within a topic "low pay" is "low", and "bad" and "poor" are one reason, since neither says why."""
+    terms = {word for each in mentions for word in each.about.split()[-1:]} | _FILLERS
+    for each in mentions:
+        bare = " ".join(word for word in each.words.split() if word not in terms)
+        each.reason = bare if bare in phrases.index and len(bare) > _NEGATION else each.words
+    wordings = commonest(each.reason for each in mentions)
     numbers = dict(zip(wordings, cluster(phrases.opinions(wordings), _SAME_REASON).tolist(), strict=True))
-    for its in _split(mentions, lambda each: numbers[each.words]).values():
-        name = phrases.typical(said := [each.words for each in its])
+    if mentions[0].topic > OTHER:
+        verdicts = [each for each in wordings if phrases.is_bare_verdict(each, mentions[0].label)]
+        numbers |= dict.fromkeys(verdicts, -1)
+    for its in _split(mentions, lambda each: numbers[each.reason]).values():
+        name = phrases.typical(said := [each.reason for each in its])
         # The encoder puts "too big" beside "too small", so a second wording that is common is shown too.
         unlike = [words for words in said if words.split()[-1] not in name and name.split()[-1] not in words]
         for other in commonest(unlike)[:1]:
