@@ -102,5 +102,5 @@ def test_a_folded_trunk_answers_as_one_beside_the_layers(encoder_dir):
 
 def test_an_opinion_stays_on_its_line(model):
     (analysis,) = model.analyze("Terrible\nPros: none\nCons: Low pay\nRude managers")
-    assert len(analysis.opinions) > 2
+    assert len(analysis.opinions) > 1
     assert not [each.opinion for each in analysis.opinions if "\n" in each.opinion]

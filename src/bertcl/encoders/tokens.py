@@ -24,7 +24,7 @@ from bertcl.encoders.batch import Encoding
 from bertcl.errors import ModelError
 
 _WORD = re.compile(rf"[^\W\d_{CJK}]+|[^\W\d_]")
-_WITHIN_WORD = re.compile(rf"[^\W_{UNSPACED}]{{2}}")
+_WITHIN_WORD = re.compile(rf"(?!(?<=[a-z]{{2}})[a-z][A-Z])[^\W_{UNSPACED}]{{2}}")  # "awesomeBest" is two words.
 _MULTILINGUAL_VOCABULARY = 100_000
 
 
