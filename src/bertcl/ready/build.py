@@ -1,6 +1,6 @@
 """Rebuild the ready model: python -m bertcl.ready.build DATA OUT, or `make ready`, which also puts it in place.
 
-It goes on from the last stage that it finished in OUT. It takes about half an hour on one core.
+It goes on from the last stage that it finished in OUT. It takes about 45 minutes on one core.
 """
 
 import argparse
@@ -23,17 +23,20 @@ from bertcl.method.pointers import OUTPUTS
 from bertcl.method.words import count_words
 from bertcl.ready import DOMAIN
 from bertcl.ready.corpus import HEADS, PRIORS, Corpus, Review, load
+from bertcl.ready.splices import spliced
 from bertcl.settings import PRESETS
 from bertcl.store import Domain, Folder, Snapshot, Stamp
 from bertcl.training.loop import Learner
 from bertcl.training.trainer import Trainer
 
-_RANK, _FIRST_SHARE = 32, 0.4
+_RANK = 32
+_SHARES = (0.2, 0.1, 0.7)  # of each stage in the weights that are shipped
 _RECIPE = {"adapted_layers": None, "batch_size": 12, "warmup": 0.05, "weight_decay": 0.05}
-# Each stage's settings, and its passes over each source.
+# Each stage's settings, and its passes over each source. The last learns spliced reviews.
 _STAGES: list[tuple[dict[str, float], dict[str, float]]] = [
     ({"learning_rate": 1.2e-3}, {"dmaste": 3, "roast": 1, "mams": 1, "named": 0.2}),
     ({"learning_rate": 8e-4, "dropout": 0.1}, {"dmaste": 4, "roast": 0.4, "mams": 0.6, "named": 0.12}),
+    ({"learning_rate": 8e-4}, {"dmaste": 2.2, "roast": 0.5, "mams": 0.2, "named": 0.05}),
 ]
 
 
@@ -66,19 +69,22 @@ def build(data: Path, out: Path, scale: float = 1.0, device: str | None = None) 
         if not (saved := out / f"stage-{stage}.safetensors").exists():
             recipe = settings.change(**_RECIPE | changes)
             trainer = Trainer(backbone, recipe, torch.Generator().manual_seed(stage), _Clock(stage))
-            weights = _train(trainer, weights, sources, {name: scale * count for name, count in passes.items()})
+            chance, reviews = trainer.context.chance(), []
+            for name, count in passes.items():
+                whole, share = divmod(scale * count, 1)
+                reviews += sources[name] * int(whole) + chance.sample(sources[name], int(share * len(sources[name])))
+            if stage == len(_STAGES):
+                reviews = list(spliced(reviews, [*sources["dmaste"], *sources["roast"]], backbone.tokenizer, chance))
+            weights = _train(trainer, weights, reviews)
             safetensors.torch.save_file(weights, saved)
         stages.append(weights := safetensors.torch.load_file(saved))
-    # The last stage fits its own products too closely. Partly the first, it finds more complaints about new ones.
-    weights = {name: value.lerp(stages[0][name], _FIRST_SHARE) for name, value in weights.items()}
+    # Any one stage fits its own products too closely. Their mean does better on new ones.
+    weights = {name: torch.stack([each[name] for each in stages], -1) @ torch.tensor(_SHARES) for name in weights}
     _save(backbone, settings, weights, [*sources["dmaste"], *sources["roast"], *sources["mams"]], out / "model")
 
 
-def _train(trainer: Trainer, start: Weights, sources: dict[str, list[Review]], passes: dict[str, float]) -> Weights:
-    chance, reviews, encoder = trainer.context.chance(), [], trainer.backbone.encoder
-    for name, count in passes.items():
-        reviews += sources[name] * int(count) + chance.sample(sources[name], int(count % 1 * len(sources[name])))
-    corpus = Corpus.of(reviews, trainer.context)
+def _train(trainer: Trainer, start: Weights, reviews: list[Review]) -> Weights:
+    corpus, encoder = Corpus.of(reviews, trainer.context), trainer.backbone.encoder
     start = start or trunk.untrained(encoder, _RANK, trainer.generator) | corpus.head(encoder.hidden)
     learner = TrunkLearner(start, trainer.settings, encoder.device)
     trainer.fit(learner, corpus, epochs=1)
