@@ -2,13 +2,12 @@
 
 import os
 import re
-import warnings
 from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
 from bertcl.data import stream_texts
-from bertcl.errors import BertclError, BertclWarning, DataError
+from bertcl.errors import BertclError, DataError, warn
 from bertcl.output.results import OnProgress
 from bertcl.paths import expanded
 
@@ -30,13 +29,13 @@ def reviews(given: str | os.PathLike[str] | Iterable[str]) -> list[str]:
     if isinstance(given, os.PathLike):
         return [row.text if row.example else "" for row in stream_texts(given)]
     if isinstance(given, str) and os.path.isfile(expanded(given)):  # noqa: PTH113 (Path.is_file raises on a long text)
-        _warn(f"{given!r} is analysed as a review, but it names a file. To read that, give Path({given!r}).")
+        warn(f"{given!r} is analysed as a review, but it names a file. To read that, give Path({given!r}).")
     return texts(given)
 
 
 def aspects(given: str | Iterable[str] | None) -> list[str] | None:
     if isinstance(given, str) and "," in given:
-        _warn(f"{given!r} is taken as one aspect. For several, give a list: {[*map(str.strip, given.split(','))]}.")
+        warn(f"{given!r} is taken as one aspect. For several, give a list: {[*map(str.strip, given.split(','))]}.")
     names = [] if given is None else list(given) if _is_many(given) else [given]
     for name in names:
         if not isinstance(name, str):
@@ -78,7 +77,7 @@ def check_new_name(name: str, known: Collection[str]) -> None:
             f"The model already has a domain {name!r}. Choose another name, or teach it more with --update."
         )
     if twin := next((other for other in known if _gist(other) == _gist(name)), None):
-        _warn(f"{name!r} will be a new domain beside {twin!r}. To teach that one, give --domain {twin!r} --update.")
+        warn(f"{name!r} will be a new domain beside {twin!r}. To teach that one, give --domain {twin!r} --update.")
 
 
 def _gist(name: str) -> str:
@@ -87,7 +86,3 @@ def _gist(name: str) -> str:
 
 def _is_many(given: Any) -> bool:
     return isinstance(given, Iterable) and not isinstance(given, str)
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, BertclWarning, stacklevel=4)

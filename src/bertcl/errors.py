@@ -1,6 +1,7 @@
 """The errors that a user can mend. Each message names the cause and the remedy."""
 
 import importlib.util
+import warnings
 from typing import Any
 
 
@@ -29,6 +30,12 @@ class GuardError(BertclError):
 
 class BertclWarning(UserWarning):
     """Something that does not stop the work, but makes its result doubtful."""
+
+
+def warn(*messages: str) -> None:
+    """Each is a `BertclWarning`, shown at the caller of the library's function that called the checker."""
+    for message in messages:
+        warnings.warn(message, BertclWarning, stacklevel=4)
 
 
 def require(extra: str, *modules: str) -> None:

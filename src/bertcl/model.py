@@ -138,11 +138,11 @@ class Model:
             known: Sequence[str] = ()
             if update:
                 _require_unpinned(snapshot, found := _find(snapshot, domain), "updated")
-                table = checks.rows_for(domain, checks.read_labelled(rows), snapshot.domains)
+                table = checks.rows_for(domain, checks.read_training(rows), snapshot.domains)
                 checks.check_update(table, known := snapshot.memory.tasks[found.task].labels)
             else:
                 arguments.check_new_name(domain, snapshot.domains)
-                checks.check_new(table := checks.read_labelled(rows))
+                checks.check_new(table := checks.read_training(rows))
             held_out = None if dev is None else checks.unseen_rows(checks.read_labelled(dev), table, known)
             watch = None if guard is None else Guard.of(self, guard, max_drop, domain, table, alone=update or private)
             request = Request(domain, table, held_out, chosen, seed, extract, compare, progress)

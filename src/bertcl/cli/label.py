@@ -19,6 +19,7 @@ def label(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep the decisions here, not in DOMAIN-labels beside FILE.")
     ] = None,
+    private: Annotated[bool, typer.Option("--private", help="It teaches no other, and answers only by name.")] = False,
     port: options.Port = 8001,
     host: options.Host = "127.0.0.1",
     token: options.Token = None,
@@ -31,5 +32,5 @@ def label(
     from bertcl.serve import serve_labelling
 
     logging.getLogger("uvicorn").addHandler(TELLER)
-    with label_file(model, file, domain, out=out, device=device, **reading) as labelling:
+    with label_file(model, file, domain, out=out, private=private, device=device, **reading) as labelling:
         serve_labelling(labelling, host, port, token=token)

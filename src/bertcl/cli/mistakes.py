@@ -1,6 +1,7 @@
 """The slips that every command allows for."""
 
 import functools
+import re
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
@@ -11,10 +12,11 @@ from bertcl.errors import BertclError
 from bertcl.paths import expanded
 
 _PLACES = ("model", "first", "file", "place")  # the names of positional arguments. Every other path is an output.
+_STREAMS = ("predict", "analyze")  # With no file to write, their work is of no use once their reader has gone.
 
 
 def forgiving(command: Callable[..., None]) -> Callable[..., None]:
-    """Take ~ as the home folder, notice MODEL and FILE swapped, and finish the files if a pipe is closed."""
+    """Take ~ as the home folder, notice MODEL and FILE swapped, and finish the work if a pipe is closed."""
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
@@ -23,8 +25,11 @@ def forgiving(command: Callable[..., None]) -> Callable[..., None]:
         if model and file and Path(model).is_file():
             raise BertclError(f"{model} is a file. MODEL, a folder, comes before FILE. Did you mean {file} {model}?")
         options = [value for name, value in arguments.items() if name not in _PLACES]
-        writes = any(isinstance(each, Path) for its in options for each in (its if isinstance(its, list) else [its]))
-        with outlasting_the_reader() if writes else nullcontext():
+        listed = [each for its in options for each in (its if isinstance(its, list) else [its])]
+        outputs = [each for each in listed if isinstance(each, Path)]
+        if flag := next((each for each in outputs if re.match("--[a-z]", str(each))), None):
+            raise BertclError(f"{flag} is an option, and stands where a file or folder should. Put the path before it.")
+        with outlasting_the_reader() if outputs or command.__name__ not in _STREAMS else nullcontext():
             command(**arguments)
 
     return run

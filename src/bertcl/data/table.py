@@ -44,6 +44,7 @@ class Table(Sequence[Example]):
     columns: dict[str, str] = field(default_factory=dict)
     domains: list[str | None] = field(default_factory=list)  # what each row has in a column `domain`
     has_suggestions: bool = False  # it is one of our sheets to label
+    is_for_testing: bool = False  # it is the labelling page's test set
     named_labels: frozenset[str | None] = frozenset()  # those that the option `labels` gives
 
     @overload
@@ -150,6 +151,7 @@ def collect(records: Iterable[Record], reading: Reading) -> Table:
     table.notes = [*reading.notes, *table.notes, *label_notes(table.label_counts())]
     table.name, table.format, table.encoding = reading.name, reading.format, reading.encoding
     table.columns, table.has_answers = reading.columns, reading.has_answers
+    table.is_for_testing = "for_testing" in reading.names
     table.has_suggestions, table.named_labels = "suggested" in reading.names, frozenset(spell.mapping.values())
     return table
 

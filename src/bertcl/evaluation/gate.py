@@ -1,6 +1,5 @@
 """Two revisions on the same rows, and the guard that keeps a worse one from being saved."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +7,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 from bertcl.data import Table
-from bertcl.errors import BertclError, BertclWarning, DataError, GuardError
+from bertcl.errors import BertclError, DataError, GuardError, warn
 from bertcl.evaluation.intervals import mean_interval
 from bertcl.evaluation.scoring import Answered, asked_domains, known_to
 from bertcl.output.results import Change, Interval
@@ -73,9 +72,9 @@ class Guard:
         checks.check_gold(table.name, table, then.labels | taught.label_counts().keys())
         texts = {row.text for row in taught}
         if seen := sum(row.text in texts for row in table):
-            _warn(f"{seen:,} of the {len(table):,} guard rows are from texts being learned, so they guard little.")
+            warn(f"{seen:,} of the {len(table):,} guard rows are from texts being learned, so they guard little.")
         if alone and domain not in names:
-            _warn(f"No guard row is of {domain!r}, and only that domain can change, so the guard cannot fail.")
+            warn(f"No guard row is of {domain!r}, and only that domain can change, so the guard cannot fail.")
         return cls(then, names, max_drop)
 
     def check(self, candidate: "Model") -> dict[str, Change]:
@@ -100,7 +99,3 @@ def _change(pairs: Sequence[Pair]) -> Change:
     before, after = (sum(each.is_right for each in side) / rows for side in zip(*pairs, strict=True))
     interval = mean_interval([old.example.text for old, _ in pairs], gains, Interval(-1.0, 1.0))
     return Change(rows, before, after, interval, gains.count(1), gains.count(-1))
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, BertclWarning, stacklevel=4)

@@ -13,6 +13,17 @@ _MODEL_FILES, _MODEL_FOLDERS = {"bertcl.json", "readme.md"}, {"parts", "revision
 _ENCODER_FILES = {"config", "tokenizer", "tokenizer_config", "vocab", "special_tokens_map", "added_tokens"}
 
 
+def require_own_names(outputs: Iterable[str | os.PathLike[str] | None], source: str | None) -> list[Path]:
+    """The outputs that are given. No two may be one file, and none may be anyone's labelled table."""
+    paths = [expanded(path) for path in outputs if path]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise DataError("Two of the outputs name the same file. Give each its own.")
+    for path in paths:
+        require_no_input(path, [source])
+        require_no_labels(path, ours_only=False)
+    return paths
+
+
 def require_no_model(path: Path) -> None:
     """In a model that is a tree of links, as in a hub's cache, only the path as given shows whose file it is."""
     for place in (path.absolute(), Path(os.path.realpath(path))):
@@ -25,10 +36,10 @@ def require_no_input(path: Path, inputs: Iterable[str | os.PathLike[str] | None]
         raise DataError(f"{path} is also the input, and is never written over. Choose another name.")
 
 
-def require_no_labels(path: Path) -> None:
+def require_no_labels(path: Path, *, ours_only: bool = True) -> None:
     from bertcl.output.sheets import has_labels  # The readers import this module.
 
-    if path.suffix.lower() in WRITERS and has_labels(path, ours_only=True):
+    if path.suffix.lower() in WRITERS and has_labels(path, ours_only=ours_only):
         raise DataError(f"{path} holds labels, and is never written over. Choose another name, or delete it first.")
 
 
@@ -36,7 +47,7 @@ def _is_a_models(path: Path) -> bool:
     name, folder = path.name.casefold(), path.parent
     if folder.name.casefold() in _MODEL_FOLDERS:
         folder = folder.parent
-    elif name not in _MODEL_FILES:
+    elif name not in _MODEL_FILES | _MODEL_FOLDERS:
         return False
     return (folder / "revisions").is_dir() and ((folder / "bertcl.json").exists() or (folder / "parts").is_dir())
 

@@ -27,12 +27,12 @@ def free_name(path: str | os.PathLike[str]) -> Path:
 
 
 def has_labels(path: Path, *, ours_only: bool = False) -> bool:
-    """Whether a table has a label that is not the model's answer. With `ours_only`, it must be one that we made."""
+    """Whether someone has put a label in a table. With `ours_only`, it must be a table that we made."""
     with suppress(DataError):
         for row in stream_texts(path, text="text") if path.is_file() else ():
             cells = {name.casefold(): cell for name, cell in row.columns.items()}
             if cells.keys() >= _ANSWER_COLUMNS or (ours_only and not cells.keys() & _OUR_COLUMNS):
                 return False
-            if "decided" in cells or cell_text(cells.get("label")).strip():
+            if "decided" in cells or cell_text(cells.get("label")).strip() not in ("", cell_text(cells.get("was"))):
                 return True
     return False

@@ -1,5 +1,6 @@
 """A file through `analyze`, with its journal and its findings."""
 
+import os
 import pickle
 import tempfile
 from collections import Counter, deque
@@ -12,20 +13,21 @@ from pathlib import Path
 from typing import Any, Unpack
 
 import bertcl
+from bertcl import arguments
 from bertcl.data import InputRow, ReadOptions, stream_texts
 from bertcl.errors import BertclError
 from bertcl.output.files import FilePath, open_output
 from bertcl.output.labelstudio import open_tasks
 from bertcl.output.pages import counted
+from bertcl.output.protected import require_own_names
 from bertcl.output.results import NOT_MENTIONED, Analysis, OnProgress
 from bertcl.output.schema import Analysed, write_analyses
-from bertcl.paths import expanded
 from bertcl.pipelines.cluster.connection import connected
 from bertcl.pipelines.cluster.files import answer_files, tables_in
 from bertcl.pipelines.findings import Findings, findings_file, summary_file
 from bertcl.pipelines.findings.dates import DateOrder
 from bertcl.pipelines.journal import Ask, open_journal
-from bertcl.pipelines.rows import Opener, answer, batches, file_of, labels_of, log, open_rows, shown, watched
+from bertcl.pipelines.rows import Opener, answer, batches, file_of, labels_of, log, open_rows, opened, shown, watched
 
 _FILE = "file"
 
@@ -37,7 +39,7 @@ def analyze_file(
     *,
     aspects: Sequence[str] | None = None,
     out: FilePath | None = None,
-    findings: Sequence[FilePath] = (),
+    findings: FilePath | Sequence[FilePath] = (),
     summary: FilePath | None = None,
     label_studio: FilePath | None = None,
     by: str | Sequence[str] | None = None,
@@ -59,9 +61,9 @@ def analyze_file(
     If such a run is cut short, the same call goes on from where it stopped. The findings hold every review in
     memory. Without `keep` they are made only if a file needs them, and those returned may be empty.
     """
-    paths, file = [expanded(path) for path in (out, *findings, summary, label_studio) if path], file_of(source)
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise BertclError("Two of the outputs name the same file. Give each its own.")
+    findings = [findings] if isinstance(findings, str | os.PathLike) else findings
+    file, aspects = file_of(source), arguments.aspects(aspects)
+    paths, progress = require_own_names([out, *findings, summary, label_studio], file), arguments.progress(progress)
     name = Path(file).name if file and file != "-" else ""
     found = Findings(name, by, date=date, date_order=date_order, stars=stars)
     is_folder = bool(file and Path(file).is_dir())
@@ -78,7 +80,7 @@ def analyze_file(
         if summary:
             writing.enter_context(summary_file(summary, found, inputs=[file]))
         tasks = label_studio and writing.enter_context(open_tasks(label_studio, inputs=[file]))
-        model = model() if callable(model) else model
+        model = opened(model)
         labels, found.embed = labels_of(model, domain) + [NOT_MENTIONED] * bool(aspects), model.embed
         asked: dict[str, Any] = {"domain": domain, "aspects": aspects, "int8": int8, "min_confidence": min_confidence}
         if ray is None:

@@ -1,16 +1,15 @@
 """A labelled file through `evaluate`, and the sheet of the rows that the model got wrong."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any, Unpack
 
-from bertcl.data import ReadOptions, read, stream
-from bertcl.errors import DataError
+from bertcl.data import ReadOptions, read
 from bertcl.output.files import FilePath, open_output
+from bertcl.output.protected import require_own_names
 from bertcl.output.scores import Assessment
-from bertcl.pipelines.rows import Opener, file_of, log
+from bertcl.pipelines.rows import Opener, file_of, log, opened
 
 _COLUMNS = ("text", "aspect", "label", "suggested", "confidence", "domain", "line", "was")
 
@@ -26,14 +25,13 @@ def evaluate_file(
     **reading: Unpack[ReadOptions],
 ) -> Assessment:
     """Score the model on `source`. The rows that it got wrong go to the file `wrong`, ready to correct and learn."""
+    require_own_names([wrong], file_of(source))
     with ExitStack() as stack:
-        if wrong:
-            _require_uncorrected(wrong)
         sheet = wrong and stack.enter_context(open_output(wrong, inputs=[file_of(source)], columns=_COLUMNS))
         (table := read(source, **reading)).labelled()
         for remark in table.remarks():
             log.warning("%s", remark)
-        score = (model() if callable(model) else model).evaluate(table, domain, int8=int8, against=against)
+        score = opened(model).evaluate(table, domain, int8=int8, against=against)
         if sheet:
             sheet.write_all(_wrong_rows(score))
     if sheet:
@@ -51,12 +49,3 @@ def _wrong_rows(score: Assessment) -> Iterator[dict[str, Any]]:
             cells["aspect"] = None  # The category only stands in for it, and must not be read back as a term.
         said = {"suggested": each.answer, "confidence": each.confidence, "domain": each.domain}
         yield cells | said | {"line": each.line, "was": each.example.label}
-
-
-def _require_uncorrected(path: FilePath) -> None:
-    corrected = False
-    if Path(path).is_file():
-        with suppress(DataError):
-            corrected = any(row.columns.get("was") not in (None, row.columns.get("label")) for row in stream(path))
-    if corrected:
-        raise DataError(f"Someone has corrected labels in {path}. Choose another name, or delete that file first.")

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, Unpack
 
 import bertcl
+from bertcl import arguments
 from bertcl.data import InputRow, ReadOptions, stream, stream_texts
 from bertcl.errors import DataError
 from bertcl.output.files import Writer
@@ -52,7 +53,7 @@ def analyze_frame(
 ) -> Any:
     """Each row of the frame, with its index, once for each opinion or aspect in its review, and at least once."""
     frame, writer = _as_frame(frame), Writer(io.BytesIO(), (), ".csv")
-    rows = list(_one_for_each(stream_texts(frame, **reading), len(frame)))
+    rows, aspects = list(_one_for_each(stream_texts(frame, **reading), len(frame))), arguments.aspects(aspects)
 
     def ask(usable: list[InputRow]) -> list["bertcl.Analysis"]:
         texts = [row.text for row in usable]

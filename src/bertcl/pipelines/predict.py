@@ -8,14 +8,13 @@ from functools import partial
 from typing import Any, Unpack
 
 from bertcl.data import InputRow, ReadOptions, stream
-from bertcl.errors import BertclError
 from bertcl.output.files import FilePath, open_output
 from bertcl.output.labelstudio import open_tasks
+from bertcl.output.protected import require_own_names
 from bertcl.output.results import OnProgress, Prediction
 from bertcl.output.schema import DOUBT_COLUMNS, doubt_row, write_predictions
 from bertcl.output.sheets import free_name
-from bertcl.paths import expanded
-from bertcl.pipelines.rows import Opener, answer, batches, file_of, labels_of, log, open_rows, shown, watched
+from bertcl.pipelines.rows import Opener, answer, batches, file_of, labels_of, log, open_rows, opened, shown, watched
 
 
 def predict_file(
@@ -38,9 +37,7 @@ def predict_file(
     If `review` has labels in it already, it is kept, and the new sheet gets a number.
     """
     review = review and free_name(review)
-    paths = [expanded(path).resolve() for path in (out, review, label_studio) if path]
-    if len(set(paths)) < len(paths):
-        raise BertclError("Two of --out, --review and --label-studio name the same file. Give each its own.")
+    require_own_names([out, review, label_studio], file_of(source))
     doubts: dict[object, dict[str, Any]] = {}
     heap: list[tuple[float, object]] = []  # The most certain is on top, to be dropped first.
 
@@ -58,7 +55,7 @@ def predict_file(
             sheet = stack.enter_context(open_output(review, inputs=[file_of(source)], columns=DOUBT_COLUMNS))
         tasks = label_studio and stack.enter_context(open_tasks(label_studio, inputs=[file_of(source)]))
         rows, total = open_rows(stream, source, reading)
-        model = model() if callable(model) else model
+        model = opened(model)
         labels = labels_of(model, domain)
         ask = partial(model.predict, domain=domain, int8=int8, min_confidence=min_confidence)
         answered = (each for batch in batches(rows) for each in answer(batch, ask))

@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import bertcl
+from bertcl import arguments
 from bertcl.data import POLARITIES, InputRow, ReadOptions
 from bertcl.output.results import OnProgress
 
 log = logging.getLogger("bertcl")
 
 Answer = TypeVar("Answer")
-Opener: TypeAlias = "bertcl.Model | Callable[[], bertcl.Model]"
-"""A model, or a function that opens one. That is called once the files are known to be usable."""
+Opener: TypeAlias = "bertcl.Model | str | os.PathLike[str] | Callable[[], bertcl.Model]"
+"""A model, its folder, or a function that opens one. It is opened once the files are known to be usable."""
 
 # Enough for the model to batch texts of like length, and little to lose to an interruption.
 _ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 512, 200_000
@@ -41,6 +42,12 @@ def open_rows(
         check(held := list(rows))
         return iter(held), len(held)
     return rows, None
+
+
+def opened(model: Opener) -> "bertcl.Model":
+    if isinstance(model, str | os.PathLike):
+        return bertcl.Model.open(model)
+    return model() if callable(model) else model
 
 
 def file_of(source: Any) -> str | None:
@@ -80,7 +87,7 @@ def watched(
     answers: Iterable[tuple[InputRow, Answer]], total: int | None, progress: OnProgress | None
 ) -> Iterator[tuple[InputRow, Answer]]:
     """Report progress, and say at the end how many rows had none."""
-    done = failed = 0
+    done, failed, progress = 0, 0, arguments.progress(progress)
     if progress:
         progress("", done, total)
     for done, (row, result) in enumerate(answers, 1):

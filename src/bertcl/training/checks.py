@@ -1,6 +1,5 @@
 """Checks on labelled rows before any work is done. What would give a wrong result stops it; the rest warns."""
 
-import warnings
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from bertcl.data import POLARITIES, Example, Table, read
 from bertcl.data.audit import conflicts, doubts
 from bertcl.data.labels import near_miss
-from bertcl.errors import BertclWarning, DataError
+from bertcl.errors import DataError, warn
 from bertcl.tasks.polarity import labels_of
 
 _MOST_LABELS = 200
@@ -20,7 +19,16 @@ def read_labelled(source: Any) -> Table:
     table = read(source)
     table.labelled()
     if table is not source:
-        _warn(*table.remarks())
+        warn(*table.remarks())
+    return table
+
+
+def read_training(source: Any) -> Table:
+    if (table := read_labelled(source)).is_for_testing:
+        raise DataError(
+            f"{table.name} holds the reviews that are kept for testing, and once learned they test nothing. "
+            "Learn train.jsonl beside it, and give this file to --guard."
+        )
     return table
 
 
@@ -32,7 +40,7 @@ def check_new(table: Table) -> None:
             "Add rows with another label."
         )
     _require_few(table, labels)
-    _warn(*doubts(table))
+    warn(*doubts(table))
 
 
 def rows_for(domain: str, table: Table, domains: Collection[str]) -> Table:
@@ -42,13 +50,13 @@ def rows_for(domain: str, table: Table, domains: Collection[str]) -> Table:
         return table
     filed = f"{len(others):,} of the {len(table):,} rows of {table.name} are filed under {_listed(set(others))}"
     if not table.has_suggestions:
-        _warn(f"{filed} in its column `domain`, and are taught to {domain!r} all the same.")
+        warn(f"{filed} in its column `domain`, and are taught to {domain!r} all the same.")
         return table
     remedy = f"Give the file to each domain in turn, or to teach them to {domain!r}, delete its column `domain`."
     kept = [index for index, name in enumerate(table.domains) if name == domain or name not in domains]
     if not kept:
         raise DataError(f"{filed}, and none under {domain!r}. {remedy}")
-    _warn(f"{filed}, and are left out. {remedy}")
+    warn(f"{filed}, and are left out. {remedy}")
     columns: dict[str, Any] = {
         name: [getattr(table, name)[n] for n in kept] for name in ("examples", "lines", "domains")
     }
@@ -75,8 +83,8 @@ def check_update(table: Table, known: Collection[str]) -> None:
                 f"in Python, read(rows, labels={{{label!r}: {label!r}}})."
             )
     if new:
-        _warn(f"The domain did not know the labels {_listed(new)}, and will learn them. If they are typos, roll back.")
-    _warn(*conflicts(table))
+        warn(f"The domain did not know the labels {_listed(new)}, and will learn them. If they are typos, roll back.")
+    warn(*conflicts(table))
 
 
 def check_gold(name: str, examples: Sequence[Example], known: Collection[str]) -> None:
@@ -85,7 +93,7 @@ def check_gold(name: str, examples: Sequence[Example], known: Collection[str]) -
     if len(unknown) == len(examples):
         raise _mismatch(name, labels_of(unknown), known)
     if unknown:
-        _warn(
+        warn(
             f"{len(unknown):,} rows of {name} count as wrong, because the domain cannot answer "
             f"{_listed(labels_of(unknown))}. If they mean a label that it has, rename them with --labels OLD=NEW."
         )
@@ -97,7 +105,7 @@ def unseen_rows(dev: Table, train: Table, known: Collection[str]) -> list[Exampl
     check_gold(dev.name, examples, {*known, *labels_of(train.labelled())})
     unseen = [row for row in examples if (row.text, row.aspect) not in seen]
     if len(unseen) < 0.8 * len(examples):
-        _warn(
+        warn(
             f"{len(examples) - len(unseen):,} of the {len(examples):,} dev rows are training rows, and are not scored."
         )
     return unseen
@@ -124,8 +132,3 @@ def _listed(labels: Iterable[str]) -> str:
 
 def _is_number(label: str) -> bool:
     return label.removeprefix("-").isdecimal()
-
-
-def _warn(*messages: str) -> None:
-    for message in messages:
-        warnings.warn(message, BertclWarning, stacklevel=4)

@@ -1,6 +1,5 @@
 """Training that went wrong is told to the user, and kept from the other domains."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -8,7 +7,7 @@ import torch
 from torch import Tensor
 
 from bertcl.data import Example
-from bertcl.errors import BertclWarning
+from bertcl.errors import warn
 from bertcl.method.memory import Memory, Task
 from bertcl.method.network import logits_of_each
 from bertcl.training.kinship import balanced_sample
@@ -42,7 +41,7 @@ def went_wrong(
         fault = "diverged or learned nothing"
     else:
         return False
-    _warn(f"Training {fault}, so no other domain was moved. It gets {own.mean():.0%} of its own rows right. {_REMEDY}")
+    warn(f"Training {fault}, so no other domain was moved. It gets {own.mean():.0%} of its own rows right. {_REMEDY}")
     return True
 
 
@@ -54,7 +53,7 @@ def unshared(before: Memory, after: Memory) -> Memory:
 
 def warn_of_large_changes(changed: Mapping[str, float]) -> None:
     if large := [f"{share:.0%} of those of {name!r}" for name, share in changed.items() if share > _LARGE_CHANGE]:
-        _warn(
+        warn(
             f"On a sample of these rows, many answers of other domains changed: {', '.join(large)}. Check them with "
             "`bertcl eval`. `bertcl rollback` undoes this change, and `bertcl pin` keeps a domain as it is."
         )
@@ -67,7 +66,3 @@ def _right(trainer: Trainer, asked: Sequence[tuple[Memory, Task]], examples: Seq
     for (_, task), logits in zip(asked, answers, strict=True):
         pairs = zip(logits.argmax(1), examples, strict=True)
         yield torch.tensor([float(task.labels[best] == example.label) for best, example in pairs])
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, BertclWarning, stacklevel=5)

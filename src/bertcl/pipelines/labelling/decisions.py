@@ -7,10 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from bertcl.data import Example
 from bertcl.errors import DataError
+from bertcl.locks import if_stale, lock_of
 from bertcl.output.files import replacing
 from bertcl.output.results import Analysis
 from bertcl.output.writers import to_json
@@ -67,19 +68,23 @@ class Decision:
     def lines(self) -> str:
         rows = [{name: getattr(example, name) for name in _FIELDS} for example in self.examples]
         rows = [{"text": self.text}] if self.pile == "skipped" else rows
-        return "".join(to_json(row | {"decided": self.number}) + "\n" for row in rows)
+        marks = {"decided": self.number} | ({"for_testing": True} if self.pile == "test" else {})
+        return "".join(to_json(row | marks) + "\n" for row in rows)
 
 
 class Decisions:
     """Holds the folder until it is closed, since two writers would each drop the other's decisions."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self._lock = folder, FileLock(folder / ".lock", thread_local=False)
+        self.folder = folder
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire(blocking=False)
+            self._lock = lock_of(folder)
+            self._lock.acquire()
         except Timeout:
-            raise DataError(f"{folder} is being labelled already. Use that page, or stop it first.") from None
+            raise DataError(
+                f"{folder} is being labelled already. Use that page, or stop it first.{if_stale(folder)}"
+            ) from None
         except OSError as error:
             raise DataError(f"Cannot keep labels in {folder}: {error.strerror}. Name another with --out.") from error
         try:

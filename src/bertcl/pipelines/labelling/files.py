@@ -1,11 +1,11 @@
 """A session from the names of a model's folder and of a file."""
 
-from pathlib import Path
 from typing import Unpack
 from urllib.parse import quote
 
 from bertcl.data import ReadOptions, stream_texts
 from bertcl.output.files import FilePath
+from bertcl.paths import expanded
 from bertcl.pipelines.labelling.session import Labelling
 from bertcl.pipelines.models import open_or_create
 from bertcl.pipelines.rows import log, open_rows
@@ -17,6 +17,7 @@ def label_file(
     domain: str,
     *,
     out: FilePath | None = None,
+    private: bool = False,
     device: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Labelling:
@@ -26,9 +27,5 @@ def label_file(
     if len(reviews) < len(rows):
         log.info(f"{len(rows) - len(reviews):,} of the {len(rows):,} rows hold no review, and are left out.")
     name = "".join(letter if letter.isalnum() else quote(letter, safe="") for letter in domain)
-    is_new = not Path(model, "bertcl.json").exists()
     with open_or_create(model, device=device) as opened:
-        labelling = Labelling(opened, reviews, domain, out or Path(file).parent / f"{name}-labels")
-    if is_new:
-        log.info("There was no model in %s, so one was made. It starts from the ready model.", model)
-    return labelling
+        return Labelling(opened, reviews, domain, out or expanded(file).parent / f"{name}-labels", private=private)

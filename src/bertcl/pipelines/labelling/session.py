@@ -13,12 +13,15 @@ from typing import Any, Self
 
 from pydantic import TypeAdapter
 
+from bertcl.arguments import check_new_name
 from bertcl.data import POLARITIES
 from bertcl.data.spans import clean, squeeze
 from bertcl.errors import BertclError, DataError
 from bertcl.model import Model
 from bertcl.output.files import replacing
+from bertcl.output.protected import require_no_model
 from bertcl.output.results import Analysis
+from bertcl.paths import expanded
 from bertcl.pipelines.labelling.choice import Chooser
 from bertcl.pipelines.labelling.decisions import Decisions, Mark, Pile, marks_of
 from bertcl.pipelines.labelling.score import Score, score
@@ -76,6 +79,7 @@ class Labelling:
         domain: str,
         folder: str | os.PathLike[str],
         *,
+        private: bool = False,
         at_random: bool = False,
         seed: int = 0,
     ) -> None:
@@ -85,7 +89,12 @@ class Labelling:
         known = model.domains.get(domain)
         if known and known.pinned:
             raise BertclError(f"The domain {domain!r} is pinned, so it cannot learn. Run `unpin` on it first.")
-        self.model, self.domain, self.folder = model, domain, Path(folder)
+        if known and private and not known.private:
+            raise BertclError(f"The domain {domain!r} is shared, and cannot become private. Choose a new name.")
+        if not known:
+            check_new_name(domain, model.names)
+        self.model, self.domain, self.folder, self._private = model, domain, expanded(folder), private
+        require_no_model(self.folder)
         self.labels = tuple(dict.fromkeys([*reversed(POLARITIES), *(known.labels if known else ())]))
         self._seed, self._rounds = seed, _read_rounds(self.folder / "rounds.json")
         self._decisions = Decisions(self.folder)
@@ -223,6 +232,7 @@ class Labelling:
             self.domain,
             [example for decision in train for example in decision.examples],
             update=self.domain in self.model.names,
+            private=self._private,
             compare=False,
             progress=self._report,
             **settings,

@@ -1,0 +1,98 @@
+"""Slips in labelling, gating and bundling, and in the functions that run whole files."""
+
+import errno
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from suggester import REVIEWS, Suggester, label_truly
+from tiny import save_rows, toy_rows
+
+from bertcl import BertclError, BertclWarning, DataError, Example, Model
+from bertcl.pipelines import analyze_file, predict_file
+from bertcl.pipelines.labelling import Labelling, Mark, label_file
+
+
+@pytest.fixture
+def rows(tmp_path):
+    return save_rows(tmp_path / "rows.csv", [*toy_rows(count=8), Example("the lens is great", "lens", "negative")])
+
+
+@pytest.mark.parametrize("way", ["eval --wrong", "analyze --findings", "analyze --out", "predict --out"])
+def test_no_output_replaces_a_labelled_table(command, model_dir, rows, tmp_path, way):
+    before, (name, option) = save_rows(mine := tmp_path / "train.csv", toy_rows()).read_bytes(), way.split()
+    assert "holds labels" in command(name, model_dir, rows, option, mine, status=2).err
+    assert mine.read_bytes() == before
+
+
+def test_an_untouched_sheet_of_wrong_rows_is_replaced(command, model_dir, rows, tmp_path):
+    for _ in range(2):
+        command("eval", model_dir, rows, "--domain", "cameras", "--wrong", tmp_path / "wrong.csv")
+        assert "the lens is great" in (tmp_path / "wrong.csv").read_text()
+
+
+def test_a_closed_pipe_does_not_fail_a_gate(model_dir, rows):
+    arguments = ["eval", model_dir, rows, "--against", "2", "--max-drop", "1"]
+    with subprocess.Popen([sys.executable, "-m", "bertcl", *arguments], stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize("out", ["model/bundled-encoder", "--revision"])
+def test_a_bundle_goes_to_no_place_that_was_not_meant(command, model_copy, monkeypatch, out):
+    monkeypatch.chdir(model_copy.parent)
+    command("bundle", "model", "--out", out, status=2)
+    assert not Path(out).exists()
+
+
+def test_whole_files_take_what_the_model_takes(model_dir, rows, tmp_path):
+    assert analyze_file(str(model_dir), rows, "cameras", findings=str(tmp_path / "page.html")).reviews
+    assert (tmp_path / "page.html").is_file()
+    with pytest.raises(BertclError, match="has no category 'price'"):
+        analyze_file(model_dir, rows, "cameras", aspects=pd.Series(["price", "delivery"]))
+    with pytest.raises(BertclError, match="progress=print"):
+        predict_file(model_dir, rows, progress=True)
+
+
+def test_labelling_checks_its_domain_and_folder_before_the_first_review(model_copy, rows):
+    with pytest.raises(BertclError, match="is an option"):
+        label_file(model_copy, rows, "--update")
+    with pytest.raises(BertclError, match="cannot become private"):
+        label_file(model_copy, rows, "hotels", private=True)
+    with pytest.raises(DataError, match="model's own"):
+        label_file(model_copy, rows, "inns", out=model_copy / "parts")
+    assert not list(rows.parent.glob("*-labels"))
+    with pytest.warns(BertclWarning, match="beside 'hotels'"):
+        label_file(model_copy, rows, "Hotels").close()
+
+
+def test_labelling_can_make_a_private_domain(model_copy, tmp_path):
+    with Labelling(Model.open(model_copy), REVIEWS, "client", tmp_path / "labels", private=True) as labelling:
+        for text in REVIEWS[:8]:
+            start = text.index(" is ") + 4
+            label = "positive" if text.split()[3] in ("great", "lovely", "superb") else "negative"
+            labelling.decide(text, [Mark(start, text.rindex(" "), label, 4, start - 4)])
+        labelling.learn(epochs=1, extract_epochs=1).result()
+    assert Model.open(model_copy).domain("client").private
+
+
+def test_the_test_reviews_are_not_learned(command, model_copy, tmp_path):
+    with Labelling(Suggester(), REVIEWS, "hotels", tmp_path) as labelling:
+        label_truly(labelling, 10)
+    assert json.loads((tmp_path / "test.jsonl").read_text().splitlines()[0])["label"]
+    said = command("learn", model_copy, tmp_path / "test.jsonl", "--domain", "hotels", "--update", status=2)
+    assert "kept for testing" in said.err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no flock")
+def test_labelling_goes_on_without_flock(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    Labelling(Suggester(), REVIEWS, "inns", tmp_path).close()
+    monkeypatch.setattr("fcntl.flock", refuse)
+    with Labelling(Suggester(), REVIEWS, "inns", tmp_path), pytest.raises(DataError, match="labelled already"):
+        Labelling(Suggester(), REVIEWS, "inns", tmp_path)
