@@ -104,3 +104,10 @@ def test_an_opinion_stays_on_its_line(model):
     (analysis,) = model.analyze("Terrible\nPros: none\nCons: Low pay\nRude managers")
     assert len(analysis.opinions) > 1
     assert not [each.opinion for each in analysis.opinions if "\n" in each.opinion]
+
+
+def test_predict_heeds_pros_and_cons_as_analyze_does(model):
+    (analysis,) = model.analyze(text := "Pros: The hours are short.\nCons: The company is huge.")
+    answers = model.predict([Example(text, each.aspect, None, each.start, each.end) for each in analysis.aspects])
+    assert [each.aspect for each in answers] == ["hours", "company"]
+    assert [each.scores for each in analysis.aspects] == [pytest.approx(each.scores, abs=1e-4) for each in answers]

@@ -172,3 +172,8 @@ def test_a_category_is_an_aspect_only_with_a_sign_of_it(save):
 def test_real_exports_are_read_whole(name, columns, rows):
     info = describe_reviews(DATA / "raw" / name)
     assert (info.text_columns, info.unread, info.rows, info.broken, info.has_aspects) == (columns, (), rows, 0, False)
+
+
+def test_what_staff_will_do_is_no_part_of_a_review(save):
+    rows = "".join(f"The lid of kettle {n} rattles when it boils.,Thank customer {n} by mail today\n" for n in range(5))
+    assert "Thank" not in next(stream_texts(save(f"review,Improvement plan\n{rows}"))).text

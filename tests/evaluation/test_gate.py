@@ -1,10 +1,12 @@
 import json
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 
 import pytest
 from tiny import OPINIONS, save_rows, toy_rows
 
 from bertcl import BertclError, BertclWarning, GuardError, Model
+from bertcl.metrics import overlap
 from bertcl.output.results import Change, Interval
 
 pytestmark = pytest.mark.usefixtures("few_probes")
@@ -91,3 +93,16 @@ def test_a_guard_that_guards_nothing_is_refused_or_warns(model_copy):
 )
 def test_a_mistake_is_not_a_failed_gate(command, model_dir, test_file, options, message):
     assert message in command("eval", model_dir, test_file, *options, status=2).err
+
+
+@pytest.mark.parametrize(("found", "passes"), [(19, True), (12, False)])
+def test_the_guard_also_holds_the_opinions_that_are_found(model_copy, monkeypatch, found, passes):
+    def scores(answered):
+        is_new = answered.model.domain("cameras").revision > 2
+        return {"triplets": overlap([range(20)], [range(found if is_new else 20)])}
+
+    monkeypatch.setattr("bertcl.evaluation.scoring.Answered.found", scores)
+    guard = [replace(row, opinion=row.text.split()[-1]) for row in toy_rows(count=12, seed=1)]
+    with nullcontext() if passes else pytest.raises(GuardError, match=r"from 100\.0% to 75\.0%"):
+        Model.open(model_copy).learn("cameras", toy_rows(count=4, seed=5), update=True, extract=False, guard=guard)
+    assert Model.open(model_copy).revision == 2 + passes

@@ -19,16 +19,35 @@ def test_dates_as_exports_write_them(cell):
     assert list(read_dates([cell], "when").values()) == [date(2021, 3, 14)]
 
 
-@pytest.mark.parametrize("cell", ["2021-04", "04/2021", "April 2021", "Apr-2021", "202104", "2021-Q2", "Q2 2021"])
+@pytest.mark.parametrize(
+    "cell", ["2021-04", "04/2021", "April 2021", "Apr-2021", "Apr-21", "202104", "2021-Q2", "Q2 2021"]
+)
 def test_a_month_or_a_quarter_is_its_first_day(cell):
     assert parse_date(cell) == date(2021, 4, 1)
 
 
 @pytest.mark.parametrize(
-    "cell", ["", "May", "14 March", "3 months ago", "5", "0", "1970-01-01", "31/31/2021", "9" * 99]
+    "cell",
+    [
+        "",
+        "May",
+        "14 March",
+        "3 months ago",
+        "3 de marzo de 2021",
+        "3 mars 2021",
+        "5",
+        "0",
+        "1970-01-01",
+        "31/31/2021",
+        "9" * 99,
+    ],
 )
 def test_what_has_no_known_year_is_no_date(cell):
     assert parse_date(cell) is None
+
+
+def test_a_week_is_its_monday():
+    assert parse_date("2021-W12") == date(2021, 3, 22)
 
 
 def test_the_whole_column_settles_the_order_and_else_the_user_is_asked():

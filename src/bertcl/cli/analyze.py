@@ -42,7 +42,7 @@ def analyze(
 ) -> None:
     """Find what reviews complain of and praise. If a run that writes a file is cut short, run it again to resume."""
     model, file = options.model_and_file(first, file, is_typed=text is not None)
-    says_findings = file and not (out or as_json or label_studio)
+    says_findings = file and not as_json and (findings or summary or not (out or label_studio))
     columns = {"by": by, "date": date, "date_order": date_order, "stars": stars}
     if any(columns.values()) and not (findings or summary or says_findings):
         raise BertclError(

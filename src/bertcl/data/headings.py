@@ -8,7 +8,8 @@ _PRAISE = re.compile(
 )
 _COMPLAINT = re.compile(
     r"\b(cons|negatives?|disadvantages?|weakness(es)?|drawbacks?|downsides?|dislike[ds]?|hated?|complaints?|"
-    r"improve(d|ments?)?|went wrong|(do|done|be|been) better|worst (part|thing)s?|desventajas|nachteile|"
+    r"improve(d|ments?)?|went wrong|(do|done|be|been) better|worst (part|thing)s?|(to|you) change|reason for return|"
+    r"desventajas|nachteile|"
     r"inconvénients)\b|^(con|the bad|bad)$|缺点|缺點"
 )
 _DENIED = re.compile(r"\b(not|t)( you)? (like|enjoy)\b|\b(liked?|enjoy(ed)?)\b.*\bleast\b|\bleast (like|enjoy)\w*")
@@ -23,6 +24,7 @@ _ABOUT_OTHERS = re.compile(
     r"brand|model|variant|variation|style|type|tags?|categor(y|ies)|job|role|position|status|agent|hotel|company)$"
     r"|^(product|item|job|book|movie|film|course|app|listing|hotel|video|page|employee|reviewer|author|user) "
     r"(title|summary|description|details|bio)$"
+    r"|\b(plan|action|resolution)$"
     r"|\b(reply|replies|owner|developer|seller|translat\w+|clean(ed)?|(pre)?processed|normali[sz]ed|lemma\w*|"
     r"stem(med)?|token\w*)\b|\b(management|manager|company|business|hotel) (response|answer)|回复"
 )

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 
 Pair = tuple[Verdict, Verdict]
 
+# The margin for the F1 of exact triplets, as a multiple of that for accuracy. It is far noisier, and labels that began
+# as the old revision's suggestions flatter that one.
+_F1 = 5
+
 
 def assess(model: "Model", rows: Any, domain: str | None, int8: bool, earlier: "Model | None") -> Assessment:
     """Where `earlier` lacks a row's domain, it answers as it would have then: with the one that it chooses."""
@@ -79,7 +83,7 @@ class Guard:
 
     def check(self, candidate: "Model") -> dict[str, Change]:
         """Each domain is held to the margin by itself, so that a large one cannot hide the fall of a small one."""
-        comparison = compare(self.then, Answered.of(candidate, self.then.table, self.names))
+        comparison = compare(self.then, now := Answered.of(candidate, self.then.table, self.names))
         falls = [
             f"{f'of {name!r}' if name else 'with no domain named'} would fall from {its.before:.1%} to {its.after:.1%}"
             for name, its in comparison.domains.items()
@@ -91,6 +95,15 @@ class Guard:
                 f"{self.max_drop:g} points. Check the new rows' labels, or allow more with --max-drop POINTS.",
                 comparison,
             )
+        if any(row.opinion for row in self.then.table):
+            before, after, margin = self.then.found().get("triplets"), now.found().get("triplets"), _F1 * self.max_drop
+            if before and after and 100 * (before.f1 - after.f1) > margin:
+                raise GuardError(
+                    f"Nothing was saved. In the guard's texts, the F1 of the opinions found would fall from "
+                    f"{before.f1:.1%} to {after.f1:.1%}. The margin for that is {margin:g} points. Check that the new "
+                    "reviews have all their opinions marked, or allow more with --max-drop POINTS.",
+                    comparison,
+                )
         return comparison.domains
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from bertcl.output.results import Interval
 
 _RESAMPLES = 1000
+_FEWEST_TEXTS = 5  # Resamples of fewer are too much alike, and would look certain.
 
 
 def share_interval(texts: Sequence[str], right: Sequence[bool]) -> Interval:
@@ -43,7 +44,7 @@ def _resampled(texts: Sequence[str], statistic: Callable[[np.ndarray], float], w
     from scipy.stats import bootstrap
 
     numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
-    if len(numbers) < 2:
+    if len(numbers) < _FEWEST_TEXTS:
         return widest
     owners = np.array([numbers[text] for text in texts])
     result = bootstrap(

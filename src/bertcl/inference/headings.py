@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from bertcl.data import Example, locate
 from bertcl.data.parts import headed
 from bertcl.data.prose import sentences
 from bertcl.data.spans import Span
@@ -50,6 +51,14 @@ def heed_headings(text: str, judged: Judged, labels: Sequence[str]) -> Judged:
                 certain = {label: float(label == polarity) for label in labels}
                 scores.setdefault(point, scores.get(its[0], certain) if its else certain)
     return Judged(aspects, sorted(opinions, key=lambda link: link[0]), scores)
+
+
+def heeded(example: Example, scores: dict[str, float]) -> dict[str, float]:
+    """The scores of a given aspect, tilted as `heed_headings` would have them."""
+    for _, start, end, polarity in headed(example.text):
+        if polarity in scores and (place := locate(example)) and start <= place[0] < end:
+            return _tilted(scores, polarity)
+    return scores
 
 
 def _points(text: str, start: int, end: int) -> Iterator[Span]:

@@ -7,9 +7,10 @@ from bertcl.data import Example, locate
 from bertcl.data.spans import is_named, subject
 from bertcl.inference.choice import Choice
 from bertcl.inference.engine import Engine
+from bertcl.inference.headings import heeded
 from bertcl.output.results import ASPECT_NOT_IN_TEXT, OFFSETS_MISS, TEXT_CUT, UNSURE, Prediction
 from bertcl.store import Domain
-from bertcl.tasks import CATEGORIES, POLARITY
+from bertcl.tasks import CATEGORIES, OPINIONS, POLARITY
 from bertcl.tasks.categories import category_name
 
 _FILL_A_PASS = 16
@@ -21,6 +22,8 @@ def predict(
     revision, predictions = engine.snapshot.stamp.revision, []
     for example, choice, scores in zip(examples, choices, _blend(engine, examples, choices, int8), strict=True):
         flags = (*choice.flags, *_flags(engine, engine.domain(choice.domain), subject(example)))
+        if engine.labels(OPINIONS, engine.domain(choice.domain)):
+            scores = heeded(subject(example), scores)
         label = best_label(scores, min_confidence)
         domain, *others = choice.shares
         predictions.append(Prediction(example.text, example.aspect, domain, label, scores, revision, flags, (*others,)))

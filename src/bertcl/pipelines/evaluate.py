@@ -35,7 +35,10 @@ def evaluate_file(
         if sheet:
             sheet.write_all(_wrong_rows(score))
     if sheet:
-        log.info(f"Wrote the {len(score.wrong):,} wrong rows to {wrong}. Correct their labels for `learn --update`.")
+        others = ", and after them the others of their texts," * (sheet.count > len(score.wrong))
+        log.info(
+            f"Wrote the {len(score.wrong):,} wrong rows{others} to {wrong}. Correct their labels for `learn --update`."
+        )
     return score
 
 

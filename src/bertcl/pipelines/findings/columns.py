@@ -53,7 +53,9 @@ class Columns:
                 values[text[:100]] = None
 
     def product_names(self) -> list[str]:
-        return [value for name, values in self._values.items() if _PRODUCT_HEADING.fullmatch(name) for value in values]
+        """With the headings themselves, since one such as "Phone Name" says what the products are."""
+        columns = ([name, *values] for name, values in self._values.items() if _PRODUCT_HEADING.fullmatch(name))
+        return [value for values in columns for value in values]
 
     def hints(self, flags: Collection[str], named: Collection[str | None]) -> Iterator[dict[str, str]]:
         """For each of `flags`, the likeliest column for it. Only --date takes one that is `named` already."""

@@ -17,7 +17,10 @@ Unit = Literal["week", "month", "quarter", "year"]
 _YEAR_LAST = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)(?!\d)")
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4}) ?[/.年년-] ?(\d\d?)(?: ?[/.月월-] ?(\d\d?))?(?!\d)")
 _QUARTER = re.compile(r"(?=.*\b(\d{4}))(?=.*(?<![a-z])q([1-4])\b)[\dq /-]+", re.IGNORECASE)
-_MONTH_NAME = re.compile(r"(?:\d\d?\w*[ .-]+(?:of )?)?\b(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec).*", re.I)
+_MONTH = "(?:" + "|".join(name for names in parser.parserinfo.MONTHS for name in names) + ")"
+_MONTH_NAME = re.compile(r"(?:\d\d?\w*[ .-]+(?:of )?)?\b" + _MONTH + r"(?![^\W\d]).*", re.I)
+_SHORT_MONTH = re.compile(rf"({_MONTH})[-'](\d\d)", re.I)  # Excel's Mar-21
+_WEEK = re.compile(r"(\d{4})-?W(\d\d)", re.I)
 _MONTH_AND_YEAR = re.compile(r"(\d\d?)(?: (\d\d?), |[/.-])(\d{4})")  # 03/2021, or Amazon's 03 14, 2021
 _MONTHS: dict[Unit, int] = {"month": 1, "quarter": 3, "year": 12}
 _EXCEL_EPOCH, _UNIX_EPOCH = date(1899, 12, 30), date(1970, 1, 1)
@@ -54,6 +57,10 @@ def _parse(text: str, is_day_first: bool) -> date | None:
         return date(int(match[1]), 3 * int(match[2]) - 2, 1)
     if match := _YEAR_FIRST.match(text):
         return date(int(match[1]), int(match[2]), int(match[3] or 1))
+    if match := _WEEK.fullmatch(text):
+        return date.fromisocalendar(int(match[1]), int(match[2]), 1)
+    if match := _SHORT_MONTH.fullmatch(text):
+        return parser.parse(f"1 {match[1]} 20{match[2]}").date()
     if match := _MONTH_NAME.search(text):  # With no year it gets the default's, which is then refused.
         return parser.parse(match[0], default=datetime(4, 1, 1), fuzzy=True, ignoretz=True).date()
     return None

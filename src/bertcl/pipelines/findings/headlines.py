@@ -31,10 +31,13 @@ def _complaints(summary: Json) -> Iterator[list[Any]]:
     if worst := [topic for topic in summary["topics"][:3] if topic[NEGATIVE]]:
         first, *others = worst
         why = [_reason(first, each) for each in reasons(first, NEGATIVE, 3) if each["count"] > 1]
-        is_tied = others and others[0][NEGATIVE] == first[NEGATIVE]
+        is_tied = others and first[NEGATIVE] - others[0][NEGATIVE] < first[NEGATIVE] ** 0.5
         opening = "One of the commonest is about " if is_tied else "The commonest is about "
         sentence = [opening, _topic(first, NEGATIVE), *([": ", *_listed(why)] if why else []), "."]
         yield sentence + ([" Next: ", *_listed([_topic(each, NEGATIVE) for each in others]), "."] if others else [])
+    if (other := summary["other"])[NEGATIVE] > count / 2:
+        outside = counted(other[NEGATIVE], "review"), {"topic": other["topic"], "label": NEGATIVE}
+        yield [outside, " also complain of things that fit none of these topics."]
 
 
 def _changes(summary: Json) -> Iterator[list[Any]]:
@@ -68,6 +71,8 @@ def _stars(summary: Json) -> Iterator[list[Any]]:
     for each in summary["stars"]["costs"][:1] if summary["stars"] else ():
         lower = f"{each['cost']:.1f} stars lower", {"topic": each["topic"], "label": NEGATIVE}
         yield [f"“{each['topic']}” costs the most stars: a review that complains of it rates ", lower, "."]
+    if summary["stars"] and not summary["stars"]["costs"]:
+        yield ["No topic's complaints go with fewer stars beyond chance."]
 
 
 def _praise(summary: Json) -> Iterator[list[Any]]:

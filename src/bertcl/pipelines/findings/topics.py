@@ -132,8 +132,9 @@ def _name(clusters: Iterable[list[Mention]], phrases: Phrases) -> list[Topic]:
             first = commonest(map(_term_key, its))[:1]
             spelled = commonest(each.about for each in its if _term_key(each) in first)
             complaints = [each.words for each in its if each.label == NEGATIVE and not each.about]
-            if remarks and sum(_term_key(each) in first for each in its) < len(remarks) / 5:
-                typical = phrases.typical(complaints if 2 * len(complaints) >= len(remarks) else remarks)
+            count, is_complaint = sum(_term_key(each) in first for each in its), 2 * len(complaints) >= len(remarks)
+            if remarks and count < len(remarks) / (5 if is_complaint else 20):
+                typical = phrases.typical(complaints if is_complaint else remarks)
                 name = typical.removeprefix("a ").removeprefix("the ")
             else:
                 name = spelled[0]
