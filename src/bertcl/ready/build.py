@@ -31,6 +31,7 @@ from bertcl.training.trainer import Trainer
 
 _RANK = 32
 _SHARES = (0.2, 0.1, 0.7)  # of each stage in the weights that are shipped
+_OFFSETS = PRIORS + torch.tensor([-0.4, 0, 0])  # Splicing makes complaints commoner than they are.
 _RECIPE = {"adapted_layers": None, "batch_size": 12, "warmup": 0.05, "weight_decay": 0.05}
 # Each stage's settings, and its passes over each source. The last learns spliced reviews.
 _STAGES: list[tuple[dict[str, float], dict[str, float]]] = [
@@ -95,7 +96,7 @@ def _save(backbone: Backbone, settings: Settings, weights: Weights, reviews: lis
     heads = {name: weights[name].split(HEADS) for name in ("head_weight", "head_bias")}
     memory = Memory().with_parts({TRUNK: Part.of({name: t for name, t in weights.items() if name not in heads})})
     for number, (labels, offsets) in enumerate(
-        [(POLARITIES, tuple(PRIORS.tolist())), (OUTPUTS, (0.0,) * len(OUTPUTS))]
+        [(POLARITIES, tuple(_OFFSETS.tolist())), (OUTPUTS, (0.0,) * len(OUTPUTS))]
     ):
         task = Task(id=number, labels=labels, offsets=offsets, route=(), coupling=(), lenders=(), evidence=len(reviews))
         own = Part.of({name: its[1 - number] for name, its in heads.items()})

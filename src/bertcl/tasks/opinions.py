@@ -29,7 +29,7 @@ NOTHING = range(1)
 
 # A span is found when it and the spans that overlap it are together this probable. A doubtful aspect counts only if an
 # opinion points at it. An opinion has several aspects when each gets this share of what the likeliest gets.
-_FAINT, _LINKABLE, _SURE_ASPECT, _SURE_OPINION, _COMPLAINT, _ALSO = 0.02, 0.05, 0.5, 0.35, 0.15, 0.6
+_FAINT, _LINKABLE, _SURE_ASPECT, _SURE_OPINION, _COMPLAINT, _ALSO = 0.02, 0.05, 0.5, 0.35, 0.25, 0.6
 _REVIEWS_PER_MISTAKE = 4
 
 Link = tuple[Span, Span | None]
