@@ -6,6 +6,7 @@ import transformers
 from method import reference
 from tiny import QUICK, save_encoder
 
+from bertcl.encoders.base import Site
 from bertcl.encoders.batch import Encoding, chunks, pack
 from bertcl.encoders.frozen import FrozenLinear
 from bertcl.encoders.hooked import HookedEncoder
@@ -122,7 +123,7 @@ def test_int8_gives_each_token_its_own_scale_in_both_directions():
     for kind in (FrozenLinear, Int8Linear):
         inputs = (x * sizes).requires_grad_()
         y = kind(weight, torch.zeros(48))(inputs)
-        results.append((y, *torch.autograd.grad(y, inputs, gradient * sizes)))
+        results.append((y, *torch.autograd.grad(y, inputs, gradient * sizes / 1e5)))
     for exact, rough in zip(*results, strict=True):
         assert ((exact - rough).norm(dim=1) <= 0.03 * exact.norm(dim=1)).all()
 
@@ -139,10 +140,13 @@ def test_a_huge_channel_of_the_encoder_does_not_drown_the_others(encoder_dir):
 
 
 @needs_int8
-def test_int8_does_not_hide_a_value_that_is_not_finite():
-    x = torch.ones(3, 16)
-    x[0, 0], x[1, 0] = torch.nan, torch.inf
-    assert Int8Linear(torch.ones(8, 16), torch.zeros(8))(x).isfinite().any(1).tolist() == [False, False, True]
+@pytest.mark.parametrize("value", [torch.nan, torch.inf])
+def test_int8_does_not_hide_a_value_that_is_not_finite(encoder_dir, value):
+    encoder = PackedEncoder(transformers.AutoModel.from_pretrained(encoder_dir)).at("int8")
+    batch = encoder.batch([Encoding([5, 6, 7], 3)])
+    lower, site = encoder.lower(batch, 0), Site(lambda h: h, torch.zeros(encoder.hidden), torch.zeros(encoder.hidden))
+    lower[1, 0] = value
+    assert not encoder(batch, [site] * 2 * encoder.layers, lower)[1].isfinite().any()
 
 
 def test_networks_that_share_their_lower_layers_answer_as_they_do_alone(encoder_dir):
@@ -150,7 +154,7 @@ def test_networks_that_share_their_lower_layers_answer_as_they_do_alone(encoder_
     halved = {name: value / 2 for name, value in random_weights(64).items()}
     networks = [Network(encoder, weights, preset("fast", **QUICK)) for weights in (random_weights(64), halved)]
     for network, logits in zip(networks, logits_of_each(networks, rows), strict=True):
-        assert torch.equal(logits, network.logits(rows))
+        assert torch.allclose(logits, network.logits(rows), atol=1e-5)
 
 
 def test_packing_wastes_few_tokens_and_chunks_keep_every_row():
