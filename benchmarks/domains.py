@@ -10,13 +10,13 @@ import argparse
 import multiprocessing
 import shutil
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import torch
+from timing import clock
 from transformers import AutoModel, AutoTokenizer, BertModel  # noqa: F401  So that no measure includes the import.
 
 from bertcl import Model, read
@@ -47,14 +47,14 @@ def noisy(memory, key, number):
 
 
 def measure(path, rows):
-    started = time.perf_counter()
+    started = clock()
     model = Model.open(path)
     model.predict(rows[:1], last := model.names[-1])
-    opened = time.perf_counter()
+    opened = clock()
     model.predict(rows, last)
-    answered, peak = time.perf_counter(), psutil.Process().memory_info().rss
+    answered, peak = clock(), psutil.Process().memory_info().rss
     model.learn("new", rows, extract=False)
-    return opened - started, answered - opened, peak / 1e6, time.perf_counter() - answered
+    return opened - started, answered - opened, peak / 1e6, clock() - answered
 
 
 def in_new_process(work, *arguments):

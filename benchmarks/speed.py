@@ -6,6 +6,7 @@ MODEL is a `fast` model of 19 domains, as `bertcl bench` leaves under its --out.
 """
 
 import argparse
+import logging
 import random
 import shutil
 import statistics
@@ -20,7 +21,7 @@ from pathlib import Path
 import peers
 import psutil
 import torch
-from timing import describe_machine, race, rate
+from timing import clock, describe_machine, race, rate
 
 from bertcl import BertclWarning, Model
 from bertcl.bench.suite import open_suite
@@ -35,10 +36,10 @@ def learning(model, rows, epochs, start_up=None, **settings):
     """Rows a second from the first step to the last. The rest of `learn` is noted in `start_up`."""
 
     def measure():
-        ticks, started = [], time.perf_counter()
+        ticks, started = [], clock()
 
         def tick(stage, done, total):
-            ticks.append(time.perf_counter())
+            ticks.append(clock())
 
         options = {
             "dev": [replace(row, text=row.text + " !") for row in rows[:16]],
@@ -49,7 +50,7 @@ def learning(model, rows, epochs, start_up=None, **settings):
         model.learn("timed", rows, epochs=epochs, **options, **settings)
         stepping = ticks[-1] - ticks[0]
         if start_up is not None:
-            start_up.append(time.perf_counter() - started - stepping)
+            start_up.append(clock() - started - stepping)
         model.rollback()
         return len(rows) * epochs * (1 - 1 / len(ticks)) / stepping
 
@@ -86,12 +87,12 @@ class Benchmark:
         print(f"  start-up and finish at domain 19: {statistics.median(start_up):.1f} s")
 
     def predict(self):
-        started, rows = time.perf_counter(), self.rows
+        started, rows = clock(), self.rows
         model = Model.open(self.source, device="cpu")
         last, waits = list(model.domains)[-1], []
         for int8 in (False, True):
             model.predict(rows[:1], last, int8=int8)
-            waits.append(time.perf_counter() - started - sum(waits))
+            waits.append(clock() - started - sum(waits))
         runners = {
             "transformers": rate(len(rows), peers.stock_predict(self.settings.encoder, rows)),
             "transformers, sorted by length": rate(len(rows), peers.stock_predict(self.settings.encoder, rows, True)),
@@ -123,6 +124,7 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", BertclWarning)
+    logging.getLogger("bertcl").setLevel(logging.ERROR)
     describe_machine()
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(arguments.model, arguments.data, Path(folder), arguments.rounds)

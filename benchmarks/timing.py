@@ -5,6 +5,9 @@ import time
 
 import torch
 
+# On one thread, the processor's time is the clock, which a busy host disturbs far less.
+clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
+
 
 def describe_machine():
     print(f"torch {torch.__version__}, {torch.get_num_threads()} threads, {torch.backends.cpu.get_cpu_capability()}")
@@ -12,9 +15,9 @@ def describe_machine():
 
 def rate(count, work):
     def measure():
-        started = time.perf_counter()
+        started = clock()
         work()
-        return count / (time.perf_counter() - started)
+        return count / (clock() - started)
 
     return measure
 
