@@ -18,7 +18,7 @@ import numpy as np
 from bertcl import Model
 from bertcl.data import stream_texts
 from bertcl.pipelines import find
-from bertcl.pipelines.findings import findings_file
+from bertcl.pipelines.findings import Findings, findings_file
 
 PLANTED = {
     "delivery": [
@@ -99,11 +99,11 @@ def ratings(model, folder):
 
 
 def scale(model, folder):
-    """2,500 analyses, 40 times over. In each copy, rare opinions get a word added, so that they stay as rare."""
-    rows = list(stream_texts(folder / "memory-cards.csv"))[:2500]
+    """1,000 analyses, 100 times over. In each copy, rare opinions get a word added, so that they stay as rare."""
+    rows = list(stream_texts(folder / "memory-cards.csv"))[:1000]
     started = time.process_time()
     pairs = analysed(model, rows)
-    analysis_seconds = 40 * (time.process_time() - started)
+    analysis_seconds = 100 * (time.process_time() - started)
     counts, chance = Counter(each.opinion.lower() for _, a in pairs for each in a.opinions), random.Random(0)
     words = " ".join(counts).split()
 
@@ -111,22 +111,17 @@ def scale(model, folder):
         is_rare = counts[opinion.opinion.lower()] == 1
         return replace(opinion, opinion=f"{opinion.opinion} {chance.choice(words)}") if is_rare else opinion
 
-    many = [
-        (
-            replace(row, columns=row.columns | {"shop": f"shop {copy}"}),
-            replace(a, opinions=tuple(map(varied, a.opinions))),
-        )
-        for copy in range(40)
-        for row, a in pairs
-    ]
-    started = time.process_time()
+    findings, started = Findings(embed=model.embed, by="shop", date="reviewTime", stars="overall"), time.process_time()
+    for copy in range(100):  # As in the command, only the findings keep a review. Each has a text of its own.
+        for row, a in pairs:
+            shop = replace(row, columns=row.columns | {"shop": f"shop {copy % 40}"})
+            findings.add_row(shop, replace(a, text=f"{a.text} {copy}", opinions=tuple(map(varied, a.opinions))))
     with tempfile.TemporaryDirectory() as scratch:
-        findings = find(many, embed=model.embed, by="shop", date="reviewTime", stars="overall")
         with findings_file(page := Path(scratch, "page.html"), findings):
             pass
         seconds, size = time.process_time() - started, page.stat().st_size
     print(
-        f"{len(many):,} reviews: findings take {seconds:.0f} s of CPU, {seconds / analysis_seconds:.0%} of the analysis"
+        f"{findings.reviews:,} reviews: findings take {seconds:.0f} s, {seconds / analysis_seconds:.0%} of the analysis"
     )
     print(f"  page {size / 1e6:.1f} MB, peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
 

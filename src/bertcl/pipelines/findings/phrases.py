@@ -49,8 +49,9 @@ class Phrases:
     def subjects(self, phrases: Sequence[str]) -> np.ndarray:
         """What opinions are about: their vectors, less what all verdicts share."""
         vectors = self.opinions(phrases)
-        vectors -= np.outer(vectors @ self._common, self._common)
-        return unit(vectors)
+        for block in np.array_split(vectors, len(vectors) // 4096 + 1):  # in place, since there may be very many
+            block[:] = unit(block - np.outer(block @ self._common, self._common))
+        return vectors
 
     def terms(self, terms: Sequence[str]) -> np.ndarray:
         """`terms` come with the commonest first. The rare ones are read only as they are."""

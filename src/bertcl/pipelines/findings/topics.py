@@ -86,8 +86,8 @@ def _cluster(mentions: Sequence[Mention], phrases: Phrases) -> Clusters:
     is_unclear = likeness < _PLAINLY_ABOUT
     is_verdict = is_unclear & np.array([any(map(phrases.is_verdict, by_words[words])) for words in remarks], bool)
     (rest,) = np.nonzero(is_unclear & ~is_verdict)
-    alike = cluster(vectors[rest], _SAME_REMARK)
-    joined, likeness = nearest(centres(vectors[rest], alike, np.ones(len(rest))), subjects)
+    alike = cluster(vectors := vectors[rest], _SAME_REMARK)
+    joined, likeness = nearest(centres(vectors, alike, np.ones(len(rest))), subjects)
     of_remark[rest] = np.where(likeness[alike] >= _ABOUT, joined[alike], len(keys) + alike)
 
     clusters: Clusters = defaultdict(list)
