@@ -8,3 +8,8 @@ def expanded(path: str | os.PathLike[str]) -> Path:
     """With a leading ~ as the home folder, unless something exists under the name as it stands."""
     path = Path(path)
     return path.expanduser() if path.parts[:1] == ("~",) and not os.path.lexists(path) else path
+
+
+def is_model(place: Path) -> bool:
+    """Whether it is a model's folder, even a damaged one."""
+    return (place / "bertcl.json").exists() or (place / "revisions").is_dir()

@@ -101,7 +101,7 @@ from bertcl.data import open_output
 from bertcl.errors import DataError
 import xlsxwriter
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-for rows, room in (1, 100), (1, 2000), (2000, 50_000):
+for rows, room in (1, 100), (1, 2000), (2000, 50_000), (2000, 1000):
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))
     try:
         with open_output(sys.argv[1]) as writer:
@@ -115,7 +115,7 @@ for rows, room in (1, 100), (1, 2000), (2000, 50_000):
 @posix_only
 def test_a_workbook_with_no_room(tmp_path):
     done = subprocess.run([sys.executable, "-c", FULL_DISK, tmp_path / "out.xlsx"], capture_output=True, text=True)
-    assert (done.stdout.count("Cannot write"), done.stderr, list(tmp_path.iterdir())) == (3, "", [])
+    assert (done.stdout.count("Cannot write"), done.stderr, list(tmp_path.iterdir())) == (4, "", [])
 
 
 def test_columns_pass_through_from_parquet_to_parquet(command, tmp_path, model_dir):

@@ -14,6 +14,7 @@ from bertcl.cli.terminal import tell
 from bertcl.data import InputRow, ReadOptions, Table, read
 from bertcl.data.formats import FORMATS
 from bertcl.errors import BertclError, DataError
+from bertcl.paths import is_model
 
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="The model's folder.", show_default=False)]
 _OR_READY = "The model's folder. Without it, the ready model answers."
@@ -94,10 +95,6 @@ def model_and_file(first: str | None, second: str | None, *, is_typed: bool = Fa
     if first != "-" and not place.exists():
         raise BertclError(f"Cannot read {first}: there is no such file or model. Give a FILE of reviews.")
     return ready.FOLDER, first
-
-
-def is_model(place: Path) -> bool:
-    return (place / "bertcl.json").exists() or (place / "revisions").is_dir()
 
 
 def opener(model: Path, revision: int | None = None, device: str | None = None) -> Callable[[], "bertcl.Model"]:

@@ -9,7 +9,6 @@ import typer
 from bertcl import pipelines, ready
 from bertcl.cli import options
 from bertcl.cli.terminal import TELLER, say, tell
-from bertcl.errors import BertclError
 
 
 def export(
@@ -64,21 +63,7 @@ def report(
     revision: options.Revision = None,
 ) -> None:
     """Draw benchmark runs, or the inside of a model, on one self-contained page."""
-    if not place.exists():
-        raise BertclError(f"There is nothing at {place}. Name a model's folder, or the --out of `bertcl bench`.")
-    target = out.resolve()
-    if target.suffix.lower() == ".json" and target.exists() and target.is_relative_to(place.resolve()):
-        raise BertclError(f"{out} may be part of the input, and is never written over. Choose another name.")
-    if options.is_model(place):
-        if against is not None:
-            raise BertclError(f"--against compares runs, and {place} is a model. Leave it out.")
-        from bertcl.report.model import report_model
+    from bertcl.report.place import report
 
-        report_model(place, out, revision)
-    else:
-        if revision is not None:
-            raise BertclError(f"--revision is for a model, and {place} is not one. Leave it out.")
-        from bertcl.report.runs import report_runs
-
-        report_runs(place, out, against)
+    report(place, out, against=against, revision=revision)
     tell(f"Wrote {out}.")

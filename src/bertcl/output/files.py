@@ -1,5 +1,6 @@
 """Files and folders that appear whole or not at all."""
 
+import errno
 import json
 import os
 import pickle
@@ -18,6 +19,8 @@ from bertcl.output.writers import INFINITIES, WRITERS, Columns, Long, Zoned, che
 from bertcl.paths import expanded
 
 FilePath = str | os.PathLike[str]
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Writer:
@@ -117,6 +120,12 @@ def replacing(path: Path, *, inputs: Iterable[FilePath | None] = (), own_labels:
                 require_no_labels(path)
             _sync(partial)
             partial.replace(target)
+    except OSError as error:  # The rows that wait beside it can fill the disk, long before it is written.
+        if error.errno not in _NO_ROOM:
+            raise
+        raise DataError(
+            f"Cannot write {path}: {error.strerror}. Make room, or name a file on another drive."
+        ) from error
     finally:
         partial.unlink(missing_ok=True)
 
