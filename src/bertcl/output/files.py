@@ -124,7 +124,7 @@ def replacing(path: Path, *, inputs: Iterable[FilePath | None] = (), own_labels:
         if error.errno not in _NO_ROOM:
             raise
         raise DataError(
-            f"Cannot write {path}: {error.strerror}. Make room, or name a file on another drive."
+            f"Cannot write {path}: {error.strerror}. Make room, or use another drive."
         ) from error
     finally:
         partial.unlink(missing_ok=True)
