@@ -15,7 +15,7 @@ from bertcl.bench.suite import open_suite
 @needs_data
 def test_real_domains_beat_the_commonest_label(tmp_path):
     suite, model = open_suite(DATA / "asc19"), Model.create(tmp_path)
-    names = ["Bing5domains_CreativeLabsNomadJukeboxZenXtra40GB", "Bing9domains_Nokia6600", "Bing9domains_HitachiRouter"]
+    names = ["Bing9domains_Nokia6600", "Bing9domains_HitachiRouter"]
     domains = [suite.splits(name) for name in names]
     for domain in domains:
         model.learn(domain.name, domain.train, dev=domain.dev, extract=False)

@@ -87,7 +87,8 @@ def test_findings_are_printed_or_written(model_dir, file):
     printed = run(model_dir, file, "--domain", "cameras", "--by", "month").stdout
     assert "most complained about" in printed and re.search(r"\nJune +2 +50%", printed)
     wanted = ("--findings", "f.html", "--findings", "f.csv", "--findings", "f.xlsx")
-    assert run(model_dir, file, "--domain", "cameras", "--by", "month", "--out", "o.jsonl", *wanted).stdout == ""
+    assert run(model_dir, file, "--domain", "cameras", "--by", "month", "--out", "o.jsonl", *wanted).stdout == printed
+    assert run(model_dir, file, "--domain", "cameras", "--out", "alone.jsonl").stdout == ""
     rows = table(file.with_name("f.csv"))
     assert [(row["Month"], row["mentions"]) for row in rows if row["aspect"] == "lens"] == [("June", "1"), ("May", "1")]
     assert [row.text for row in stream_texts("f.xlsx", text="aspect")] == [row["aspect"] for row in rows]

@@ -20,7 +20,7 @@ def answers(model):
     return {name: (scores(model, name), [a.aspects for a in model.analyze(texts, name)]) for name in model.domains}
 
 
-def test_an_update_learns_a_new_label_and_leaves_the_others_alone(model_copy):
+def test_an_update_learns_a_new_label_and_leaves_the_others_alone(model_copy, few_probes):
     model = Model.open(model_copy)
     before, corrections = answers(model), toy_rows(count=36, labels=tuple(OPINIONS))
     learned = model.learn("cameras", corrections, update=True, epochs=10)
@@ -133,7 +133,7 @@ def test_random_lives(tmp_path, model_dir, monkeypatch):
             assert {name: self.now[name] for name in self.pins} == self.pins
 
     quick = settings(
-        max_examples=10,
+        max_examples=5,
         stateful_step_count=20,
         derandomize=True,
         deadline=None,

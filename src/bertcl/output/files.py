@@ -123,9 +123,7 @@ def replacing(path: Path, *, inputs: Iterable[FilePath | None] = (), own_labels:
     except OSError as error:  # The rows that wait beside it can fill the disk, long before it is written.
         if error.errno not in _NO_ROOM:
             raise
-        raise DataError(
-            f"Cannot write {path}: {error.strerror}. Make room, or use another drive."
-        ) from error
+        raise DataError(f"Cannot write {path}: {error.strerror}. Make room, or use another drive.") from error
     finally:
         partial.unlink(missing_ok=True)
 
