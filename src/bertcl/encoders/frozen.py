@@ -37,10 +37,10 @@ class FrozenLinear:
         return _InputGradient.apply(x, self) if x.requires_grad else self.product(x)
 
     def then_gelu(self, x: Tensor) -> Tensor:
-        """oneDNN applies it while the product is still in the registers."""
+        """oneDNN applies it while the product is still in the registers. Failing that, it needs no second buffer."""
         if type(self) is FrozenLinear and x.is_cpu and _has_onednn(x.dtype) and not x.requires_grad:
             return torch.ops.mkldnn._linear_pointwise(x, *self._laid_out(x, False), "gelu", [], "none")
-        return F.gelu(self(x))
+        return F.gelu(y) if (y := self(x)).requires_grad else torch.ops.aten.gelu_(y)
 
     def product(self, x: Tensor, *, backward: bool = False) -> Tensor:
         if x.is_cpu and _has_onednn(x.dtype):
