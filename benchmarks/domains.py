@@ -10,6 +10,7 @@ import argparse
 import multiprocessing
 import shutil
 import tempfile
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +20,7 @@ import torch
 from timing import clock
 from transformers import AutoModel, AutoTokenizer, BertModel  # noqa: F401  So that no measure includes the import.
 
-from bertcl import Model, read
+from bertcl import BertclWarning, Model, read
 from bertcl.method.part import Part
 from bertcl.store import Folder
 
@@ -63,6 +64,7 @@ def in_new_process(work, *arguments):
 
 
 def main(data, counts, scratch):
+    warnings.simplefilter("ignore", BertclWarning)
     rows, model = read(data / "mixed/television/train.seg").labelled(), Model.create(scratch / "real")
     for number in range(10):
         model.learn(f"client {number}", rows[number::10][:32], extract=False, compare=False, epochs=1)

@@ -152,6 +152,17 @@ def test_a_like_domain_shares_and_says_what_changed(model_copy):
     assert set(learned.like) == set(learned.changed) == {"cameras", "hotels"}
 
 
+def test_past_the_limit_only_the_owners_of_moved_capsules_are_compared(model_copy, monkeypatch):
+    model, rows = Model.open(model_copy), toy_rows("cameras", seed=1)
+    options = {"extract": False, "epochs": 1, "candidates": 1, "neighbours": 0}
+    for name in ("second", "third"):  # The second borrows the capsule of cameras.
+        model.learn(name, toy_rows("phones", labels=("negative", "positive")), extract=False, epochs=1)
+    every = model.learn("last", rows, **options)
+    model.rollback()
+    monkeypatch.setattr("bertcl.training.domain._COMPARED_DOMAINS", 1)
+    assert model.learn("last", rows, **options).changed.keys() == every.like.keys() < every.changed.keys()
+
+
 def test_kinship_by_hand():
     gold, labels = ["a"] * 20 + ["b"] * 20, ["a", "b"]
     agreeing = torch.tensor([[1.0, 0.0]] * 20 + [[0.0, 1.0]] * 20)

@@ -155,7 +155,10 @@ class Learned(Shown):
     unlike: tuple[str, ...]
     """The earlier domains that it was compared with and kept apart from."""
     changed: dict[str, float]
-    """For each earlier domain whose weights moved, the share of its answers that changed on a sample of the rows."""
+    """For each earlier domain whose weights moved, the share of its answers that changed on a sample of the rows.
+
+    Past 20 domains, it leaves out those that only borrow a capsule which moved.
+    """
     seconds: float
     extraction_seconds: float | None
     """The time spent learning to find aspects, apart from `seconds`. None if that was not learned."""

@@ -28,7 +28,7 @@ from bertcl.training.task import learn_task
 from bertcl.training.trainer import Trainer
 from bertcl.training.update import LARGE_UPDATE, update_task
 
-_COMPARED_ROWS = 32
+_COMPARED_ROWS, _COMPARED_DOMAINS = 32, 20
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,11 @@ def _changed_answers(engine: Engine, after: Memory, request: Request, examples: 
         if domain.name != request.name
     }
     moved = [name for name, task in others.items() if any(before.parts[k] is not after.parts[k] for k in task.reads())]
-    encoder = engine.backbone.encoder
+    # Any number of domains may read a capsule that moved. Its owner relies on it most, and so stands for them.
+    own = {name: others[name].key("capsule") for name in moved}
+    owners = {name for name, key in own.items() if before.parts.get(key) is not after.parts.get(key)}
+    checked = set(sorted(moved, key=lambda name: name not in owners)[: max(len(owners), _COMPARED_DOMAINS)])
+    moved, encoder = [name for name in moved if name in checked], engine.backbone.encoder
     if training_precision(encoder.device, request.settings) == "bfloat16":  # int8 would itself change a few answers.
         encoder = encoder.at("bfloat16")
     weights = (memory.weights(others[name], encoder.device) for name in moved for memory in (before, after))
