@@ -44,7 +44,7 @@ class Phrases:
         self._verdicts = {label: nearest(self._vectors, its)[1] for label, its in anchors.items()}
 
     def opinions(self, phrases: Sequence[str]) -> np.ndarray:
-        return self._vectors[[self.index[phrase] for phrase in phrases]]
+        return self._vectors[[self.index[phrase] for phrase in phrases]].astype(np.float32)
 
     def subjects(self, phrases: Sequence[str]) -> np.ndarray:
         """What opinions are about: their vectors, less what all verdicts share."""

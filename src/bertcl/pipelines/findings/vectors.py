@@ -22,11 +22,14 @@ def by_spelling(phrases: list[str]) -> np.ndarray:
 
 
 def embed_many(embed: Embed, phrases: Sequence[str], first: int) -> np.ndarray:
-    """The encoder reads the `first` phrases. To bound its work, each later one is the mean of its words' vectors."""
+    """The encoder reads the `first` phrases. To bound its work, each later one is the mean of its words' vectors.
+
+    They are in half precision, since a large file has hundreds of thousands.
+    """
     read, rest = list(phrases[:first]), [phrase.split() for phrase in phrases[first:]]
     words = {word: index for index, word in enumerate(dict.fromkeys(chain.from_iterable(rest)), len(read))}
     known = np.asarray(embed([*read, *words]), np.float32)
-    vectors = np.empty((len(phrases), known.shape[1]), np.float32)
+    vectors = np.empty((len(phrases), known.shape[1]), np.float16)
     vectors[: len(read)] = known[: len(read)]
     if words:
         common = known[len(read) :].mean(0)  # Summing would multiply what all single words share.
@@ -51,7 +54,9 @@ def nearest(vectors: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndar
 def centres(vectors: np.ndarray, clusters: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The weighted mean of each cluster. -> [clusters, hidden]"""
     sums = np.zeros((clusters.max(initial=-1) + 1, vectors.shape[1]), np.float32)
-    np.add.at(sums, clusters, vectors * weights[:, None].astype(np.float32))
+    for start in range(0, len(vectors), _AT_ONCE):
+        part = slice(start, start + _AT_ONCE)
+        np.add.at(sums, clusters[part], vectors[part] * weights[part, None].astype(np.float32))
     return sums / np.maximum(np.bincount(clusters, weights), 1e-9)[:, None].astype(np.float32)
 
 
