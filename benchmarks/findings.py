@@ -123,9 +123,8 @@ def scale(model, folder):
     print(
         f"{findings.reviews:,} reviews: findings take {seconds:.0f} s, {seconds / analysis_seconds:.0%} of the analysis"
     )
-    print(
-        f"  page {size / 1e6:.1f} MB, peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.2f} GB"
-    )
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    print(f"  page {size / 1e6:.1f} MB, peak memory {peak / 1e9:.2f} GB")
 
 
 if __name__ == "__main__":
