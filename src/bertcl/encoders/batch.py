@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 # Kernels are generated and cached for each shape, so sizes are rounded up to keep the shapes few.
-_WIDTH_STEP = 16
+_WIDTH_STEP, _FINE_STEP = 16, 4
 _READ_STEP = 8
 _WIDEST_CHOICE = 112
 # Attention in a bin this wide costs as much as all the products of its tokens.
@@ -109,8 +109,10 @@ def _arrange(lengths: Sequence[int]) -> tuple[int, int, list[tuple[int, int]]]:
     """The cheapest first-fit packing among a few widths: the count of bins, their width, and each row's place."""
     narrowest = _round_up(max(lengths), _WIDTH_STEP)
     longest_first = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-    options = []
-    for width in range(narrowest, max(narrowest * 3 // 2, _WIDEST_CHOICE) + 1, _WIDTH_STEP):
+    widths, options = [*range(narrowest, max(narrowest * 3 // 2, _WIDEST_CHOICE) + 1, _WIDTH_STEP)], []
+    if 2 * min(lengths) > max(lengths):  # Rows that were sorted by length leave no gap that another could fill.
+        widths.append(_round_up(max(lengths), _FINE_STEP))
+    for width in widths:
         filled: list[int] = []
         places = [(0, 0)] * len(lengths)
         for index in longest_first:
