@@ -1,6 +1,6 @@
 """Accuracy in the situations that `bertcl bench` does not cover.
 
-    python benchmarks/behaviour.py MODEL DATA [--only unnamed,unlike,unseen,table,categories] [--on-dev]
+    python benchmarks/behaviour.py MODEL DATA [--only unnamed,unlike,table,categories] [--on-dev]
 
 MODEL is a model of the 19 tasks, as `bertcl bench` leaves under its --out. It is copied, and never changed. DATA holds
 asc19/ and mixed/. `table` and `categories` start from nothing, with --preset.
@@ -87,22 +87,6 @@ class Benchmark:
                 f"itself {100 * learned.held_out.accuracy:.1f} (commonest label {100 * learned.held_out.commonest:.1f})"
             )
 
-    def unseen(self):
-        """A new client, after the 19 tasks and from nothing."""
-        suite, old, new = open_suite(self.data / "mixed"), self.copy(), self.empty()
-        source = suite.splits("television")
-
-        def shown(scored):
-            return f"{100 * scored.accuracy:.1f} / {100 * scored.macro_f1:.1f}"
-
-        print(f"0 rows: {shown(scored := old.evaluate(source.test))}; commonest label {100 * scored.commonest:.1f}")
-        for count in (50, 200, 500):
-            train, scores = suite.splits("television", count).train, []
-            for model in (old, new):
-                scores.append(shown(model.learn("new", train, dev=source.test, **QUIETLY).held_out))
-                model.rollback()
-            print(f"{count} rows: after 19 tasks {scores[0]}, from nothing {scores[1]}")
-
     def table(self):
         """Finding terms when `learn` had only the polarity table."""
         model, tagged = self.empty(), open_suite(self.data / "asc19", "ae")
@@ -141,7 +125,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", type=Path)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", default="unnamed,unlike,unseen,table,categories")
+    parser.add_argument("--only", default="unnamed,unlike,table,categories")
     parser.add_argument("--preset", default="fast")
     parser.add_argument("--on-dev", action="store_true")
     arguments = parser.parse_args()

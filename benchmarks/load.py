@@ -10,6 +10,7 @@ The exit status is 1 if an answer was wrong, a request failed, or a revision was
 import argparse
 import asyncio
 import json
+import logging
 import os
 import random
 import re
@@ -166,5 +167,6 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=3, help="runs after the overload, to show that memory is flat")
     parser.add_argument("--per-domain", type=int, default=256, help="items in each of the library's calls")
     parser.add_argument("--workers", type=int, help="passed to the server")
+    logging.getLogger("bertcl").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as scratch:
         sys.exit(0 if main(parser.parse_args(), Path(scratch, "model")) else 1)
