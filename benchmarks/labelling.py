@@ -1,4 +1,4 @@
-"""What does labelling gain, and does the choice of reviews matter?
+"""What does labelling gain?
 
 python benchmarks/labelling.py DMASTE [--products book grocery] [--seeds 3] [--stops 25 50 100]
 
@@ -41,11 +41,11 @@ def f1(model: Model, test: dict[str, list[Example]], domain: str | None) -> floa
 
 
 def simulate(
-    dev: dict[str, list[Example]], test: dict[str, list[Example]], stops: list[int], at_random: bool, seed: int
+    dev: dict[str, list[Example]], test: dict[str, list[Example]], stops: list[int], seed: int
 ) -> Iterator[Stop]:
     with tempfile.TemporaryDirectory() as scratch:
         model = Model.create(Path(scratch, "model"))
-        with Labelling(model, dev, "new", Path(scratch, "labels"), at_random=at_random, seed=seed) as labelling:
+        with Labelling(model, dev, "new", Path(scratch, "labels"), seed=seed) as labelling:
             words, slowest = 0, 0.0
             for count in range(1, max(stops) + 1):
                 labelling.look_ahead().result()  # A person takes longer over a review than this does.
@@ -63,27 +63,25 @@ def simulate(
 
 
 def main(options: argparse.Namespace) -> None:
-    print("| product | choice | reviews | words read | F1 | gain | each seed | learning | slowest next review |")
-    print("|---" * 9 + "|")
+    print("| product | reviews | words read | F1 | gain | each seed | learning | slowest next review |")
+    print("|---" * 8 + "|")
     for product in options.products:
         dev, test = (by_review(options.dmaste / product / f"{split}.txt") for split in ("dev", "test"))
         ready = f1(Model.ready(), test, None)
-        print(f"| {product} | the ready model | 0 | 0 | {ready:.1f} | | | | |", flush=True)
-        for choice in options.choices:
-            runs = [list(simulate(dev, test, options.stops, choice == "random", n)) for n in range(options.seeds)]
-            for count, stops in zip(sorted(options.stops), zip(*runs, strict=True), strict=True):
-                mean = Stop(*map(statistics.mean, zip(*stops, strict=True)))
-                cells = [product, choice, count, f"{mean.words:,.0f}", f"{mean.f1:.1f}", f"{mean.f1 - ready:+.1f}"]
-                cells += [", ".join(f"{stop.f1:.1f}" for stop in stops), f"{mean.learning_seconds:.0f} s"]
-                cells += [f"{1000 * max(stop.slowest_offer for stop in stops):.0f} ms"]
-                print(f"| {' | '.join(map(str, cells))} |", flush=True)
+        print(f"| {product} | 0 | 0 | {ready:.1f} | | | | |", flush=True)
+        runs = [list(simulate(dev, test, options.stops, seed)) for seed in range(options.seeds)]
+        for count, stops in zip(sorted(options.stops), zip(*runs, strict=True), strict=True):
+            mean = Stop(*map(statistics.mean, zip(*stops, strict=True)))
+            cells = [product, count, f"{mean.words:,.0f}", f"{mean.f1:.1f}", f"{mean.f1 - ready:+.1f}"]
+            cells += [", ".join(f"{stop.f1:.1f}" for stop in stops), f"{mean.learning_seconds:.0f} s"]
+            cells += [f"{1000 * max(stop.slowest_offer for stop in stops):.0f} ms"]
+            print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("dmaste", type=Path)
     parser.add_argument("--products", nargs="+", default=["book", "grocery"])
-    parser.add_argument("--choices", nargs="+", choices=["doubt", "random"], default=["doubt", "random"])
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--stops", type=int, nargs="+", default=[25, 50, 100], help="reviews labelled at each round")
     main(parser.parse_args())

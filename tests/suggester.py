@@ -18,7 +18,7 @@ class Suggester:
     """It finds the words in `known`, each about the thing just before it. Learning adds the words that it is shown."""
 
     def __init__(self, **known):
-        self.known, self.doubted, self.domains, self.lessons = known, set(), {}, []
+        self.known, self.domains, self.lessons = known, {}, []
         self.may_learn = threading.Event()
         self.may_learn.set()
 
@@ -32,8 +32,7 @@ class Suggester:
     def _opinions(self, text):
         for match in re.finditer(rf"(?:({_THINGS}) is )?\b({'|'.join(self.known) or '$^'})\b", text):
             label, place = self.known[match[2]], match.span(1) if match[1] else (None, None)
-            scores = {label: 0.4 if match[2] in self.doubted else 0.99}
-            yield Opinion(match[2], *match.span(2), label, scores, None, match[1], *place)
+            yield Opinion(match[2], *match.span(2), label, {label: 0.99}, None, match[1], *place)
 
     def learn(self, domain, rows, *, update, progress, **_):
         progress("opinions", 1, 4)

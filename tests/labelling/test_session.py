@@ -79,18 +79,12 @@ def test_a_review_is_for_testing_whatever_the_file_the_seed_and_its_spacing(begi
     )
 
 
-def test_a_doubted_review_comes_first_and_then_one_in_other_words(begin):
-    model = Suggester(great="positive", awful="negative", poor="negative")
-    model.doubted = {"poor"}
-    labelling = begin(model=model)
-    labelling.look_ahead().result()
-    offers = label_truly(labelling, 2)
-    assert all("poor" in offer.text for offer in offers)
+def test_the_order_is_shuffled_by_the_seed_whatever_the_order_of_the_file(tmp_path):
+    def order(name, reviews, seed):
+        with Labelling(Suggester(), reviews, "hotels", tmp_path / name, seed=seed) as labelling:
+            return [offer.text for offer in label_truly(labelling, 10)]
 
-    labelling = begin(model=Suggester(), folder="varied")
-    labelling.look_ahead().result()
-    words = [offer.text.split() for offer in label_truly(labelling, 4)]
-    assert len({each[1] for each in words}) == len({each[3] for each in words}) == 4
+    assert order("a", REVIEWS, 1) == order("b", REVIEWS[::-1], 1) != order("c", REVIEWS, 2)
 
 
 def test_labelling_goes_on_while_it_learns_and_the_score_rises(begin, until):

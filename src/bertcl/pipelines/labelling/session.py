@@ -22,13 +22,11 @@ from bertcl.output.files import replacing
 from bertcl.output.protected import require_no_model
 from bertcl.output.results import Analysis
 from bertcl.paths import expanded
-from bertcl.pipelines.labelling.choice import Chooser
 from bertcl.pipelines.labelling.decisions import Decisions, Mark, Pile, marks_of
 from bertcl.pipelines.labelling.score import Score, score
 
 _ONE_TESTED_IN = 5
-_CANDIDATES = 150  # They are analysed again after each round, so more would make it slower.
-_WORD_SAMPLE = 2000
+_AHEAD = 2
 _AT_ONCE = 16
 
 
@@ -68,8 +66,7 @@ class Status:
 class Labelling:
     """Offers `reviews` one at a time, keeps each decision in `folder`, and teaches them to `domain`.
 
-    It takes up the decisions that the folder holds. Threads may share it. `at_random` offers the reviews in a random
-    order, and not the most useful first.
+    It takes up the decisions that the folder holds. Threads may share it. `seed` shuffles the reviews.
     """
 
     def __init__(
@@ -80,7 +77,6 @@ class Labelling:
         folder: str | os.PathLike[str],
         *,
         private: bool = False,
-        at_random: bool = False,
         seed: int = 0,
     ) -> None:
         texts = {squeeze(text): text for text in map(clean, reviews) if text}
@@ -102,7 +98,6 @@ class Labelling:
         shuffled = sorted(texts.values(), key=lambda text: _hash(f"{seed} {text}"))
         self._texts = {text: _hash(squeeze(text)) % _ONE_TESTED_IN == 0 for text in shuffled}
         """Each review, and whether it is for testing."""
-        self._chooser = None if at_random else Chooser(shuffled[:_WORD_SAMPLE])
         self._analyses: dict[str, Analysis] = {}
         self._offer: Offer | None = None
         self._learning: tuple[str, int, int | None] | None = None
@@ -142,7 +137,7 @@ class Labelling:
             self._offer = self._suggest(last.text) if last.pile == "skipped" else Offer(last.text, last.marks, is_test)
 
     def look_ahead(self) -> Future[None]:
-        """Analyse the next candidates in the background. `offer` starts this, and chooses among those that are done."""
+        """Analyse the next reviews in the background. `offer` starts this."""
         return self._reader.submit(lambda: self._analyse(self._wanted(), self._analyses))
 
     def learn(self, **settings: Any) -> Future[Round]:
@@ -179,15 +174,10 @@ class Labelling:
             self._offer = None
 
     def _choose(self) -> str | None:
-        """Test reviews come in a random order, since a score on the doubtful ones would be too low."""
-        train, test = self._decisions.pile("train"), self._decisions.pile("test")
-        candidates, tests = self._undecided(_CANDIDATES, is_test=False), self._undecided(1, is_test=True)
-        if not candidates or (tests and len(test) < (len(train) + len(test) + 1) // _ONE_TESTED_IN):
-            return next(iter(tests), None)
-        analysed = [self._analyses[text] for text in candidates if text in self._analyses]
-        if self._chooser is None or not analysed:
-            return candidates[0]
-        return self._chooser.best(analysed, (decision.text for decision in train)).text
+        """Every fifth is a test review, so that the score keeps up with the labels."""
+        train, test = (len(self._decisions.pile(pile)) for pile in ("train", "test"))
+        is_due = test < (train + test + 1) // _ONE_TESTED_IN
+        return next(iter(self._undecided(1, is_test=is_due) or self._undecided(1, is_test=not is_due)), None)
 
     def _undecided(self, count: int, *, is_test: bool) -> list[str]:
         texts = (text for text, tested in self._texts.items() if tested == is_test and text not in self._decisions)
@@ -197,8 +187,7 @@ class Labelling:
         """The reviews whose analyses are needed now or soon."""
         with self._lock:
             tested = [decision.text for decision in self._decisions.pile("test")]
-            candidates = self._undecided(_CANDIDATES if self._chooser else 2, is_test=False)
-            return [*tested, *self._undecided(2, is_test=True), *candidates]
+            return [*tested, *self._undecided(_AHEAD, is_test=True), *self._undecided(_AHEAD, is_test=False)]
 
     def _suggest(self, text: str) -> Offer:
         self._analyse([text], self._analyses)
