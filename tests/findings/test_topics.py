@@ -51,6 +51,11 @@ def test_things_that_draw_the_same_complaint_join_unless_they_are_mostly_praised
     assert any({"box", "parcel"} <= set(each["terms"]) for each in found.values())
 
 
+def test_a_topics_own_name_is_a_complaint_but_no_reason():
+    (price,) = topics(["{-Price}.", "{-Price}.", "The [price] is {-expensive}."]).values()
+    assert (price["negative"], [each["reason"] for each in price["reasons"]]) == (3, ["expensive"])
+
+
 def test_one_long_review_cannot_make_a_finding():
     found = topics(["The [lid] {-rattles}. " * 20, *["The [handle] is {-hot}."] * 2])
     assert [(name, each["negative"], each["reasons"][0]["count"]) for name, each in found.items()] == [

@@ -48,9 +48,13 @@ def merge(reviews: Sequence[Review], embed: Embed | None, names: Iterable[str] =
         topics = _name(
             _join_complaints(_cluster(mentions, phrases), phrases) if embed else _by_spelling(mentions), phrases
         )
-    for its in _split((each for each in mentions if each.words), lambda each: (each.topic, each.label)).values():
+    topics = [Topic("overall"), Topic("other"), *topics]
+    # Under "Cons", a bare "Management" is a complaint, but it does not say why.
+    bare = {(each.topic, each.term) for each in mentions if each.term == topics[each.topic].name}
+    reasoned = (each for each in mentions if each.words and (each.topic, each.words) not in bare)
+    for its in _split(reasoned, lambda each: (each.topic, each.label)).values():
         _find_reasons(its, phrases)
-    return [Topic("overall"), Topic("other"), *topics]
+    return topics
 
 
 def _as_named(reviews: Sequence[Review], mentions: Sequence[Mention], phrases: Phrases) -> list[Topic]:
