@@ -10,7 +10,7 @@ from tiny import OPINIONS, QUICK, scores, tiny_model, toy_rows
 from bertcl import Model
 from bertcl.backbone import load_backbone
 from bertcl.encoders.batch import pack
-from bertcl.method.adapter import CAPSULE
+from bertcl.method.adapter import CAPSULE, adapters, joined
 from bertcl.method.network import Network
 from bertcl.settings import preset
 from bertcl.store import Folder
@@ -86,10 +86,24 @@ def test_masks_change_in_training(history):
 def test_training_computes_with_the_lent_weights_that_are_kept(history):
     backbone, settings, _, memory = history
     _, learner, after = train(backbone, settings, memory, Plan(memory.tasks[2], lenders=[0]))
-    weights, lent = learner.weights(), after.tensors("units/0")
+    weights, lent = joined(learner.weights()), after.tensors("units/0")
     used = weights["output_mask"].round().unsqueeze(1)
     torch.testing.assert_close(weights["lent_up"] * used, lent["up"] * used, atol=1e-4, rtol=1e-3)
     assert torch.equal(weights["lent_down"], lent["down"])
+
+
+def test_lent_units_kept_apart_answer_and_learn_as_one_block_does(history):
+    backbone, settings, _, memory = history
+    _, learner, _ = train(backbone, settings, memory, Plan(memory.tasks[2], lenders=[0]))
+    h = torch.randn(5, backbone.encoder.hidden, generator=torch.Generator().manual_seed(0))
+    trained = [value for name, value in learner.parameters.items() if not name.startswith(("head", "norm"))]
+
+    def outcome(weights):
+        output = torch.stack([adapter(h)[0] for adapter in adapters(weights, settings, torch.float32)])
+        return output, *torch.autograd.grad(output.square().mean(), trained)
+
+    whole = {name: value for name, value in joined(learner.weights()).items() if not name.startswith(("lent", "spare"))}
+    torch.testing.assert_close(outcome(learner.weights()), outcome(whole))
 
 
 @pytest.mark.parametrize(("weak", "strong"), [(0, 1), (1, 0)])

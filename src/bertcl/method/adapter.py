@@ -12,6 +12,11 @@ its attention and after its feed-forward block.
     unit_mask       [sites, units]                       output_mask    [sites, hidden]
     norm_weight     [sites, hidden]                      norm_bias      [sites, hidden]    (added to the encoder's)
     head_weight     [labels, features]                   head_bias      [labels]
+
+While a task trains, its lenders' units are apart from its own, and after them in `unit_mask`:
+
+    lent_down, lent_down_bias, lent_up                   as above, and constant
+    spare_up        [sites, lent units, spares]          added to lent_up at spare_outputs [sites, spares]
 """
 
 from collections.abc import Sequence
@@ -29,11 +34,13 @@ Weights = dict[str, Tensor]
 CAPSULE = ("capsule_weight", "capsule_bias", "pose_weight", "pose_bias", "vote_weight")
 VECTORS = ("norm_weight", "norm_bias", "up_bias")
 UNITS = ("down", "down_bias", "up")
+_LENT = ("lent_down", "lent_down_bias", "lent_up", "spare_up", "spare_outputs")
+_MASKED_LAYERS = (*UNITS, *_LENT, "up_bias", "unit_mask", "output_mask")
 
 
 @dataclass(frozen=True)
 class Adapter:
-    """One task's adapter at one site, with its masks multiplied into its weights."""
+    """One task's adapter at one site."""
 
     settings: Settings
     weights: Weights
@@ -49,10 +56,23 @@ class Adapter:
             informed = torch.addmm(h, knowledge.flatten(0, 1).T, w["project"])
         if "down" not in w:
             return informed, coupling
-        skip, units = informed if settings.bypass else h, F.linear(informed, w["down"], w["down_bias"])
-        if settings.recipe == "authors":  # A mask is never negative, so it may as well come before a ReLU.
-            return skip + torch.addmm(w["up_bias"], units.relu(), w["up"]).relu(), coupling
-        return torch.addmm(skip, F.gelu(units), w["up"]) + w["up_bias"], coupling
+        skip = informed if settings.bypass else h
+        if settings.recipe == "authors":
+            return torch.addcmul(skip, self._wide_layers(informed), w["output_mask"]), coupling
+        units = F.gelu(F.linear(informed, w["down"], w["down_bias"]))
+        return torch.addmm(skip, units, w["up"]) + w["up_bias"], coupling
+
+    def _wide_layers(self, h: Tensor) -> Tensor:
+        """The authors' units are thousands, so masks apply to the activations, and lent weights get no gradient."""
+        w, own = self.weights, len(self.weights["down"])
+        units = F.linear(h, w["down"], w["down_bias"]).relu_() * w["unit_mask"][:own]
+        outputs = torch.addmm(w["up_bias"], units, w["up"])
+        if "lent_up" in w:
+            lent = F.linear(h, w["lent_down"], w["lent_down_bias"]).relu_() * w["unit_mask"][own:]
+            outputs = torch.addmm(outputs, lent, w["lent_up"])
+            if "spare_up" in w:
+                outputs = outputs.index_add(1, w["spare_outputs"], lent @ w["spare_up"])
+        return outputs.relu_()
 
 
 def assembled(own: Weights, capsules: Sequence[Weights], blocks: Sequence[Weights]) -> Weights:
@@ -64,6 +84,15 @@ def assembled(own: Weights, capsules: Sequence[Weights], blocks: Sequence[Weight
         units = {name: torch.cat([block[name] for block in blocks], 1) for name in UNITS}
         weights |= drop_masked(units | {"unit_mask": own["unit_mask"]}, own["unit_mask"])
     return weights
+
+
+def joined(weights: Weights) -> Weights:
+    """A training task's weights, with the lent units in one block with its own."""
+    w = dict(weights)
+    if "spare_up" in w:
+        outputs = w["spare_outputs"].unsqueeze(1).expand_as(w["spare_up"])
+        w["lent_up"] = w["lent_up"].scatter_add(2, outputs, w["spare_up"])
+    return w | {name: torch.cat([w[name], w[f"lent_{name}"]], 1) for name in UNITS if f"lent_{name}" in w}
 
 
 def drop_masked(units: Weights, mask: Tensor) -> Weights:
@@ -86,7 +115,10 @@ def adapters(weights: Weights, settings: Settings, dtype: torch.dtype) -> list[A
             "prior": w["prior"],
             "project": w["project"],
         }
-    if "down" in w:
+    if "down" in w and settings.recipe == "authors":
+        folded |= {name: w[name] for name in _MASKED_LAYERS if name in w}
+    elif "down" in w:
+        w = joined(w)
         folded |= {
             "down": w["down"],
             "down_bias": w["down_bias"],
@@ -95,5 +127,5 @@ def adapters(weights: Weights, settings: Settings, dtype: torch.dtype) -> list[A
         }
     if not folded:
         return [Adapter(settings, {})] * len(w.get("norm_weight", ()))
-    sites = zip(*(tensor.to(dtype).unbind() for tensor in folded.values()), strict=True)
+    sites = zip(*((t if t.dtype == torch.int64 else t.to(dtype)).unbind() for t in folded.values()), strict=True)
     return [Adapter(settings, dict(zip(folded, site, strict=True))) for site in sites]

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from bertcl.config import Settings
-from bertcl.method.adapter import CAPSULE, UNITS, VECTORS, Weights, drop_masked
+from bertcl.method.adapter import CAPSULE, UNITS, VECTORS, Weights, drop_masked, joined
 from bertcl.method.masks import EMBEDDING_LIMIT, anneal, claimed_share, task_mask
 from bertcl.method.memory import Memory, Task
 from bertcl.method.part import Part
@@ -79,6 +79,7 @@ class CapsuleLearner(Learner):
         readable       [sites, units]        fresh, or claimed by their lender
         free_units     [sites, units]        fresh
         free_outputs   [sites, hidden]       used by no earlier task
+        spare_outputs  [sites, spares]       the numbers of those, and then others to fill each site's row
         """
         settings, parent = self.settings, self.plan.parent if self.plan.parent and self.plan.parent.lenders else None
         blocks = [self.memory.tensors(f"units/{task}") for task in self.plan.lenders]
@@ -99,7 +100,9 @@ class CapsuleLearner(Learner):
         if blocks:
             self.constants |= {f"lent_{name}": torch.cat([block[name] for block in blocks], 1) for name in UNITS}
             if free_outputs.any():  # A weight of the second layer is frozen only if both of its ends are used.
-                parameters["spare_up"] = self.constants["lent_up"]
+                spares = int(free_outputs.sum(1).max())
+                self.constants["spare_outputs"] = free_outputs.byte().argsort(descending=True, stable=True)[:, :spares]
+                parameters["spare_up"] = torch.zeros(initial.sites, readable.shape[1] - count, spares)
 
         if not settings.warm_start:
             units, outputs = initial.embedding(readable.shape[1]), initial.embedding(initial.hidden)
@@ -120,9 +123,7 @@ class CapsuleLearner(Learner):
     def weights(self, batch: int = 1, batches: int = 1) -> Weights:
         w = self.constants | self.parameters
         if "spare_up" in w:
-            w["lent_up"] = torch.where(w["free_outputs"].unsqueeze(1), w["spare_up"], w["lent_up"])
-        if "lent_up" in w:
-            w |= {name: torch.cat([w[name], w[f"lent_{name}"]], 1) for name in UNITS}
+            w["spare_up"] = w["spare_up"] * w["free_outputs"].gather(1, w["spare_outputs"]).unsqueeze(1)
         if self.settings.units:
             scale = anneal(batch, batches, self.settings.s_max, self.settings.anneal_from)
             gain = self.settings.s_max if self.settings.recipe == "authors" else 1.0
@@ -158,7 +159,7 @@ class CapsuleLearner(Learner):
     def finish(self, labels: Sequence[str], offsets: Tensor, rows: float) -> tuple[Memory, Task]:
         """The memory with this task in it, and with the old capsules as training left them."""
         number, plan, settings = self.memory.next_id, self.plan, self.settings
-        w = {name: value.cpu() for name, value in self.weights().items()}
+        w = {name: value.cpu() for name, value in joined(self.weights()).items()}
         own, vectors = ({name: w[name] for name in names} for names in (("head_weight", "head_bias"), VECTORS))
         route = (number, *plan.neighbours) if settings.capsule_width else ()
         parts = {}
