@@ -90,6 +90,8 @@ def say_learned(learned: Learned) -> None:
             "so it was kept away from their capsules."
             + ("" if learned.like else " Check that its labels are as meant.")
         )
+    if learned.distinct:
+        say("It is distinct: its rows taught it much that other domains get wrong, so later ones will not change it.")
     if learned.changed:
         say("It shared what it learned with earlier domains. On a sample of its texts:")
         rows = [(name, f"{share:.0%}") for name, share in learned.changed.items()]

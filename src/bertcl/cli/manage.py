@@ -41,7 +41,7 @@ def pin(model: options.ModelPath, domain: Name) -> None:
 def unpin(model: options.ModelPath, domain: Name) -> None:
     """Let a pinned domain gain from later domains again."""
     bertcl.Model.open(model).unpin(domain)
-    say(f"{domain!r} is not pinned. It gains from later domains, including any learned while it was pinned.")
+    say(f"{domain!r} is not pinned. Unless it is corrected, distinct or private, it gains from all later domains.")
 
 
 def remove(
@@ -105,6 +105,7 @@ def _say_purged(purged: Purged) -> None:
 def _domain_row(domain: DomainInfo) -> list[object]:
     held = domain.held_out
     scores = [held.rows, *(f"{x:.1%}" for x in (held.accuracy, held.macro_f1, held.commonest))] if held else [0, *"---"]
-    notes = ", ".join(["private"] * domain.private + ["pinned"] * domain.pinned + ["finds aspects"] * domain.extracts)
+    states = {"private": domain.private, "pinned": domain.pinned, "distinct": domain.distinct}
+    notes = ", ".join([state for state in states if states[state]] + ["finds aspects"] * domain.extracts)
     size = f"{domain.size / 1e6:.1f}"
     return [domain.name, ", ".join(domain.labels), f"{domain.rows:,}", *scores, size, domain.revision, notes]

@@ -41,13 +41,15 @@ class Task:
     pinned: bool = False
     corrected: bool = False
     """It has correction units, which need its features to stay as they are. So it is held as a pinned task is."""
+    distinct: bool = False
+    """It has ways of its own, which like tasks would wear away. So it is held too."""
     private: bool = False
     """It is always held, since what it reads has been trained on its rows and is for no other task."""
 
     def key(self, role: Role, owner: int | None = None) -> str:
         """The name under which this task finds a part. A held task has names of its own for what it reads."""
         name = f"{role}/{self.id if owner is None else owner}"
-        held = self.pinned or self.corrected or self.private
+        held = self.pinned or self.corrected or self.distinct or self.private
         return f"{name}@{self.id}" if held and role in ("capsule", "units") else name
 
     def reads(self) -> list[str]:
@@ -55,8 +57,8 @@ class Task:
         return [*shared, *(self.key("units", owner) for owner in self.lenders), self.key("own")]
 
     def live(self) -> Self:
-        """The task as it would be if it were neither pinned nor corrected."""
-        return replace(self, pinned=False, corrected=False)
+        """The task as it would be if it were not pinned, corrected or distinct."""
+        return replace(self, pinned=False, corrected=False, distinct=False)
 
 
 @dataclass(frozen=True)
@@ -98,9 +100,13 @@ class Memory:
         return self.with_task(copy).with_parts({new: source.parts[old] for new, old in keys if old in source.parts})
 
     def changed(self, old: Task, new: Task) -> Self:
-        """With a task pinned, unpinned or corrected. If it is held, it keeps today's version of all that it reads."""
+        """With a task that becomes held, or ceases to be. While held, it keeps today's version of all that it reads."""
         held = {key: self.parts[was] for key, was in zip(new.reads(), old.reads(), strict=True) if "@" in key}
         return self.with_task(new).with_parts(held).without([])
+
+    def with_distinct(self, task: Task) -> tuple[Self, Task]:
+        distinct = replace(task, distinct=True)
+        return self.changed(task, distinct), distinct
 
     def without(self, ids: Iterable[int]) -> Self:
         """Forget these tasks, and every part that no other task reads."""

@@ -164,6 +164,8 @@ class Learned(Shown):
     """The time spent learning to find aspects, apart from `seconds`. None if that was not learned."""
     guard: dict[str, Change] = field(default_factory=dict)
     """With a guard, how each domain's rows of it fared. Those for which the model chose have an empty name."""
+    distinct: bool = False
+    """It has ways of its own, so later domains will not change its polarity."""
 
 
 @dataclass(frozen=True)
@@ -188,6 +190,8 @@ class DomainInfo:
     """How many masked units it uses, by the domain that owns them."""
     private: bool = False
     """Whether it teaches no other domain, and answers only when it is named."""
+    distinct: bool = False
+    """Whether its polarity has ways of its own, so that later domains leave it as it is."""
 
 
 @dataclass(frozen=True)

@@ -47,4 +47,5 @@ def describe(snapshot: Snapshot, domain: Domain, owner_of: dict[int, str]) -> Do
         draws_on=draws,
         units=dict(+units),
         private=domain.private,
+        distinct=task.distinct,
     )

@@ -24,6 +24,7 @@ class StoredTask(_Record):
     evidence: float
     pinned: bool
     corrected: bool = False
+    distinct: bool = False
     private: bool = False
 
 

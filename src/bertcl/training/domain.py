@@ -91,7 +91,8 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
     if not after.stamp.tokenizer_fingerprint:
         after = replace(after, stamp=replace(after.stamp, tokenizer_fingerprint=engine.backbone.tokenizer_fingerprint))
     like, unlike = {name: kin[name] for name in kin if kin[name]}, tuple(name for name in kin if not kin[name])
-    return after, Learned(domain.name, revision, len(examples), evaluation, like, unlike, changed, seconds, extraction)
+    learned = Learned(domain.name, revision, len(examples), evaluation, like, unlike, changed, seconds, extraction)
+    return after, replace(learned, distinct=task.distinct)
 
 
 def _learn_other_kinds(

@@ -10,6 +10,7 @@ from bertcl.method.adapter import Weights
 from bertcl.method.memory import Memory, Task
 from bertcl.method.network import logits_of_each
 from bertcl.tasks.base import Dataset, Head, Kind
+from bertcl.training.distinct import watch
 from bertcl.training.kinship import balanced_sample, kinship
 from bertcl.training.learner import Plan
 from bertcl.training.loop import epochs_for
@@ -44,16 +45,19 @@ def learn_task(
         share = _justified(trainer, memory, plan.parent, dataset)
         sources = sorted(kin, reverse=True) or ([plan.parent.id] if plan.parent and share < 1 else [])
         head = _first_head(trainer, memory, plan, sources, dataset)
-    dev = kind.validation(held_out, dataset, trainer.context) if settings.best_epoch else None
-    learner = trainer.learner(memory, plan, head)
-    trainer.fit(learner, dataset, epochs_for(len(dataset.rows), settings), dev, share)
+    dev, learner = kind.validation(held_out, dataset, trainer.context), trainer.learner(memory, plan, head)
+    is_distinct = watch(trainer, learner, dev if plan.parent else None)
+    trainer.fit(learner, dataset, epochs_for(len(dataset.rows), settings), dev if settings.best_epoch else None, share)
     offsets = dataset.offsets
     if plan.parent and share < 1:
         offsets = match_rows([(plan.parent.labels, torch.tensor(plan.parent.offsets))], dataset.labels).lerp(
             offsets, share
         )
     memory, task = learner.finish(dataset.labels, offsets, len(items))
-    return consolidate(memory, task, {n: k for n, k in compared.items() if k}, settings), task, compared
+    memory = consolidate(memory, task, {n: k for n, k in compared.items() if k}, settings)
+    if is_distinct():
+        memory, task = memory.with_distinct(task)
+    return memory, task, compared
 
 
 def _compare(trainer: Trainer, memory: Memory, nearest: Sequence[Task], dataset: Dataset) -> dict[int, float]:

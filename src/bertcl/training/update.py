@@ -55,6 +55,8 @@ def _retrain(trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any],
     trainer.fit(learner, dataset, settings.update_epochs, kept=kind.kept(len(items), settings))
     memory, task = learner.finish(dataset.labels, dataset.offsets, old.evidence)
     task = replace(task, temperature=old.temperature)
+    if old.distinct:
+        memory, task = memory.with_distinct(task)
     if not old.corrected:
         return memory, task
     # The corrected texts are gone, so their centres follow the way that the features of these rows have moved.
