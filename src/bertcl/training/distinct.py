@@ -17,13 +17,13 @@ _FEWEST_WRONG, _MENDED = 8, 0.2
 
 def watch(trainer: Trainer, learner: Learner, held_out: Dataset | None) -> Callable[[], bool]:
     """Call this before the learner trains, and what it returns afterwards, which says whether the task is distinct."""
-    if not held_out or held_out.gold is None or (share := trainer.settings.distinct_from) is None:
+    if not held_out or (gold := held_out.gold) is None or (share := trainer.settings.distinct_from) is None:
         return lambda: False
 
     @torch.no_grad()
     def wrong() -> int:
         logits = trainer.quick(learner.weights()).logits(held_out.rows) + held_out.offsets
-        return int((logits.argmax(1) != held_out.gold).sum())
+        return int((logits.argmax(1) != gold).sum())
 
     before = wrong()
     return lambda: before >= max(_FEWEST_WRONG, share * len(held_out.rows)) and wrong() <= (1 - _MENDED) * before
