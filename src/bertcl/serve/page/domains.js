@@ -26,14 +26,15 @@ export async function loadDomains() {
   return domains;
 }
 
-function cells({ name, labels, rows, held_out, pinned, extracts, categories, revision, size, draws_on }) {
+function cells({ name, labels, rows, held_out, pinned, distinct, extracts, categories, revision, size, draws_on }) {
   const sources = Object.entries(draws_on)
     .filter(([other, share]) => other !== name && share >= LEAST_COUPLING)
     .sort((a, b) => b[1] - a[1])
     .slice(0, MOST_SOURCES);
   const skills = [extracts && "Finds aspects", categories.length && `Categories: ${categories.join(", ")}`];
+  const notes = [`Taught in revision ${revision}`, pinned && "pinned", distinct && "distinct"];
   return [
-    [el("strong", el("bdi", name)), el("small", `Taught in revision ${revision}${pinned ? ", pinned" : ""}`)],
+    [el("strong", el("bdi", name)), el("small", notes.filter(Boolean).join(", "))],
     [el("div.chips", labels.map((label) => chip(label))), el("small", skills.filter(Boolean).join(". "))],
     rows.toLocaleString("en"),
     held_out ? accuracy(held_out) : el("span.quiet", "Not measured"),
