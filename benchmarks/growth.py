@@ -7,7 +7,6 @@ Each size is a new process on distinct DMASTE reviews. A file of one review give
 
 import argparse
 import json
-import os
 import random
 import subprocess
 import sys
@@ -15,6 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from command import run_sampled
 from timing import describe_machine
 
 from bertcl import read
@@ -24,12 +24,11 @@ def analyze(texts, folder):
     """The seconds and the peak megabytes."""
     source = folder / "reviews.jsonl"
     source.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts), encoding="utf-8")
-    command = [sys.executable, "-m", "bertcl", "analyze", source, "--out", folder / f"{len(texts)}.csv"]
     start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    status, peak = run_sampled("analyze", source, "--out", folder / f"{len(texts)}.csv", stdout=subprocess.DEVNULL)
     if status:
         sys.exit(f"analyze failed on {len(texts)} reviews.")
-    return time.perf_counter() - start, usage.ru_maxrss / 1000
+    return time.perf_counter() - start, peak / 1e6
 
 
 def main(data, reviews):

@@ -10,10 +10,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
+from command import run_sampled
 
 from bertcl import read
 
@@ -57,15 +56,8 @@ def predict_memory(folder: Path, model: Path, domain: str) -> None:
     print("| rows | peak memory |\n|---|---|")
     for rows in (10_000, 100_000):
         arguments = [model, write(folder, "csv", rows), "--domain", domain, "--out", folder / "out.csv"]
-        process, peak = (
-            psutil.Popen([sys.executable, "-m", "bertcl", "predict", *arguments], stderr=subprocess.DEVNULL),
-            0,
-        )
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                peak = max(peak, process.memory_info().rss)
-            time.sleep(0.02)
-        assert process.returncode == 0
+        status, peak = run_sampled("predict", *arguments, stderr=subprocess.DEVNULL)
+        assert status == 0
         assert len(read(folder / "out.csv")) == rows
         print(f"| {rows:,} | {peak / 1e6:.0f} MB |", flush=True)
 

@@ -11,16 +11,14 @@ import random
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
-import time
 import warnings
 from dataclasses import replace
 from pathlib import Path
 
 import peers
-import psutil
 import torch
+from command import run_sampled
 from timing import clock, describe_machine, race, rate
 
 from bertcl import BertclWarning, Model
@@ -109,11 +107,8 @@ class Benchmark:
                 out.write({"text": f"{row.text} {number}", "aspect": row.aspect, "label": row.label})
         self.copy("memory", 19)
         command = ["learn", self.scratch / "memory", file, "--domain", "large", "--epochs=2", "--set=extract_epochs=1"]
-        process, peak = psutil.Popen([sys.executable, "-m", "bertcl", *command], stdout=subprocess.DEVNULL), 0
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.05)
-        print(f"\nLearning 35,000 rows and their finder: exit status {process.returncode}, peak {peak / 1e9:.2f} GB")
+        status, peak = run_sampled(*command, stdout=subprocess.DEVNULL)
+        print(f"\nLearning 35,000 rows and their finder: exit status {status}, peak {peak / 1e9:.2f} GB")
 
 
 if __name__ == "__main__":
