@@ -46,7 +46,7 @@ def conflicts(table: Table) -> list[str]:
     clashes = [rows for rows in asked.values() if len({row.label for _, row in rows}) > 1]
     if not clashes:
         return []
-    lines = some_lines([line for rows in clashes for line, _ in rows])
+    lines = some_lines(sorted(line for rows in clashes for line, _ in rows))
     shown = [
         f"{rows[0][1].aspect[:30]!r} in {rows[0][1].text[:50]!r}: "
         + ", ".join(f"{row.label!r} on line {line}" for line, row in rows[:4])
