@@ -89,7 +89,7 @@ class Settings(BaseModel):
     consolidation: NonNegativeFloat = 1.0
     """How far like tasks' capsules move towards a new one. One keeps each at a running mean; zero is off."""
     distinct_from: float | None = Field(default=0.25, ge=0, le=1)
-    """Later domains leave a domain as it is, if this share of its held-out rows was wrong until it learned them."""
+    """Later domains leave a domain as it is, if earlier ones got this share of its rows wrong."""
 
     caution: NonNegativeFloat = 0.0
     """A new task keeps half of what it learned if its parent got this many of its rows wrong. Zero keeps it all.

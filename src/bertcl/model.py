@@ -222,7 +222,10 @@ class Model:
         self._set_pin(domain, pinned=True)
 
     def unpin(self, domain: str) -> None:
-        """Let the domain gain from later domains again, including those learned while it was pinned."""
+        """Let the domain gain from later domains again, including those learned while it was pinned.
+
+        A corrected, distinct or private domain stays as it is.
+        """
         self._set_pin(domain, pinned=False)
 
     def remove(self, domain: str, *, purge: bool = False) -> Purged | None:

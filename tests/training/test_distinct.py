@@ -89,3 +89,13 @@ def test_the_commands_say_so(command, model_copy, tmp_path):
     said = command("learn", model_copy, train, "--domain", "client", "--dev", dev, "--no-extract", "--epochs", 8)
     assert "It is distinct" in said.out
     assert command("info", model_copy).out.count("distinct") == 1
+    assert "It is distinct, so" in command("unpin", model_copy, "client").out
+
+
+@pytest.mark.usefixtures("few_probes")
+def test_the_commands_say_that_a_corrected_domain_is_held(command, model_copy, tmp_path):
+    assert "It gains from later domains" in command("unpin", model_copy, "cameras").out
+    said = command("learn", model_copy, save_rows(tmp_path / "few.csv", PLAIN[:4]), "--domain", "cameras", "--update")
+    assert "later domains will not change it" in said.out
+    assert command("info", model_copy).out.count("corrected") == 1
+    assert "It is corrected, so" in command("unpin", model_copy, "cameras").out

@@ -91,7 +91,9 @@ def say_learned(learned: Learned) -> None:
             + ("" if learned.like else " Check that its labels are as meant.")
         )
     if learned.distinct:
-        say("It is distinct: its rows taught it much that other domains get wrong, so later ones will not change it.")
+        say("It is distinct: other domains get many of its rows wrong, so later ones will not change it.")
+    elif learned.corrected:
+        say("So that its corrections last, later domains will not change it.")
     if learned.changed:
         say("It shared what it learned with earlier domains. On a sample of its texts:")
         rows = [(name, f"{share:.0%}") for name, share in learned.changed.items()]

@@ -40,8 +40,12 @@ def pin(model: options.ModelPath, domain: Name) -> None:
 
 def unpin(model: options.ModelPath, domain: Name) -> None:
     """Let a pinned domain gain from later domains again."""
-    bertcl.Model.open(model).unpin(domain)
-    say(f"{domain!r} is not pinned. Unless it is corrected, distinct or private, it gains from all later domains.")
+    opened = bertcl.Model.open(model)
+    opened.unpin(domain)
+    if held := opened.domain(domain).held_as:
+        say(f"{domain!r} is not pinned. It is {' and '.join(held)}, so later domains still leave it as it is.")
+    else:
+        say(f"{domain!r} is not pinned. It gains from later domains, and from those learned while it was.")
 
 
 def remove(
@@ -105,7 +109,6 @@ def _say_purged(purged: Purged) -> None:
 def _domain_row(domain: DomainInfo) -> list[object]:
     held = domain.held_out
     scores = [held.rows, *(f"{x:.1%}" for x in (held.accuracy, held.macro_f1, held.commonest))] if held else [0, *"---"]
-    states = {"private": domain.private, "pinned": domain.pinned, "distinct": domain.distinct}
-    notes = ", ".join([state for state in states if states[state]] + ["finds aspects"] * domain.extracts)
+    notes = ", ".join(domain.held_as + ["finds aspects"] * domain.extracts)
     size = f"{domain.size / 1e6:.1f}"
     return [domain.name, ", ".join(domain.labels), f"{domain.rows:,}", *scores, size, domain.revision, notes]

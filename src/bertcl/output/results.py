@@ -166,6 +166,8 @@ class Learned(Shown):
     """With a guard, how each domain's rows of it fared. Those for which the model chose have an empty name."""
     distinct: bool = False
     """It has ways of its own, so later domains will not change its polarity."""
+    corrected: bool = False
+    """It holds corrections, so later domains will not change its polarity."""
 
 
 @dataclass(frozen=True)
@@ -192,6 +194,13 @@ class DomainInfo:
     """Whether it teaches no other domain, and answers only when it is named."""
     distinct: bool = False
     """Whether its polarity has ways of its own, so that later domains leave it as it is."""
+    corrected: bool = False
+    """Whether its polarity holds corrections, so that later domains leave it as it is."""
+
+    @property
+    def held_as(self) -> list[str]:
+        """Each reason why it does not gain from later domains."""
+        return [state for state in ("private", "pinned", "distinct", "corrected") if getattr(self, state)]
 
 
 @dataclass(frozen=True)

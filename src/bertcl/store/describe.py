@@ -48,4 +48,5 @@ def describe(snapshot: Snapshot, domain: Domain, owner_of: dict[int, str]) -> Do
         units=dict(+units),
         private=domain.private,
         distinct=task.distinct,
+        corrected=task.corrected,
     )

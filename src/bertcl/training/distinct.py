@@ -1,13 +1,15 @@
 """Does a domain have ways of its own, which the average of like domains would wear away?
 
-It can only be asked while its rows are at hand. It has if what it inherited gets many of its held-out rows wrong, and
-its training mended a good part of those. Noisy labels pass the first test and not the second.
+It can only be asked while its rows are at hand. After the ready model, any ordinary task is good at ordinary reviews,
+so many wrong answers are proof enough, and are known before training. From nothing, they may only mean that the earlier
+tasks are weak, or the labels noisy. There the domain must also mend a good part of them, on rows that it held out.
 """
 
 from collections.abc import Callable
 
 import torch
 
+from bertcl.config import Settings
 from bertcl.tasks.base import Dataset
 from bertcl.training.loop import Learner
 from bertcl.training.trainer import Trainer
@@ -15,9 +17,13 @@ from bertcl.training.trainer import Trainer
 _FEWEST_WRONG, _MENDED = 8, 0.2
 
 
+def too_many(wrong: float, rows: int, settings: Settings) -> bool:
+    return settings.distinct_from is not None and wrong >= max(_FEWEST_WRONG, settings.distinct_from * rows)
+
+
 def watch(trainer: Trainer, learner: Learner, held_out: Dataset | None) -> Callable[[], bool]:
     """Call this before the learner trains, and what it returns afterwards, which says whether the task is distinct."""
-    if not held_out or (gold := held_out.gold) is None or (share := trainer.settings.distinct_from) is None:
+    if not held_out or (gold := held_out.gold) is None or trainer.settings.distinct_from is None:
         return lambda: False
 
     @torch.no_grad()
@@ -26,4 +32,4 @@ def watch(trainer: Trainer, learner: Learner, held_out: Dataset | None) -> Calla
         return int((logits.argmax(1) != gold).sum())
 
     before = wrong()
-    return lambda: before >= max(_FEWEST_WRONG, share * len(held_out.rows)) and wrong() <= (1 - _MENDED) * before
+    return lambda: too_many(before, len(held_out.rows), trainer.settings) and wrong() <= (1 - _MENDED) * before

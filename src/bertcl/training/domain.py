@@ -74,6 +74,7 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
             memory, compared = unshared(snapshot.memory, memory), {n: 0.0 for n in compared if not compared[n]}
         kin = {by_task[n].name: kinship for n, kinship in compared.items() if by_task[n] is not snapshot.start}
         family = next((by_task[number].family for number, kinship in compared.items() if kinship), task.id)
+        family = task.id if task.distinct and snapshot.start else family
         domain = Domain(
             name=request.name, tasks={POLARITY.name: task.id}, family=family, rows=len(examples), terms=terms
         )
@@ -92,7 +93,7 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
         after = replace(after, stamp=replace(after.stamp, tokenizer_fingerprint=engine.backbone.tokenizer_fingerprint))
     like, unlike = {name: kin[name] for name in kin if kin[name]}, tuple(name for name in kin if not kin[name])
     learned = Learned(domain.name, revision, len(examples), evaluation, like, unlike, changed, seconds, extraction)
-    return after, replace(learned, distinct=task.distinct)
+    return after, replace(learned, distinct=task.distinct, corrected=task.corrected)
 
 
 def _learn_other_kinds(

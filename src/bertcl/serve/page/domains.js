@@ -26,13 +26,14 @@ export async function loadDomains() {
   return domains;
 }
 
-function cells({ name, labels, rows, held_out, pinned, distinct, extracts, categories, revision, size, draws_on }) {
+function cells(domain) {
+  const { name, labels, rows, held_out, extracts, categories, revision, size, draws_on } = domain;
   const sources = Object.entries(draws_on)
     .filter(([other, share]) => other !== name && share >= LEAST_COUPLING)
     .sort((a, b) => b[1] - a[1])
     .slice(0, MOST_SOURCES);
   const skills = [extracts && "Finds aspects", categories.length && `Categories: ${categories.join(", ")}`];
-  const notes = [`Taught in revision ${revision}`, pinned && "pinned", distinct && "distinct"];
+  const notes = [`Taught in revision ${revision}`, ...["pinned", "distinct", "corrected"].filter((state) => domain[state])];
   return [
     [el("strong", el("bdi", name)), el("small", notes.filter(Boolean).join(", "))],
     [el("div.chips", labels.map((label) => chip(label))), el("small", skills.filter(Boolean).join(". "))],
