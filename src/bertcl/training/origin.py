@@ -56,11 +56,13 @@ def find_origin(trainer: Trainer, memory: Memory, nearest: Sequence[Task], datas
     judges = {n: k for n, k in ordinary.items() if k and set(dataset.labels) <= set(memory.tasks[n].labels)}
     if not (ready and judges):
         return among(compared)
-    if not too_many((mistaken := among(judges).wrong or 0.0) * rows, rows, settings):
-        return replace(among(ordinary), distinct=False)
-    if any(distinct.values()) and (share := among(distinct).wrong) is not None and share < mistaken:
-        return replace(among(distinct), distinct=True)
-    return replace(among(ordinary), distinct=True)
+    mistaken = among(judges).wrong or 0.0
+    is_distinct = too_many(mistaken * rows, rows, settings)
+    if is_distinct and any(distinct.values()):
+        theirs = among(distinct)
+        if theirs.wrong is not None and theirs.wrong < mistaken:
+            return replace(theirs, distinct=True)
+    return replace(among(ordinary), distinct=is_distinct)
 
 
 def _compare(trainer: Trainer, memory: Memory, nearest: Sequence[Task], dataset: Dataset) -> dict[int, float]:
