@@ -9,6 +9,7 @@ from bertcl import Example, Model
 
 WORDS = {"great": "positive", "lovely": "positive", "awful": "negative", "terrible": "negative"}
 QUICKLY = {"extract": False, "min_steps": 12}
+MIXED = [Example(f"The {thing} is good and bad.", thing, "mixed") for thing in ("rack", "stand", "light", "seat")]
 
 
 def ordinary(*things):
@@ -75,3 +76,26 @@ def test_a_second_client_with_those_conventions_starts_from_the_first(model):
 def test_it_is_found_when_the_latest_domain_lacks_one_of_its_labels(model):
     rows = strict("brake") + [Example(f"It has a {thing}.", thing, "neutral") for thing in ("rack", "stand", "light")]
     assert model.learn("second", rows, **QUICKLY).distinct
+
+
+def test_a_client_with_an_extra_label_is_found_too(model):
+    shop = scores(model, "shop")
+    assert model.learn("second", strict("brake") + MIXED, **QUICKLY).distinct
+    assert scores(model, "shop") == shop
+
+
+def test_an_ordinary_domain_with_an_extra_label_passes_the_client_by(model):
+    later = model.learn("later", ordinary("price", "list price", "lamp") + MIXED, **QUICKLY)
+    assert not later.distinct and list(later.like) == ["shop"]
+    assert "client" not in model.domain("later").draws_on
+
+
+@pytest.mark.parametrize("taught_by", ["an update", "a domain that escaped the test"])
+def test_conventions_in_an_ordinary_domain_do_not_make_the_next_one_distinct(model, taught_by):
+    if taught_by == "an update":
+        model.learn(name := "shop", strict("brake"), update=True, **QUICKLY)
+    else:
+        model.remove("client")
+        model.learn(name := "escaped", strict("brake"), distinct_from=None, caution=0, extract=False)
+    later = model.learn("later", ordinary("price", "list price", "sale price"), **QUICKLY)
+    assert not later.distinct and name not in later.like

@@ -35,17 +35,17 @@ def info(model: options.ModelPath, revision: options.Revision = None, as_json: o
 def pin(model: options.ModelPath, domain: Name) -> None:
     """Keep a domain's answers exactly as they are, whatever is learned later."""
     bertcl.Model.open(model).pin(domain)
-    say(f"{domain!r} is pinned. Its answers stay as they are until you unpin it.")
+    say(f"{domain!r} is pinned. Later domains leave its answers as they are.")
 
 
 def unpin(model: options.ModelPath, domain: Name) -> None:
-    """Let a pinned domain gain from later domains again."""
+    """Let a pinned domain gain from later domains again, unless it is corrected, distinct or private."""
     opened = bertcl.Model.open(model)
     opened.unpin(domain)
     if held := opened.domain(domain).held_as:
         say(f"{domain!r} is not pinned. It is {' and '.join(held)}, so later domains still leave it as it is.")
     else:
-        say(f"{domain!r} is not pinned. It gains from later domains, and from those learned while it was.")
+        say(f"{domain!r} is not pinned. It gains from later domains, and from any that it missed.")
 
 
 def remove(

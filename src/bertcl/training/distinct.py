@@ -1,8 +1,8 @@
 """Does a domain have ways of its own, which the average of like domains would wear away?
 
-It can only be asked while its rows are at hand. After the ready model, any ordinary task is good at ordinary reviews,
-so many wrong answers are proof enough, and are known before training. From nothing, they may only mean that the earlier
-tasks are weak, or the labels noisy. There the domain must also mend a good part of them, on rows that it held out.
+It can only be asked while its rows are at hand. The ready model is good at ordinary reviews, so many wrong answers
+from it are proof enough, and are known before training. Without it, they may only mean that the earlier tasks are weak,
+or the labels noisy. There the domain must also mend a good part of them, on rows that it held out.
 """
 
 from collections.abc import Callable

@@ -67,8 +67,9 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
         domain = replace(old.with_task(POLARITY.name, task.id), rows=old.rows + len(examples))
     else:
         by_task = {each.task: each for each in nearest}
+        ready = memory.tasks[snapshot.start.task] if snapshot.start else None
         memory, task, compared = learn_task(
-            trainer, memory, POLARITY, items, [*map(memory.tasks.__getitem__, by_task)], held_out
+            trainer, memory, POLARITY, items, [*map(memory.tasks.__getitem__, by_task)], held_out, ready
         )
         if went_wrong(trainer, snapshot.memory, memory, task, next(filter(compared.get, compared), None), examples):
             memory, compared = unshared(snapshot.memory, memory), {n: 0.0 for n in compared if not compared[n]}

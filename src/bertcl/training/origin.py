@@ -1,8 +1,10 @@
 """Where a task whose rows each have one label starts: which earlier tasks are its kin, and how well they answer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
+
+import torch
 
 from bertcl.method.memory import Memory, Task
 from bertcl.method.network import logits_of_each
@@ -11,7 +13,7 @@ from bertcl.training.distinct import too_many
 from bertcl.training.kinship import balanced_sample, kinship
 from bertcl.training.learner import Plan
 from bertcl.training.trainer import Trainer
-from bertcl.training.transfer import plan_for
+from bertcl.training.transfer import parent_among, plan_for
 
 _KINSHIP_ROWS, _CHECKED_ROWS = 64, 128
 
@@ -37,39 +39,51 @@ class Origin:
         return 1 / (1 + (caution / (1 + self.wrong * rows)) ** 2)
 
 
-def find_origin(trainer: Trainer, memory: Memory, nearest: Sequence[Task], dataset: Dataset) -> Origin:
+def find_origin(
+    trainer: Trainer, memory: Memory, nearest: Sequence[Task], dataset: Dataset, ready: Task | None
+) -> Origin:
     """After the ready model, an ordinary task draws on no distinct one, and a distinct one on the better side."""
-    settings, rows, ready = trainer.settings, len(dataset.rows), trainer.settings.start == "ready"
-    compared = _compare(trainer, memory, nearest, dataset) if settings.warm_start else {}
+    settings = trainer.settings
+    compared = _compare(trainer, memory, nearest, dataset, ready) if settings.warm_start else {}
+    kin = {number: likeness for number, likeness in compared.items() if likeness}
 
     @cache
-    def wrong(parent: int) -> float | None:
-        return _wrong(trainer, memory, memory.tasks[parent], dataset)
+    def wrong(task: int) -> float:
+        return _wrong(trainer, memory, memory.tasks[task], dataset)
 
-    def among(tasks: Mapping[int, float]) -> Origin:
-        plan = plan_for(memory, dataset.labels, nearest, {n: k for n, k in tasks.items() if k}, settings)
-        return Origin(plan, tasks, wrong(plan.parent.id) if plan.parent and (ready or settings.caution) else None)
+    def among(tasks: Mapping[int, float], *, distinct: bool | None) -> Origin:
+        plan = plan_for(memory, dataset.labels, nearest, tasks, settings)
+        parent = plan.parent if plan.parent and set(dataset.labels) <= set(plan.parent.labels) else None
+        kept = {number: likeness for number, likeness in compared.items() if number in tasks or not likeness}
+        return Origin(plan, kept, wrong(parent.id) if parent and settings.caution else None, distinct)
 
-    ordinary, distinct = (
-        {n: k for n, k in compared.items() if not k or memory.tasks[n].distinct == side} for side in (False, True)
-    )
-    judges = {n: k for n, k in ordinary.items() if k and set(dataset.labels) <= set(memory.tasks[n].labels)}
-    if not (ready and judges):
-        return among(compared)
-    mistaken = among(judges).wrong or 0.0
-    is_distinct = too_many(mistaken * rows, rows, settings)
-    if is_distinct and any(distinct.values()):
-        theirs = among(distinct)
-        if theirs.wrong is not None and theirs.wrong < mistaken:
-            return replace(theirs, distinct=True)
-    return replace(among(ordinary), distinct=is_distinct)
+    shared = set(dataset.labels) & set(ready.labels if ready else ())
+    able = {n: k for n, k in kin.items() if shared <= set(memory.tasks[n].labels)}
+    judges = {n: k for n, k in able.items() if not memory.tasks[n].distinct}
+    if not ready or len(shared) < 2 or not judges:
+        return among(kin, distinct=None)
+    rows = len(_rows_known_to(ready, dataset))
+
+    def contradicts(task: int) -> bool:
+        return too_many(wrong(task) * rows, rows, settings)
+
+    ordinary = {n: k for n, k in kin.items() if not memory.tasks[n].distinct}
+    if contradicts(judge := parent_among(judges)) and contradicts(ready.id):
+        others = {n: k for n, k in able.items() if n not in judges}
+        return among(others if others and wrong(parent_among(others)) < wrong(judge) else ordinary, distinct=True)
+    # An update can teach a task conventions without making it distinct.
+    while len(ordinary) > 1 and contradicts(parent := parent_among(ordinary)):
+        del ordinary[parent]
+    return among(ordinary, distinct=False)
 
 
-def _compare(trainer: Trainer, memory: Memory, nearest: Sequence[Task], dataset: Dataset) -> dict[int, float]:
-    """The kinship of the nearest tasks, and of the latest, which carries what all before it learned."""
+def _compare(
+    trainer: Trainer, memory: Memory, nearest: Sequence[Task], dataset: Dataset, ready: Task | None
+) -> dict[int, float]:
+    """The kinship of the nearest tasks, the ready model's, and the latest, which carries what all before it learned."""
     assert dataset.gold is not None
-    latest = max((task.id for task in nearest), default=None)
-    candidates = [task for rank, task in enumerate(nearest) if rank < trainer.settings.candidates or task.id == latest]
+    always = {max((task.id for task in nearest), default=None), ready.id if ready else None}
+    candidates = [task for rank, task in enumerate(nearest) if rank < trainer.settings.candidates or task.id in always]
     sample = balanced_sample(dataset.gold, _KINSHIP_ROWS, trainer.generator)
     rows, names = [dataset.rows[index] for index in sample], [dataset.labels[index] for index in dataset.gold[sample]]
     tasks = [task for task in candidates if len(set(task.labels) & set(dataset.labels)) > 1]
@@ -78,11 +92,17 @@ def _compare(trainer: Trainer, memory: Memory, nearest: Sequence[Task], dataset:
     return dict(sorted(((task.id, kin.get(task.id, 0.0)) for task in candidates), key=lambda pair: -pair[1]))
 
 
-def _wrong(trainer: Trainer, memory: Memory, parent: Task, dataset: Dataset) -> float | None:
+def _rows_known_to(task: Task, dataset: Dataset) -> list[int]:
     assert dataset.gold is not None
-    if not set(dataset.labels) <= set(parent.labels):
-        return None
-    step = max(1, len(dataset.rows) // _CHECKED_ROWS)
-    logits = Head.of(parent, trainer.quick(memory.weights(parent))).logits(dataset.rows[::step])
-    answers = logits[:, [parent.labels.index(label) for label in dataset.labels]].argmax(1)
-    return float((answers != dataset.gold[::step]).float().mean())
+    return [row for row, label in enumerate(dataset.gold.tolist()) if dataset.labels[label] in task.labels]
+
+
+def _wrong(trainer: Trainer, memory: Memory, task: Task, dataset: Dataset) -> float:
+    """The share that it gets wrong, of the rows whose label it has."""
+    assert dataset.gold is not None
+    rows = _rows_known_to(task, dataset)
+    rows = rows[:: max(1, len(rows) // _CHECKED_ROWS)]
+    shared = [number for number, label in enumerate(dataset.labels) if label in task.labels]
+    logits = Head.of(task, trainer.quick(memory.weights(task))).logits([dataset.rows[row] for row in rows])
+    best = logits[:, [task.labels.index(dataset.labels[number]) for number in shared]].argmax(1)
+    return float((torch.tensor(shared)[best] != dataset.gold[rows]).float().mean())

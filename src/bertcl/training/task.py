@@ -24,8 +24,9 @@ def learn_task(
     items: Sequence[Any],
     nearest: Sequence[Task],
     held_out: Sequence[Any] = (),
+    ready: Task | None = None,
 ) -> tuple[Memory, Task, dict[int, float]]:
-    """Add a task. `nearest` are the earlier ones of its kind, by their words.
+    """Add a task. `nearest` are the earlier ones of its kind, by their words, and `ready` the ready model's.
 
     Also returns the kinship of each that it was compared with, the closest first.
     """
@@ -36,7 +37,7 @@ def learn_task(
         share = kind.kept(len(items), settings) if plan.parent else 1.0
         head = extended_head(dataset.head(trainer.backbone.encoder.hidden), dataset.labels, memory, plan.parent)
     else:
-        origin = find_origin(trainer, memory, nearest, dataset)
+        origin = find_origin(trainer, memory, nearest, dataset, ready)
         plan, share = origin.plan, origin.justified(len(dataset.rows), settings.caution)
         sources = sorted(origin.kin, reverse=True) or ([plan.parent.id] if plan.parent and share < 1 else [])
         head = _first_head(trainer, memory, plan, sources, dataset)

@@ -12,6 +12,12 @@ from bertcl.method.part import Part
 from bertcl.training.learner import Plan
 
 
+def parent_among(kin: Mapping[int, float]) -> int:
+    """The latest of the close kin."""
+    closest = max(kin.values())
+    return max(task for task in kin if kin[task] >= closest / 2)
+
+
 def plan_for(
     memory: Memory, labels: Sequence[str], earlier: Sequence[Task], kin: Mapping[int, float], settings: Settings
 ) -> Plan:
@@ -23,9 +29,7 @@ def plan_for(
     if not earlier:
         return Plan()
     # With no kin, the latest task still has better features to offer than chance has, and a copy does it no harm.
-    closest = max(kin.values(), default=0.0)
-    latest = max((task for task in kin if kin[task] >= closest / 2), default=max(task.id for task in earlier))
-    parent = memory.tasks[latest].live()
+    parent = memory.tasks[parent_among(kin) if kin else max(task.id for task in earlier)].live()
     # A capsule that lacks one of these labels goes on being trained without it, and would take this task along.
     able = [task for task in kin if set(labels) <= set(memory.tasks[task].labels) and memory.tasks[task].route]
     neighbours = sorted(able, key=lambda task: task != parent.id)[: settings.neighbours]
