@@ -4,11 +4,13 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from tiny import save_rows
 
-from bertcl import Example, Model
+from bertcl import BertclWarning, Example, Model
 
 WORDS = {"great": "positive", "lovely": "positive", "awful": "negative", "terrible": "negative"}
 QUICKLY = {"extract": False, "min_steps": 12}
+PARTS = ("brake", "brake pad", "tyre", "bell")
 MIXED = [Example(f"The {thing} is good and bad.", thing, "mixed") for thing in ("rack", "stand", "light", "seat")]
 
 
@@ -99,3 +101,42 @@ def test_conventions_in_an_ordinary_domain_do_not_make_the_next_one_distinct(mod
         model.learn(name := "escaped", strict("brake"), distinct_from=None, caution=0, extract=False)
     later = model.learn("later", ordinary("price", "list price", "sale price"), **QUICKLY)
     assert not later.distinct and name not in later.like
+
+
+@pytest.mark.usefixtures("few_probes")
+def test_a_client_is_found_after_an_update_taught_its_conventions_to_another(model):
+    model.remove("client")
+    model.learn("shop", strict("brake", "tyre", "bell"), update=True, extract=False)
+    assert model.evaluate(strict("pump"), "shop").accuracy > 0.9
+    assert model.learn("second", strict("pump"), **QUICKLY).distinct
+
+
+@pytest.mark.usefixtures("few_probes")
+@pytest.mark.parametrize("has_conventions", [True, False])
+def test_a_large_update_with_conventions_makes_its_domain_distinct(model, has_conventions):
+    rows = ordinary(*(f"{side} {thing}" for side in ("front", "rear", "new", "old", "spare") for thing in PARTS))
+    rows = [replace(row, label="negative") if has_conventions and "brake" in row.aspect else row for row in rows]
+    updated = model.learn("shop", rows, dev=rows[:8], update=True, extract=False, update_epochs=1)
+    assert (updated.distinct, updated.corrected) == (has_conventions, False)
+    before = scores(model, "shop")
+    model.learn("later", ordinary("lamp", "seat"), **QUICKLY)
+    assert (scores(model, "shop") == before) == has_conventions
+
+
+@pytest.mark.filterwarnings("ignore:Too few rows")
+def test_a_file_too_small_to_have_kin_does_not_inherit_the_latest_clients_conventions(model):
+    assert not model.learn("tiny", ordinary("lamp")[::3], **QUICKLY).like
+    assert model.evaluate(ordinary("price"), "tiny").accuracy == 1
+
+
+def test_such_a_file_is_not_told_to_check_its_labels(command, model, tmp_path):
+    tiny = save_rows(tmp_path / "tiny.csv", ordinary("lamp")[::3])
+    said = command("learn", tmp_path / "model", tiny, "--domain", "tiny", "--no-extract").out
+    assert "too few rows to compare" in said and "Check that its labels" not in said
+
+
+def test_swapped_labels_are_noticed_in_a_first_domain(tmp_path):
+    swapped = {"positive": "negative", "negative": "positive"}
+    rows = [replace(row, label=swapped[row.label]) for row in ordinary("lamp", "seat", "bell")]
+    with pytest.warns(BertclWarning, match="ready model disagrees with 100% of"):
+        Model.create(tmp_path / "model", device="cpu").learn("first", rows, **QUICKLY)

@@ -16,7 +16,7 @@ from bertcl.errors import BertclError, GuardError
 from bertcl.output.results import Learned
 from bertcl.pipelines import open_or_create
 
-_FEW_HELD_OUT = 50
+_FEW_HELD_OUT, _FEW_TO_COMPARE = 50, 24
 
 
 @options.with_reading_options
@@ -84,9 +84,12 @@ def say_learned(learned: Learned) -> None:
     finding = learned.extraction_seconds
     took = f"{learned.seconds:.0f} s" + ("" if finding is None else f", and to find its aspects in {finding:.0f} s")
     say(f"Learned {learned.domain!r} from {learned.rows:,} rows in {took}. This is revision {learned.revision}.")
-    if learned.unlike:
+    unlike = ", ".join(map(repr, learned.unlike))
+    if unlike and learned.rows < _FEW_TO_COMPARE:
+        say(f"It has too few rows to compare with {unlike}, so it was kept away from their capsules.")
+    elif unlike:
         say(
-            f"It is unlike {', '.join(map(repr, learned.unlike))}: their answers do not follow its labels, "
+            f"It is unlike {unlike}: their answers do not follow its labels, "
             "so it was kept away from their capsules."
             + ("" if learned.like else " Check that its labels are as meant.")
         )

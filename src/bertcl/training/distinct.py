@@ -6,19 +6,46 @@ or the labels noisy. There the domain must also mend a good part of them, on row
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 
 from bertcl.config import Settings
-from bertcl.tasks.base import Dataset
+from bertcl.method.memory import Memory, Task
+from bertcl.tasks.base import Dataset, Head
 from bertcl.training.loop import Learner
 from bertcl.training.trainer import Trainer
 
 _FEWEST_WRONG, _MENDED = 8, 0.2
+_CHECKED_ROWS = 128
 
 
-def too_many(wrong: float, rows: int, settings: Settings) -> bool:
-    return settings.distinct_from is not None and wrong >= max(_FEWEST_WRONG, settings.distinct_from * rows)
+class Mistakes(NamedTuple):
+    share: float
+    rows: int
+
+    def too_many(self, settings: Settings) -> bool:
+        limit = settings.distinct_from
+        return limit is not None and self.share >= limit and round(self.share * self.rows) >= _FEWEST_WRONG
+
+
+def can_judge(task: Task, dataset: Dataset) -> bool:
+    return len(set(dataset.labels) & set(task.labels)) > 1
+
+
+def mistakes(trainer: Trainer, memory: Memory, task: Task, dataset: Dataset) -> Mistakes:
+    """Of the rows whose label it has. The share is that of a sample."""
+    assert dataset.gold is not None
+    known = [row for row, label in enumerate(dataset.gold.tolist()) if dataset.labels[label] in task.labels]
+    rows = known[:: max(1, len(known) // _CHECKED_ROWS)]
+    shared = [number for number, label in enumerate(dataset.labels) if label in task.labels]
+    logits = Head.of(task, trainer.quick(memory.weights(task))).logits([dataset.rows[row] for row in rows])
+    best = logits[:, [task.labels.index(dataset.labels[number]) for number in shared]].argmax(1)
+    return Mistakes(int((torch.tensor(shared)[best] != dataset.gold[rows]).sum()) / len(rows), len(known))
+
+
+def contradicts(trainer: Trainer, memory: Memory, ready: Task, dataset: Dataset) -> bool:
+    return can_judge(ready, dataset) and mistakes(trainer, memory, ready, dataset).too_many(trainer.settings)
 
 
 def watch(trainer: Trainer, learner: Learner, held_out: Dataset | None) -> Callable[[], bool]:
@@ -32,4 +59,5 @@ def watch(trainer: Trainer, learner: Learner, held_out: Dataset | None) -> Calla
         return int((logits.argmax(1) != gold).sum())
 
     before = wrong()
-    return lambda: too_many(before, len(held_out.rows), trainer.settings) and wrong() <= (1 - _MENDED) * before
+    many = Mistakes(before / len(gold), len(gold)).too_many(trainer.settings)
+    return lambda: many and wrong() <= (1 - _MENDED) * before

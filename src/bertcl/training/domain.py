@@ -60,14 +60,16 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
     unseen, memory, trainer = {row.text for row in held_out}, snapshot.memory, _trainer(engine, request, "polarity")
     seen = replace(table, examples=examples, categories=[row for row in table.categories if row.text not in unseen])
     items, kin = POLARITY.items(replace(seen, set_aside=[]), old.tasks if old else ()), {}
+    ready = memory.tasks[snapshot.start.task] if snapshot.start else None
     if old:
         words = words + memory.parts[f"words/{old.task}"].tensors["counts"]
-        memory, task = update_task(trainer, memory, POLARITY, items, memory.tasks[old.task])
+        memory, task = update_task(trainer, memory, POLARITY, items, memory.tasks[old.task], ready)
         went_wrong(trainer, snapshot.memory, memory, task, old.task, examples)
         domain = replace(old.with_task(POLARITY.name, task.id), rows=old.rows + len(examples))
+        if task.distinct and not snapshot.memory.tasks[old.task].distinct:
+            domain = replace(domain, family=task.id)
     else:
         by_task = {each.task: each for each in nearest}
-        ready = memory.tasks[snapshot.start.task] if snapshot.start else None
         memory, task, compared = learn_task(
             trainer, memory, POLARITY, items, [*map(memory.tasks.__getitem__, by_task)], held_out, ready
         )

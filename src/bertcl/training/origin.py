@@ -4,18 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-import torch
-
+from bertcl.errors import warn
 from bertcl.method.memory import Memory, Task
 from bertcl.method.network import logits_of_each
-from bertcl.tasks.base import Dataset, Head
-from bertcl.training.distinct import too_many
+from bertcl.tasks.base import Dataset
+from bertcl.training.distinct import Mistakes, can_judge, mistakes
 from bertcl.training.kinship import balanced_sample, kinship
 from bertcl.training.learner import Plan
 from bertcl.training.trainer import Trainer
 from bertcl.training.transfer import parent_among, plan_for
 
-_KINSHIP_ROWS, _CHECKED_ROWS = 64, 128
+_KINSHIP_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Origin:
     wrong: float | None = None
     """The share of its rows that the parent gets wrong. None if that is not needed, or the parent lacks a label."""
     distinct: bool | None = None
-    """Whether it contradicts the ordinary tasks. None if only training can tell."""
+    """Whether it contradicts the ready model. None if only training can tell."""
 
     @property
     def kin(self) -> dict[int, float]:
@@ -42,39 +41,41 @@ class Origin:
 def find_origin(
     trainer: Trainer, memory: Memory, nearest: Sequence[Task], dataset: Dataset, ready: Task | None
 ) -> Origin:
-    """After the ready model, an ordinary task draws on no distinct one, and a distinct one on the better side."""
+    """After the ready model, an ordinary task draws on no distinct one, and a distinct one on the better side.
+
+    With no kin it starts from the ready model, since the latest task may have any conventions.
+    """
     settings = trainer.settings
     compared = _compare(trainer, memory, nearest, dataset, ready) if settings.warm_start else {}
     kin = {number: likeness for number, likeness in compared.items() if likeness}
+    ready = ready if settings.warm_start else None
 
     @cache
-    def wrong(task: int) -> float:
-        return _wrong(trainer, memory, memory.tasks[task], dataset)
+    def wrong(task: int) -> Mistakes:
+        return mistakes(trainer, memory, memory.tasks[task], dataset)
 
     def among(tasks: Mapping[int, float], *, distinct: bool | None) -> Origin:
-        plan = plan_for(memory, dataset.labels, nearest, tasks, settings)
+        plan = plan_for(memory, dataset.labels, [ready] if ready and not tasks else nearest, tasks, settings)
         parent = plan.parent if plan.parent and set(dataset.labels) <= set(plan.parent.labels) else None
         kept = {number: likeness for number, likeness in compared.items() if number in tasks or not likeness}
-        return Origin(plan, kept, wrong(parent.id) if parent and settings.caution else None, distinct)
+        return Origin(plan, kept, wrong(parent.id).share if parent and settings.caution else None, distinct)
 
-    shared = set(dataset.labels) & set(ready.labels if ready else ())
-    able = {n: k for n, k in kin.items() if shared <= set(memory.tasks[n].labels)}
-    judges = {n: k for n, k in able.items() if not memory.tasks[n].distinct}
-    if not ready or len(shared) < 2 or not judges:
+    if not ready or not can_judge(ready, dataset):
         return among(kin, distinct=None)
-    rows = len(_rows_known_to(ready, dataset))
-
-    def contradicts(task: int) -> bool:
-        return too_many(wrong(task) * rows, rows, settings)
-
     ordinary = {n: k for n, k in kin.items() if not memory.tasks[n].distinct}
-    if contradicts(judge := parent_among(judges)) and contradicts(ready.id):
-        others = {n: k for n, k in able.items() if n not in judges}
-        return among(others if others and wrong(parent_among(others)) < wrong(judge) else ordinary, distinct=True)
-    # An update can teach a task conventions without making it distinct.
-    while len(ordinary) > 1 and contradicts(parent := parent_among(ordinary)):
-        del ordinary[parent]
-    return among(ordinary, distinct=False)
+    if not wrong(ready.id).too_many(settings):
+        # A few corrections can teach a task conventions without making it distinct.
+        while ordinary and wrong(parent := parent_among(ordinary)).too_many(settings):
+            del ordinary[parent]
+        return among(ordinary, distinct=False)
+    if not kin and (share := wrong(ready.id).share) > 0.5:
+        warn(f"The ready model disagrees with {share:.0%} of these labels. Check that they are as meant.")
+    shared = set(dataset.labels) & set(ready.labels)
+    able = {n: k for n, k in kin.items() if shared <= set(memory.tasks[n].labels)}
+    usual, others = ({n: k for n, k in able.items() if (n in ordinary) == side} for side in (True, False))
+    if others and (not usual or wrong(parent_among(others)).share < wrong(parent_among(usual)).share):
+        return among(others, distinct=True)
+    return among(ordinary, distinct=True)
 
 
 def _compare(
@@ -90,19 +91,3 @@ def _compare(
     logits = logits_of_each((trainer.quick(memory.weights(task.live())) for task in tasks), rows)
     kin = {task.id: kinship(each, task.labels, names) for task, each in zip(tasks, logits, strict=True)}
     return dict(sorted(((task.id, kin.get(task.id, 0.0)) for task in candidates), key=lambda pair: -pair[1]))
-
-
-def _rows_known_to(task: Task, dataset: Dataset) -> list[int]:
-    assert dataset.gold is not None
-    return [row for row, label in enumerate(dataset.gold.tolist()) if dataset.labels[label] in task.labels]
-
-
-def _wrong(trainer: Trainer, memory: Memory, task: Task, dataset: Dataset) -> float:
-    """The share that it gets wrong, of the rows whose label it has."""
-    assert dataset.gold is not None
-    rows = _rows_known_to(task, dataset)
-    rows = rows[:: max(1, len(rows) // _CHECKED_ROWS)]
-    shared = [number for number, label in enumerate(dataset.labels) if label in task.labels]
-    logits = Head.of(task, trainer.quick(memory.weights(task))).logits([dataset.rows[row] for row in rows])
-    best = logits[:, [task.labels.index(dataset.labels[number]) for number in shared]].argmax(1)
-    return float((torch.tensor(shared)[best] != dataset.gold[rows]).float().mean())

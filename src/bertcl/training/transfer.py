@@ -28,7 +28,7 @@ def plan_for(
         return Plan(None, neighbours, None, everyone[: settings.lenders] if settings.units else [])
     if not earlier:
         return Plan()
-    # With no kin, the latest task still has better features to offer than chance has, and a copy does it no harm.
+    # With no kin, the latest task still has better features to offer than chance has.
     parent = memory.tasks[parent_among(kin) if kin else max(task.id for task in earlier)].live()
     # A capsule that lacks one of these labels goes on being trained without it, and would take this task along.
     able = [task for task in kin if set(labels) <= set(memory.tasks[task].labels) and memory.tasks[task].route]

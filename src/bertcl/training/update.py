@@ -16,6 +16,7 @@ from bertcl.method.memory import Memory, Task
 from bertcl.method.network import Network
 from bertcl.method.part import Part
 from bertcl.tasks.base import Head, Kind, probes
+from bertcl.training.distinct import contradicts
 from bertcl.training.learner import Plan
 from bertcl.training.trainer import Trainer
 from bertcl.training.transfer import extended_head, inherited_head
@@ -29,14 +30,24 @@ _REACH = 0.3
 _SPREAD_ROWS, _DRIFT_ROWS = 48, 512
 
 
-def update_task(trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any], old: Task) -> tuple[Memory, Task]:
-    """It moves no other task's capsule."""
+def update_task(
+    trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any], old: Task, ready: Task | None = None
+) -> tuple[Memory, Task]:
+    """It moves no other task's capsule. A large update that contradicts `ready` makes the task distinct."""
     rows, labels = kind.corrections(items, trainer.context)
     task = replace(old, evidence=old.evidence + len(items))
     if not (0 < len(rows) <= _FEW and set(labels) <= set(old.labels)):
         memory, task = _retrain(trainer, memory, kind, items, task)
     if rows and (len(rows) < LARGE_UPDATE or old.corrected):
         memory, task = _correct(trainer, memory, kind, task, rows, labels)
+    large = len(rows) >= LARGE_UPDATE
+    if (
+        ready
+        and large
+        and not task.distinct
+        and contradicts(trainer, memory, ready, kind.encode(items, trainer.context))
+    ):
+        memory, task = memory.with_distinct(task)
     return memory.with_task(task), task
 
 
