@@ -66,8 +66,6 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
         memory, task = update_task(trainer, memory, POLARITY, items, memory.tasks[old.task], ready)
         went_wrong(trainer, snapshot.memory, memory, task, old.task, examples)
         domain = replace(old.with_task(POLARITY.name, task.id), rows=old.rows + len(examples))
-        if task.distinct and not snapshot.memory.tasks[old.task].distinct:
-            domain = replace(domain, family=task.id)
     else:
         by_task = {each.task: each for each in nearest}
         memory, task, compared = learn_task(
@@ -77,10 +75,12 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
             memory, compared = unshared(snapshot.memory, memory), {n: 0.0 for n in compared if not compared[n]}
         kin = {by_task[n].name: kinship for n, kinship in compared.items() if by_task[n] is not snapshot.start}
         family = next((by_task[number].family for number, kinship in compared.items() if kinship), task.id)
-        family = task.id if task.distinct and snapshot.start else family
         domain = Domain(
             name=request.name, tasks={POLARITY.name: task.id}, family=family, rows=len(examples), terms=terms
         )
+    was_distinct = old and snapshot.memory.tasks[old.task].distinct
+    if ready and task.distinct and not was_distinct:  # Its answers are never blended with the ordinary domains'.
+        domain = replace(domain, family=task.id)
     memory = memory.with_parts({task.key("words"): Part.of({"counts": words})})
     memory, evaluation = _calibrate(Engine(replace(snapshot, memory=memory), engine.backbone), domain, held_out)
     domain = replace(domain, held_out=evaluation, revision=revision)

@@ -46,9 +46,10 @@ def find_origin(
     With no kin it starts from the ready model, since the latest task may have any conventions.
     """
     settings = trainer.settings
-    compared = _compare(trainer, memory, nearest, dataset, ready) if settings.warm_start else {}
+    if not settings.warm_start:
+        return Origin(plan_for(memory, dataset.labels, nearest, {}, settings), {})
+    compared = _compare(trainer, memory, nearest, dataset, ready)
     kin = {number: likeness for number, likeness in compared.items() if likeness}
-    ready = ready if settings.warm_start else None
 
     @cache
     def wrong(task: int) -> Mistakes:
@@ -87,7 +88,7 @@ def _compare(
     candidates = [task for rank, task in enumerate(nearest) if rank < trainer.settings.candidates or task.id in always]
     sample = balanced_sample(dataset.gold, _KINSHIP_ROWS, trainer.generator)
     rows, names = [dataset.rows[index] for index in sample], [dataset.labels[index] for index in dataset.gold[sample]]
-    tasks = [task for task in candidates if len(set(task.labels) & set(dataset.labels)) > 1]
+    tasks = [task for task in candidates if can_judge(task, dataset)]
     logits = logits_of_each((trainer.quick(memory.weights(task.live())) for task in tasks), rows)
     kin = {task.id: kinship(each, task.labels, names) for task, each in zip(tasks, logits, strict=True)}
     return dict(sorted(((task.id, kin.get(task.id, 0.0)) for task in candidates), key=lambda pair: -pair[1]))
