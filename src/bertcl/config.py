@@ -32,6 +32,8 @@ _SHAPE = (
     "knowledge_capsules",
     "knowledge_dim",
     "routing_iterations",
+    "coupling",
+    "squash_tasks",
     "bypass",
     "units",
 )
@@ -62,6 +64,10 @@ class Settings(BaseModel):
     knowledge_dim: PositiveInt = 16
     routing_iterations: NonNegativeInt = 3
     """Zero gives uniform coupling."""
+    coupling: Literal["token", "sentence"] = "token"
+    """What has a vote, and so a coupling, of its own."""
+    squash_tasks: bool = False
+    """Whether each number of the task capsules is squashed across the tasks before the vote."""
     neighbours: NonNegativeInt | None = 2
     """How many earlier capsules a task routes among. None is all of them."""
     bypass: bool = True

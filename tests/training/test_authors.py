@@ -59,8 +59,9 @@ def test_the_start_and_the_first_step(encoder_dir):
     start = {name: value.detach().clone() for name, value in learner.parameters.items()}
     drawn = {"capsule_weight", "pose_weight", "vote_weight", "project", "down", "up"}
     drawn |= {"unit_embedding", "output_embedding"}
+    scales = dict.fromkeys(drawn, 0.02) | {"capsule_weight": 0.14, "pose_weight": 0.14, "vote_weight": 128**0.5}
     assert {name: float(value.std()) for name, value in start.items()} == {
-        name: pytest.approx(0.02 * (name in drawn), rel=0.15) for name in start
+        name: pytest.approx(scales.get(name, 0), rel=0.15) for name in start
     }
     assert set(filter(learner.decays, start)) == {*drawn, "head_weight", "prior"}
     trainer.fit(learner, dataset, epochs=1)

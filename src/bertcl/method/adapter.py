@@ -27,7 +27,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from bertcl.config import Settings
-from bertcl.method.capsules import route, task_capsule_votes
+from bertcl.method.capsules import route, squash, task_capsules
 
 Weights = dict[str, Tensor]
 
@@ -45,14 +45,16 @@ class Adapter:
     settings: Settings
     weights: Weights
 
-    def __call__(self, h: Tensor) -> tuple[Tensor, Tensor | None]:
+    def __call__(self, h: Tensor, sentences: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
         """CLA(h) = h + TSM(h + project(s)), and the coupling if there is routing. h: [tokens, hidden]"""
         w, settings = self.weights, self.settings
         informed, coupling = h, None
         if "project" in w:
-            votes = task_capsule_votes(h, w["capsule_weight"], w["capsule_bias"], w["vote_weight"], w["vote_bias"])
+            votes = task_capsules(h, w["capsule_weight"], w["capsule_bias"], w["pose_weight"], w["pose_bias"])
+            if settings.squash_tasks:
+                votes = w["vote_weight"] @ squash(votes, votes.square().sum(0))
             votes = votes.unflatten(1, (settings.knowledge_capsules, settings.knowledge_dim))
-            knowledge, coupling = route(votes, w["prior"], settings.routing_iterations)
+            knowledge, coupling = route(votes, w["prior"], settings.routing_iterations, sentences)
             informed = torch.addmm(h, knowledge.flatten(0, 1).T, w["project"])
         if "down" not in w:
             return informed, coupling
@@ -107,11 +109,16 @@ def adapters(weights: Weights, settings: Settings, dtype: torch.dtype) -> list[A
     w = weights
     folded: Weights = {}
     if "project" in w:
+        pose_weight, pose_bias = w["pose_weight"], w["pose_bias"].unsqueeze(-1)
+        if settings.squash_tasks:
+            folded["vote_weight"] = w["vote_weight"]
+        else:  # A capsule's second layer and W_ij are both linear, so one product gives the votes.
+            pose_weight, pose_bias = w["vote_weight"] @ pose_weight, w["vote_weight"] @ pose_bias
         folded |= {
             "capsule_weight": w["capsule_weight"].flatten(1, 2),
             "capsule_bias": w["capsule_bias"].flatten(1, 2).unsqueeze(-1),
-            "vote_weight": w["vote_weight"] @ w["pose_weight"],
-            "vote_bias": w["vote_weight"] @ w["pose_bias"].unsqueeze(-1),
+            "pose_weight": pose_weight,
+            "pose_bias": pose_bias,
             "prior": w["prior"],
             "project": w["project"],
         }

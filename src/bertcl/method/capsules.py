@@ -8,31 +8,28 @@ from torch import Tensor
 from torch.nn import functional as F
 
 
-def task_capsule_votes(h: Tensor, weight: Tensor, bias: Tensor, vote_weight: Tensor, vote_bias: Tensor) -> Tensor:
-    """u_j|i = W_ij MLP_i(h) for every task capsule i, in two products.
-
-    A capsule's second layer and W_ij are both linear, so they arrive multiplied together as `vote_weight`.
+def task_capsules(h: Tensor, weight: Tensor, bias: Tensor, out_weight: Tensor, out_bias: Tensor) -> Tensor:
+    """p_i = MLP_i(h) for every task capsule i, in two products.
 
     h: [tokens, hidden]; weight: [tasks * width, hidden]; bias: [tasks * width, 1];
-    vote_weight: [tasks, capsules * dim, width]; vote_bias: [tasks, capsules * dim, 1]
-    -> [tasks, capsules * dim, tokens]
+    out_weight: [tasks, outputs, width]; out_bias: [tasks, outputs, 1] -> [tasks, outputs, tokens]
     """
-    tasks, _, width = vote_weight.shape
+    tasks, _, width = out_weight.shape
     inner = F.gelu(torch.addmm(bias, weight, h.T))
-    return torch.baddbmm(vote_bias, vote_weight, inner.view(tasks, width, -1))
+    return torch.baddbmm(out_bias, out_weight, inner.view(tasks, width, -1))
 
 
-def squash(s: Tensor) -> Tensor:
-    """v = |s|^2 / (1 + |s|^2) * s / |s|, in a form that is defined at zero. s: [capsules, dim, tokens]"""
-    square = (s * s).sum(1, keepdim=True)
-    return s * (square.sqrt() / (1 + square))
+def squash(s: Tensor, square: Tensor) -> Tensor:
+    """v = |s|^2 / (1 + |s|^2) * s / |s|, given |s|^2, in a form that has a gradient at zero."""
+    return s * ((square + 1e-16).sqrt() / (1 + square))
 
 
-def route(votes: Tensor, prior: Tensor, iterations: int) -> tuple[Tensor, Tensor]:
+def route(votes: Tensor, prior: Tensor, iterations: int, sentences: Tensor | None = None) -> tuple[Tensor, Tensor]:
     """Dynamic routing. Returns the knowledge capsules s before the squash, and the coupling c.
 
     The softmax is over tasks, so s does not grow with their number. The logits b start at `prior`. Gradients flow
-    through the last iteration only.
+    through the last iteration only. With `sentences`, a vote is one vector for all of a sentence's tokens, so they
+    have one coupling.
 
     votes: [tasks, capsules, dim, tokens]; prior: [tasks] -> [capsules, dim, tokens], [tasks, capsules, 1, tokens]
     """
@@ -41,7 +38,16 @@ def route(votes: Tensor, prior: Tensor, iterations: int) -> tuple[Tensor, Tensor
     agreement = votes.new_zeros(tasks, capsules, 1, tokens)
     with torch.no_grad():
         for _ in range(iterations - 1 if tasks > 1 else 0):
-            v = squash(((prior + agreement).softmax(0) * votes).sum(0))
-            agreement = agreement + (votes * v).sum(2, keepdim=True)
+            s = ((prior + agreement).softmax(0) * votes).sum(0)
+            agreement = agreement + _dot(votes, squash(s, _dot(s, s, sentences)), sentences)
     coupling = (prior + agreement).softmax(0)
     return (coupling * votes).sum(0), coupling
+
+
+def _dot(a: Tensor, b: Tensor, sentences: Tensor | None) -> Tensor:
+    """a, b: [..., dim, tokens]; sentences: [bins, width, width], 1 for two tokens of a sentence -> [..., 1, tokens]"""
+    each = (a * b).sum(-2, keepdim=True)
+    if sentences is None:
+        return each
+    by_bin = each.reshape(-1, sentences.shape[0], sentences.shape[2]).transpose(0, 1)
+    return (by_bin @ sentences.mT).expand_as(by_bin).transpose(0, 1).reshape(each.shape)

@@ -1,6 +1,7 @@
 """One task's network: the frozen encoder, the task's adapters and LayerNorms in its upper layers, and its head."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ class Network:
     ) -> None:
         """With `noise`, it is training, and each site drops out."""
         self.encoder, self.weights, self.noise = encoder, weights, noise
+        self.by_sentence = settings.coupling == "sentence" and "project" in weights
         self.dropout = settings.dropout if noise else 0.0
         self.adapters = adapters(weights, settings, encoder.dtype)
         self.depth = encoder.layers - len(self.adapters) // 2
@@ -45,10 +47,17 @@ class Network:
         return Output(features, self.readout(features), couplings)
 
     def encode(self, batch: Batch, lower: Tensor | None, couplings: list[Tensor]) -> Tensor:
-        x, size = self.encoder(batch, self.sites(couplings), lower), self.weights["head_weight"].shape[1]
+        x, size = self.states(batch, lower, couplings), self.weights["head_weight"].shape[1]
         if batch.pool is None:
             return x[batch.tokens].float()
         return self.encoder.pooled(batch.pool @ x.float()).view(-1, size)
+
+    def states(self, batch: Batch, lower: Tensor | None, couplings: list[Tensor]) -> Tensor:
+        """The encoder's last states, of the tokens that are read."""
+        if not self.by_sentence:
+            return self.encoder(batch, self.sites(couplings), lower)
+        sites = self.sites(couplings, (batch.barrier == 0).to(self.encoder.dtype))
+        return batch.chosen(self.encoder(replace(batch, read=None), sites, lower))  # Every token counts, to the end.
 
     def readout(self, features: Tensor) -> Tensor:
         """The head, and the correction units if there are any. [rows, features] -> [rows, labels]"""
@@ -56,13 +65,13 @@ class Network:
         logits = F.linear(features, w["head_weight"], w["head_bias"])
         return logits + firing(features, w["centre"], w["radius"]) @ w["output"] if "centre" in w else logits
 
-    def sites(self, couplings: list[Tensor]) -> list[Site]:
+    def sites(self, couplings: list[Tensor], sentences: Tensor | None = None) -> list[Site]:
         """As they run, those with routing append their coupling."""
 
         def adapt(site: int, h: Tensor) -> Tensor:
             if self.dropout:
                 h = h * torch.empty_like(h).bernoulli_(1 - self.dropout, generator=self.noise).div_(1 - self.dropout)
-            adapted, coupling = self.adapters[site](h)
+            adapted, coupling = self.adapters[site](h, sentences)
             if coupling is not None:
                 couplings.append(coupling)
             return adapted

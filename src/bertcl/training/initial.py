@@ -7,6 +7,9 @@ from bertcl.config import Settings
 from bertcl.method.adapter import VECTORS, Weights
 
 _BERT_SCALE = 0.02
+_POSITIONS = 128
+# With this, five untrained capsules add about a sixth of a state's length, as the authors' do, at any encoder's width.
+_CAPSULE_GAIN = 0.8
 
 
 class Initial:
@@ -55,15 +58,22 @@ class Initial:
 
 
 class AuthorsInitial(Initial):
-    """Every matrix and embedding starts as BERT's do. That is near enough to zero for a mask to change its sign."""
+    """All but the capsules starts as BERT's weights do. That is near enough to zero for a mask to change its sign."""
+
+    def capsule(self, settings: Settings) -> Weights:
+        """The authors' W_ij start at N(0, 1) and sum over all positions, so a token's vote has that sum's scale."""
+        width, pose = settings.capsule_width, settings.capsule_dim
+        return super().capsule(settings) | {
+            "capsule_weight": _CAPSULE_GAIN * super()._linear(width, self.hidden),
+            "pose_weight": _CAPSULE_GAIN * super()._linear(pose, width),
+            "vote_weight": _POSITIONS**0.5 * self._normal(settings.knowledge_capsules * settings.knowledge_dim, pose),
+        }
 
     def embedding(self, units: int) -> Tensor:
         return _BERT_SCALE * self._normal(units)
 
     def _linear(self, outputs: int, inputs: int) -> Tensor:
         return _BERT_SCALE * self._normal(outputs, inputs)
-
-    _orthogonal = _linear
 
     def _output(self, inputs: int) -> Tensor:
         return self._linear(inputs, self.hidden)
