@@ -53,7 +53,7 @@ def test_a_model_without_opinions_adds_no_column_and_renames_none(tmp_path):
     row, _ = table(tmp_path / "out.csv", replace(REVIEW, opinions=()), topic="mine")
     assert " ".join(row) == (
         "review_number text domain aspect start end label confidence score_negative score_positive revision flags "
-        "error topic"
+        "error language topic"
     )
 
 

@@ -18,6 +18,7 @@ from tokenizers import Tokenizer as Backend
 
 from bertcl.config import Settings
 from bertcl.data import Example, locate
+from bertcl.data.language import MULTILINGUAL_VOCABULARY
 from bertcl.data.prose import CJK, UNSPACED, is_one_line, respell, restore, sentences, windows
 from bertcl.data.spans import Span, subject
 from bertcl.encoders.batch import Encoding
@@ -25,7 +26,6 @@ from bertcl.errors import ModelError
 
 _WORD = re.compile(rf"[^\W\d_{CJK}]+|[^\W\d_]")
 _WITHIN_WORD = re.compile(rf"(?!(?<=[a-z]{{2}})[a-z][A-Z])[^\W_{UNSPACED}]{{2}}")  # "awesomeBest" is two words.
-_MULTILINGUAL_VOCABULARY = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,7 +154,7 @@ class Tokenizer:
 
     def unreadable(self, texts: Sequence[str]) -> bool:
         """Whether many of the words are unknown to a one-language vocabulary, or fall apart into crumbs."""
-        if self.backend.get_vocab_size() > _MULTILINGUAL_VOCABULARY:
+        if self.backend.get_vocab_size() > MULTILINGUAL_VOCABULARY:
             return False
         texts = [text[:500] for text in texts[:64]]
         lost = []

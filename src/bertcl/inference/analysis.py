@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from bertcl.data import Example
+from bertcl.data.language import identify
 from bertcl.data.prose import sentences
 from bertcl.errors import BertclError
 from bertcl.inference.choice import Choice
@@ -14,7 +15,7 @@ from bertcl.inference.headings import heed_headings
 from bertcl.inference.opinions import Judged, judge
 from bertcl.inference.polarity import best_label
 from bertcl.inference.topics import Named, name_topics
-from bertcl.output.results import NOT_MENTIONED, Analysis, Aspect, Opinion
+from bertcl.output.results import NOT_MENTIONED, UNREAD, Analysis, Aspect, Opinion
 from bertcl.store import Domain
 from bertcl.tasks import CATEGORIES, OPINIONS, POLARITY, TERMS
 from bertcl.tasks.categories import matching
@@ -38,12 +39,12 @@ def analyze(
     for name, its in reviews.items():
         reader = _Reader(engine, engine.domain(name), list(its), int8, min_confidence)
         found[name] = dict(zip(its, reader.topics(topics) if topics else reader.everything(), strict=True))
-    revision = engine.snapshot.stamp.revision
-    return [
-        Analysis(text, choice.domain, tuple(aspects), revision, choice.flags, tuple(opinions))
-        for text, choice in zip(texts, choices, strict=True)
-        for aspects, opinions in [found[choice.domain][text]]
-    ]
+    revision, analyses = engine.snapshot.stamp.revision, []
+    for text, choice in zip(texts, choices, strict=True):
+        (aspects, opinions), language = found[choice.domain][text], identify(text)
+        flags = choice.flags if engine.reads(engine.domain(choice.domain), text, language) else (*choice.flags, UNREAD)
+        analyses.append(Analysis(text, choice.domain, tuple(aspects), revision, flags, tuple(opinions), language))
+    return analyses
 
 
 def able_domains(engine: Engine, domains: Sequence[Domain], asked: Sequence[str]) -> list[Domain]:

@@ -13,12 +13,13 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from bertcl.backbone import Backbone
+from bertcl.data.language import reads
 from bertcl.encoders.batch import Encoding, chunks
 from bertcl.errors import BertclWarning
 from bertcl.method.memory import TRUNK, Memory
 from bertcl.method.mixed import mixed_logits
 from bertcl.method.network import Network
-from bertcl.method.words import Vocabularies
+from bertcl.method.words import BUCKETS, Vocabularies
 from bertcl.output.results import OnProgress
 from bertcl.store import Domain, Snapshot
 from bertcl.tasks.base import Head, Kind
@@ -109,6 +110,14 @@ class Engine:
     def vocabularies(self) -> Vocabularies:
         """The word statistics of `domains`, in their order. They are read at first use."""
         return self._vocabularies()
+
+    def reads(self, domain: Domain, text: str, language: str | None) -> bool:
+        def familiarity() -> list[float]:
+            counts = self.snapshot.memory.parts[f"words/{domain.task}"].tensors["counts"]
+            (tokens,), most = self.tokenizer.split([text]), max(1, int(counts.max()))
+            return [int(counts[each % BUCKETS]) / most * (each != self.tokenizer.unknown) for each in set(tokens.ids)]
+
+        return reads(language, self.tokenizer.backend.get_vocab_size(), familiarity)
 
     def warn_if_unreadable(self, texts: Sequence[str]) -> None:
         if self.tokenizer.unreadable(texts):

@@ -14,6 +14,7 @@ ASPECT_NOT_IN_TEXT = "aspect not in text"
 OFFSETS_MISS = "offsets miss the aspect"
 TEXT_CUT = "only the start of the text was read"
 UNFAMILIAR = "unlike every known domain"
+UNREAD = "in a language that the model cannot read"
 
 OnProgress = Callable[[str, int, int | None], None]
 """Called with the stage of the work, the steps done, and the steps in all."""
@@ -83,13 +84,16 @@ class Analysis(Shown):
     revision: int
     flags: tuple[str, ...] = ()
     opinions: tuple[Opinion, ...] = ()
+    language: str | None = None
+    """Its ISO 639 code, such as "en". None if the text has no word."""
 
     @classmethod
     def from_json(cls, cells: dict[str, Any]) -> Self:
         """The inverse of `dataclasses.asdict`. Other keys are ignored."""
         aspects = tuple(Aspect(**each) for each in cells["aspects"])
         opinions = tuple(Opinion(**each) for each in cells.get("opinions", ()))
-        return cls(cells["text"], cells["domain"], aspects, cells["revision"], tuple(cells["flags"]), opinions)
+        flags, language = tuple(cells["flags"]), cells.get("language")
+        return cls(cells["text"], cells["domain"], aspects, cells["revision"], flags, opinions, language)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ _PREDICTION_COLUMNS = ("text", "aspect", "domain", "label", "confidence")
 _ANALYSIS_COLUMNS = ("review_number", "text", "domain", "aspect", "start", "end", "label", "confidence")
 _OPINION_COLUMNS = ("opinion", "opinion_start", "opinion_end", "topic")
 _PREDICTION_NAMES = {*DOUBT_COLUMNS, "scores", "revision", "flags", "blended_with", "error"}
-_ANALYSIS_NAMES = {*_ANALYSIS_COLUMNS, "aspects", "opinions", "revision", "flags", "error"}
+_ANALYSIS_NAMES = {*_ANALYSIS_COLUMNS, "aspects", "opinions", "revision", "flags", "error", "language"}
 _LONGEST_REPEATED = 10_000  # characters. Repeating any cell would make a table grow with the square of a review.
 
 
@@ -30,7 +30,8 @@ def prediction_json(row: InputRow, prediction: Prediction | None) -> Cells:
 
 def analysis_json(row: InputRow, analysis: Analysis | None) -> Cells:
     failure: Cells = {"text": row.text, "domain": None, "aspects": [], "revision": None, "flags": [], "opinions": []}
-    return (asdict(analysis) if analysis else failure | {"error": row.error}) | _passed_through(row, _ANALYSIS_NAMES)
+    failure |= {"language": None, "error": row.error}
+    return (asdict(analysis) if analysis else failure) | _passed_through(row, _ANALYSIS_NAMES)
 
 
 def doubt_row(row: InputRow, prediction: Prediction) -> Cells:
@@ -55,7 +56,8 @@ def write_analyses(writer: Writer, answers: Iterable[Analysed], labels: Sequence
         if writer.is_json:
             writer.write(analysis_json(row, analysis))
             continue
-        review = _source(row, analysis) | _passed_through(row, {*_ANALYSIS_NAMES, *added})
+        review = _source(row, analysis) | {"language": analysis and analysis.language}
+        review |= _passed_through(row, {*_ANALYSIS_NAMES, *added})
         brief = {name: None if len(str(cell)) > _LONGEST_REPEATED else cell for name, cell in review.items()}
         for index, cells in enumerate((analysis and _judged(analysis, labels)) or [_verdict(None, labels)]):
             writer.write({"review_number": number} | cells | (brief if index else review))
