@@ -137,12 +137,12 @@ def _fetch(name: str, revision: str | None) -> tuple[Any, torch.nn.Linear | None
 
 
 def _load(name: str, revision: str | None, *, offline: bool) -> tuple[Any, torch.nn.Linear | None, Any, str | None]:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import hf_hub_download
     from transformers import AutoConfig, AutoModel, AutoTokenizer
 
     place = name
     if not Path(name).is_dir():
-        find: Any = try_to_load_from_cache if offline else hf_hub_download
+        find: Any = _cached if offline else hf_hub_download
         with _quiet():
             file = find(name, "config.json", revision=revision)
         if not isinstance(file, str):
@@ -163,6 +163,18 @@ def _load(name: str, revision: str | None, *, offline: bool) -> tuple[Any, torch
     layers = () if report["missing_keys"] else model.named_modules()
     pooler = next((each for key, each in layers if key.startswith("pooler") and type(each) is torch.nn.Linear), None)
     return model.eval(), pooler, tokenizer, revision
+
+
+def _cached(name: str, file: str, revision: str | None) -> str | None:
+    """A download by commit leaves no `main` in the cache. So if no revision is asked for, the latest there will do."""
+    from huggingface_hub import constants, try_to_load_from_cache
+    from huggingface_hub.file_download import repo_folder_name
+
+    if isinstance(found := try_to_load_from_cache(name, file, revision=revision), str):
+        return found
+    snapshots = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=name, repo_type="model"), "snapshots")
+    latest = max(snapshots.glob(f"*/{file}"), key=lambda path: path.lstat().st_mtime, default=None)
+    return str(latest) if latest and revision is None else None
 
 
 def _require_encoder(config: Any, name: str) -> None:

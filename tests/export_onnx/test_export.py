@@ -3,11 +3,16 @@ import os
 import runpy
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import onnx
 import pytest
+import torch
+from packaging.requirements import Requirement
 from tiny import toy_rows
 
+import bertcl
 from bertcl import BertclError, Example, Model
 
 FILES = ["config.json", "model.onnx", "predict.py", "tokenizer.json"]
@@ -24,6 +29,18 @@ def assert_matches(model, domain, folder, examples, within=1e-4):
 def test_the_export_answers_as_the_library_alone_and_in_a_batch(model_dir, exported, examples):
     onnx.checker.check_model(exported / "model.onnx", full_check=True)
     assert_matches(Model.open(model_dir), "hotels", exported, examples)
+
+
+def test_no_file_holds_a_path_of_the_machine(model_dir, exported, encoder_dir):
+    places = [Path(bertcl.__file__).parent, Path(torch.__file__).parent, model_dir, encoder_dir, exported.parent]
+    files = [file for file in exported.rglob("*") if file.is_file() and file.suffix != ".pyc"]
+    assert not [(file.name, place) for file in files for place in places if bytes(place) in file.read_bytes()]
+
+
+def test_the_oldest_torch_that_we_allow_takes_names_for_dynamic_shapes():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"]
+    needs = map(Requirement, [*project["dependencies"], *project["optional-dependencies"].get("train", ())])
+    assert "2.6.0" not in next(each.specifier for each in needs if each.name == "torch")
 
 
 def test_other_encoders_and_layouts_with_weights_too_large_for_one_file(variant, examples, tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import torch
+from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from torch import Tensor
 
 from bertcl.config import Settings
@@ -54,18 +55,19 @@ def write_graph(encoder: Encoder, weights: Weights, task: Task, settings: Settin
     axes = [{0: "batch", len(shape) - 1: "tokens"} for shape in shapes]
     is_large = sum(weight.nbytes for weight in encoder.stock.parameters()) > _LARGEST_FILE
     with _quiet(), torch.no_grad():
-        torch.onnx.export(
+        program = torch.onnx.export(
             _Padded(network, task).eval(),
             example,
-            path,
             input_names=_INPUTS,
             output_names=["probabilities", "logits"],
             dynamic_shapes=axes,
             opset_version=20,
-            external_data=is_large,
             dynamo=True,
             verbose=False,
         )
+        assert program is not None
+        ClearMetadataAndDocStringPass()(program.model)  # Each node has a stack trace, with the paths of our files.
+        program.save(path, external_data=is_large)
         if int8:
             from onnxruntime.quantization import quantize_dynamic
 
