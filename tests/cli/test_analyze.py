@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from bertcl import BertclError, Example, Model
 from bertcl.cli import app
 from bertcl.data import stream_texts
+from bertcl.output.files import replacing
 from bertcl.pipelines.journal import open_journal
 
 REVIEWS = """id,Month,Review,label,input_label,end
@@ -193,7 +194,8 @@ class TestResuming:
 
     def test_only_the_rest_is_analysed_and_the_output_is_the_same(self, model_dir, file, asked):
         outputs = [file.with_name("out.jsonl"), file.with_name("page.html")]
-        outputs[0].write_text("last week's")
+        with replacing(outputs[0]) as draft:
+            draft.write_text("last week's")
         run(model_dir, *self.ARGUMENTS, status=130)
         assert outputs[0].read_text() == "last week's" and not outputs[1].exists()
         assert "after 8 reviews" in run(model_dir, *self.ARGUMENTS).stderr
@@ -234,6 +236,14 @@ class TestResuming:
         run(model_dir, *self.ARGUMENTS)
         assert asked == [2]
         assert len(json_lines(file.with_name("out.jsonl").read_text())) == 10
+        assert not list(file.parent.glob("*.partial"))
+
+    def test_a_retry_under_another_name_goes_on_too(self, model_dir, file, asked):
+        run(model_dir, *self.ARGUMENTS, status=130)
+        run(model_dir, "--text", "another review", "--domain", "cameras", "--out", "other.csv")
+        assert "after 8 reviews" in run(model_dir, "reviews.csv", "--domain", "cameras", "--out", "retry.csv").stderr
+        assert asked[3:] == [1, 2]
+        assert not list(file.parent.glob("*journal"))
 
     def test_a_journal_in_use_or_damaged_is_refused_and_kept(self, model_dir, file):
         path = file.with_name("out.jsonl.bertcl-journal")

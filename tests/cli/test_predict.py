@@ -151,7 +151,9 @@ def test_answers_as_label_studios_pre_annotations(model_dir, file, tmp_path):
     assert (spans[0]["start"], tasks[0]["data"]["text"]) == (5, " the lens is great ")
 
 
-def test_an_aspect_inside_another_word_is_flagged(model_dir):
+def test_an_aspect_inside_another_word_is_flagged_and_not_marked(model_dir, tmp_path):
     file = Path(__file__).parents[1] / "data" / "cases" / "aspect-inside-a-word.csv"
     rows = json_lines(run("predict", model_dir, file, "--domain", "hotels", "--json"))
     assert [row["flags"] for row in rows] == [["aspect not in text"]] * 4
+    run("predict", model_dir, file, "--domain", "hotels", "--label-studio", out := tmp_path / "tasks.json")
+    assert [task["predictions"][0]["result"] for task in json.loads(out.read_bytes())] == [[]] * 4

@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 from bertcl import BertclError, Model
 from bertcl.cli import app
 from bertcl.cluster import connected, find_tables, predict_files, spread
-from bertcl.data import open_output
+from bertcl.output.files import open_output
 
 
 def run(*arguments):

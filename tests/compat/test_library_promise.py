@@ -19,8 +19,8 @@ from bertcl.report.anatomy import report_model
 NAMES = {
     "bertcl": "Analysis Aspect BertclError BertclWarning DataError DomainInfo Evaluation Example Learned Model "
     "ModelError Prediction RevisionInfo read",
-    "bertcl.data": "POLARITIES DomainFiles Example ReadOptions Row SetAside Table Writer as_examples find_domains "
-    "locate open_output read stream stream_texts",
+    "bertcl.data": "POLARITIES DomainFiles Example ReadOptions Row SetAside Table as_examples find_domains "
+    "locate read stream stream_texts",
     "bertcl.report": "Finding Findings findings_file",
     "bertcl.serve": "Limits create_app serve",
     "bertcl.cluster": "connected find_tables predict_files spread",
@@ -42,11 +42,9 @@ FUNCTIONS = {
     "bertcl:Model.rollback": "self, to=None",
     "bertcl:Model.domain": "self, name",
     "bertcl.data:DomainFiles": "train, dev, test",
-    "bertcl.data:Writer.write": "self, row",
     "bertcl.data:as_examples": "items",
     "bertcl.data:find_domains": "folder",
     "bertcl.data:locate": "example",
-    "bertcl.data:open_output": "path, *, inputs=(), columns=()",
     "bertcl.data:stream": "source, *, notes=None, **options",
     "bertcl.data:stream_texts": "source, *, notes=None, **options",
     "bertcl.report:Findings": "source='', by=None",
@@ -161,14 +159,11 @@ def test_reading(labelled):
     assert data.POLARITIES == ("negative", "neutral", "positive")
 
 
-def test_folders_and_writing(tmp_path):
+def test_folders(tmp_path):
     (folder := tmp_path / "cameras").mkdir()
     train, test = folder / "train.csv", folder / "test.csv"
     for path in (train, test):
-        with data.open_output(path, columns=["text", "aspect"]) as writer:
-            assert isinstance(writer, data.Writer)
-            writer.write({"text": TEXT, "aspect": "lens"})
-        assert (writer.count, read(path)[0].text) == (1, TEXT)
+        path.write_text(f"text,aspect\n{TEXT},lens\n")
     assert data.find_domains(tmp_path) == {"cameras": data.DomainFiles(train, None, test)}
     assert find_tables(tmp_path) == ([test, train], [])
 

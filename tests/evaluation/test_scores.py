@@ -71,7 +71,7 @@ def test_the_wrong_rows_can_be_corrected_and_learned(command, model_copy, rows, 
 
     sheet.write_text(sheet.read_text("utf-8").replace(",negative,positive,", ",positive,positive,", 1), "utf-8")
     corrected = sheet.read_bytes()
-    assert "holds labels" in command("eval", model_copy, file, "--wrong", sheet, status=2).err
+    assert "has been edited" in command("eval", model_copy, file, "--wrong", sheet, status=2).err
     assert sheet.read_bytes() == corrected
     learned = command("learn", model_copy, sheet, "--domain", "cameras", "--update", "--epochs", 1, "--json")
     assert json.loads(learned.out)["rows"] == 3

@@ -12,6 +12,7 @@ from suggester import REVIEWS, Suggester, label_truly
 from tiny import save_rows, toy_rows
 
 from bertcl import BertclError, BertclWarning, DataError, Example, Model
+from bertcl.data import stream_texts
 from bertcl.pipelines import analyze_file, predict_file
 from bertcl.pipelines.labelling import Labelling, Mark, label_file
 
@@ -21,11 +22,37 @@ def rows(tmp_path):
     return save_rows(tmp_path / "rows.csv", [*toy_rows(count=8), Example("the lens is great", "lens", "negative")])
 
 
-@pytest.mark.parametrize("way", ["eval --wrong", "analyze --findings", "analyze --out", "predict --out"])
-def test_no_output_replaces_a_labelled_table(command, model_dir, rows, tmp_path, way):
-    before, (name, option) = save_rows(mine := tmp_path / "train.csv", toy_rows()).read_bytes(), way.split()
-    assert "holds labels" in command(name, model_dir, rows, option, mine, status=2).err
-    assert mine.read_bytes() == before
+@pytest.mark.parametrize(
+    "way",
+    [
+        "eval --wrong a.csv",
+        "analyze --findings a.html",
+        "analyze --findings a.xlsx",
+        "analyze --summary a.json",
+        "analyze --label-studio a.json",
+        "analyze --out a.parquet",
+        "predict --out a.csv",
+        "predict --label-studio a.json",
+        "report --out a.csv",
+    ],
+)
+def test_a_command_replaces_its_own_output_but_no_edited_one_and_nobody_elses(command, model_dir, rows, way):
+    name, option, out = way.split()
+    arguments = (name, model_dir, *[rows] * (name != "report"), option, out := rows.with_name(out))
+    for _ in range(2):
+        command(*arguments)
+    for content in (out.read_bytes() + b" ", b"sentence,term,polarity\nthe bed,bed,positive\n"):
+        out.write_bytes(content)
+        assert "delete it first" in command(*arguments, status=2).err
+        assert out.read_bytes() == content
+        out.unlink()
+
+
+def test_a_review_too_long_for_a_cell_costs_no_output(command, model_dir, tmp_path):
+    (file := tmp_path / "long.csv").write_text(f"id,text\n1,the lens is great\n2,the zoom{' ' * 34_000}is poor\n")
+    outputs = tmp_path / "x.xlsx", tmp_path / "x.html"
+    command("analyze", model_dir, file, "--out", outputs[0], "--findings", outputs[1])
+    assert {row.columns["id"] for row in stream_texts(outputs[0])} == {"1", "2"} and outputs[1].exists()
 
 
 def test_an_untouched_sheet_of_wrong_rows_is_replaced(command, model_dir, rows, tmp_path):

@@ -6,6 +6,7 @@ import os
 import shutil
 import sqlite3
 import sys
+import warnings
 from contextlib import closing, suppress
 
 import pytest
@@ -13,7 +14,9 @@ from store.test_folder import fail_at, shifted
 from tiny import quick_options, save_rows, toy_rows
 
 from bertcl import Analysis, Aspect, DataError, Model, ModelError
-from bertcl.data import open_output, stream
+from bertcl.cli import main
+from bertcl.data import stream
+from bertcl.output.files import open_output
 from bertcl.pipelines.journal import open_journal
 from bertcl.store import Folder
 
@@ -40,8 +43,10 @@ def test_no_output_replaces_a_models_file(command, model_dir, model_copy, rows, 
 def test_nor_through_a_link_nor_an_encoders_but_a_models_folder_takes_other_files(tmp_path, model_copy, encoder_dir):
     (tmp_path / "link.json").symlink_to(model_copy / "bertcl.json")
     for path in (tmp_path / "link.json", shutil.copytree(encoder_dir, tmp_path / "encoder") / "config.json"):
-        with pytest.raises(DataError, match="model's own files"), open_output(path):
-            pass
+        before = path.read_bytes()
+        with pytest.raises(DataError, match="never written over"), open_output(path):
+            pytest.fail("the work started")
+        assert path.read_bytes() == before
     with open_output(model_copy / "answers.json"):
         pass
     assert (model_copy / "answers.json").exists()
@@ -49,8 +54,9 @@ def test_nor_through_a_link_nor_an_encoders_but_a_models_folder_takes_other_file
 
 def label_one(sheet):
     cells = [{"text": row.text, "aspect": row.aspect} | row.columns for row in stream(sheet)]
-    with open_output(sheet) as writer:
+    with open_output(saved := sheet.with_stem("saved")) as writer:
         writer.write_all([*cells[:-1], cells[-1] | {"label": "positive"}])
+    sheet.write_bytes(saved.read_bytes())
     return sheet.read_bytes()
 
 
@@ -62,21 +68,16 @@ def test_a_sheet_with_labels_is_never_replaced(command, tmp_path, model_dir, row
     typed = label_one(sheet)
     assert f"d-2{suffix}" in command("predict", model_dir, rows, "--review", sheet).err
     assert len(list(stream(tmp_path / f"d-2{suffix}"))) == len(list(stream(sheet)))
-    assert "holds labels" in command("predict", model_dir, rows, "--out", sheet, status=2).err
-    assert "holds labels" in command("analyze", model_dir, rows, "--findings", sheet, status=2).err
+    assert "has been edited" in command("predict", model_dir, rows, "--out", sheet, status=2).err
+    assert "has been edited" in command("analyze", model_dir, rows, "--findings", sheet, status=2).err
     assert sheet.read_bytes() == typed
 
 
-def test_nor_are_labels_that_are_saved_during_the_run(tmp_path):
-    with pytest.raises(DataError, match="holds labels"), open_output(sheet := tmp_path / "d.csv"):
-        sheet.write_text("text,aspect,label,suggested\nthe bed,bed,positive,negative\n")
-    assert "positive" in sheet.read_text()
-
-
 def test_answers_are_replaced_as_ever(command, tmp_path, model_dir, rows):
-    rows.write_text("text,aspect,suggested\nthe bed,bed,yes\n")
-    for _ in range(2):
+    for text in ("the bed", "the pool"):
+        rows.write_text(f"text,aspect,suggested\n{text},the,yes\n")
         command("predict", model_dir, rows, "--out", tmp_path / "answers.csv")
+        assert [(row.text, row.columns["suggested"]) for row in stream(tmp_path / "answers.csv")] == [(text, "yes")]
 
 
 @pytest.mark.parametrize("existed", [True, False])
@@ -130,21 +131,28 @@ def closed_pipe():
 @pytest.mark.skipif(os.name == "nt", reason="a closed pipe is another error there")
 @pytest.mark.parametrize("output", ["predict --out", "predict --review", "analyze --summary", "analyze --findings"])
 def test_a_closed_pipe_does_not_cost_the_files(command, tmp_path, model_dir, rows, monkeypatch, output):
-    (path := tmp_path / "out.json").write_text("old")
-    verb, flag = output.split()
+    path, expected, (verb, flag) = tmp_path / "out.json", tmp_path / "expected.json", output.split()
+    command(verb, model_dir, rows, "--json", flag, expected)
     with closed_pipe() as out, closed_pipe() as err, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", out)
         patch.setattr(sys, "stderr", err)
         command(verb, model_dir, rows, "--json", flag, path)
-    assert path.read_text()[0] in "[{"
+    assert path.read_bytes() == expected.read_bytes()
 
 
 @pytest.mark.skipif(os.name == "nt", reason="a closed pipe is another error there")
-def test_with_no_file_to_write_a_closed_pipe_ends_the_work(command, model_dir, rows, monkeypatch):
+def test_with_no_file_to_write_a_closed_pipe_ends_the_work(model_dir, rows, monkeypatch):
+    batches, predict = [], Model.predict
+    monkeypatch.setattr(Model, "predict", lambda *given, **options: batches.append(1) or predict(*given, **options))
+    monkeypatch.setattr("bertcl.pipelines.rows._ROWS_AT_ONCE", 2)
     with suppress(BrokenPipeError), closed_pipe() as out, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", out)
         patch.setattr(sys, "stderr", sys.stderr)  # typer replaces it.
-        command("predict", model_dir, rows, status=1)
+        with warnings.catch_warnings(), pytest.raises(SystemExit) as ended:
+            patch.setattr(sys, "argv", ["bertcl", "predict", str(model_dir), str(rows)])
+            main()
+        status = ended.value.code
+    assert (status, len(batches)) == (1, 1)
 
 
 def test_a_journal_with_any_byte_changed_gives_right_answers_or_a_message(tmp_path):

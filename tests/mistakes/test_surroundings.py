@@ -76,12 +76,8 @@ def test_on_windows_a_text_is_not_expanded(command, model_dir, monkeypatch):
     assert json.loads(said.out)["text"] == "lens at $PRICE"
 
 
-@pytest.mark.parametrize(
-    "row",
-    [{"text": "😀" * 20_000}, {"x" * 40_000: 1}, dict.fromkeys(map(str, range(16_385)))],
-    ids=["emoji", "heading", "columns"],
-)
-def test_a_workbook_refuses_what_it_would_cut(tmp_path, row):
+@pytest.mark.parametrize("row", [{"x" * 40_000: 1}, dict.fromkeys(map(str, range(16_385)))], ids=["heading", "columns"])
+def test_a_workbook_refuses_a_heading_that_it_would_cut(tmp_path, row):
     with pytest.raises(DataError, match="does not fit"):
         write(tmp_path / "out.xlsx", [row])
     with pytest.raises(DataError, match="does not fit"):
@@ -97,7 +93,7 @@ def test_a_workbook_keeps_the_first_days_of_1900_and_a_full_cell(tmp_path):
 
 FULL_DISK = """
 import gc, resource, signal, sys
-from bertcl.data import open_output
+from bertcl.output.files import open_output
 from bertcl.errors import DataError
 import xlsxwriter
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

@@ -3,7 +3,8 @@ import json
 from dataclasses import replace
 
 from bertcl import Analysis, Aspect, Opinion
-from bertcl.data import InputRow, open_output
+from bertcl.data import InputRow
+from bertcl.output.files import open_output
 from bertcl.output.schema import analysis_json, write_analyses
 
 BAD, GOOD = {"negative": 0.9, "positive": 0.1}, {"negative": 0.2, "positive": 0.8}
@@ -52,9 +53,15 @@ def test_a_row_for_each_topic_that_was_named(tmp_path):
 def test_a_model_without_opinions_adds_no_column_and_renames_none(tmp_path):
     row, _ = table(tmp_path / "out.csv", replace(REVIEW, opinions=()), topic="mine")
     assert " ".join(row) == (
-        "review_number text domain aspect start end label confidence score_negative score_positive revision flags "
-        "error language topic"
+        "topic review_number text domain aspect start end label confidence score_negative score_positive revision "
+        "flags error language"
     )
+
+
+def test_the_files_own_columns_come_first_and_only_a_clash_renames_one(tmp_path):
+    own = dict.fromkeys(["id", "score_nps", "opinions", "Label", "score_positive"], 1)
+    row, *_ = table(tmp_path / "out.csv", REVIEW, **own)
+    assert list(row)[:6] == ["id", "score_nps", "opinions", "input_Label", "input_score_positive", "review_number"]
 
 
 def test_a_very_long_review_is_written_once(tmp_path):

@@ -108,8 +108,8 @@ def report(client, content, form, **options):
 
 def test_a_workbook_has_numbers_and_dates_but_keeps_ids_as_text(client, tmp_path):
     cells = {"stars": "4.5", "day": "2024-03-01", "at": "2024-03-01 09:30", "zip": "01234", "id": "1234567890123456"}
-    cells |= {"code": "2024-13-01", "mixed": "7"}
-    content = f"review,{','.join(cells)}\nthe lens is great,{','.join(cells.values())}\nthe lens is poor,,,,,,,x\n"
+    cells |= {"code": "2024-13-01", "mixed": "7", "version": "4.10"}
+    content = f"review,{','.join(cells)}\nthe lens is great,{','.join(cells.values())}\nthe lens is poor,,,,,,,x,4.1\n"
     (path := tmp_path / "answers.xlsx").write_bytes(report(client, content, "xlsx").content)
     row = dict(zip(*CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()[:2], strict=True))
     typed = {"stars": 4.5, "day": date(2024, 3, 1), "at": datetime(2024, 3, 1, 9, 30)}

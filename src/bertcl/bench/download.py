@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.request import urlopen
 
 from bertcl.errors import DataError
-from bertcl.output.files import replacing
+from bertcl.output.files import atomic
 from bertcl.output.results import OnProgress
 
 HOST = "https://raw.githubusercontent.com"
@@ -64,7 +64,7 @@ def download(
         if digest(content) != expected:
             raise DataError(f"{url} does not have the expected SHA-256 sum. Try again, or use --data.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as partial:
+        with atomic(path) as partial:
             partial.write_bytes(content)
         if progress:
             progress("download", done, len(sums))

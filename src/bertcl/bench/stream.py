@@ -15,7 +15,7 @@ from bertcl.data import DomainFiles, Example, read
 from bertcl.data.prose import sentences
 from bertcl.data.spans import locate_opinion, locate_term
 from bertcl.errors import DataError
-from bertcl.output.files import replacing
+from bertcl.output.files import atomic
 
 _MOST_WORDS = 50
 # No two texts share this many letters and digits in a row, which sees through spacing and other cuts of one review.
@@ -83,7 +83,7 @@ def write_stream(data: Path, out: Path) -> dict[str, DomainFiles]:
         paths = {split: out / name / f"{split}.jsonl" for split in splits}
         for split, rows in splits.items():
             lines = ({key: getattr(row, key) for key in ("text", "aspect", "label", "start", "end")} for row in rows)
-            with replacing(paths[split]) as partial:
+            with atomic(paths[split]) as partial:
                 partial.write_text("".join(f"{json.dumps(line)}\n" for line in lines), encoding="utf-8")
         files[name] = DomainFiles(**paths)
     return dict(sorted(files.items()))

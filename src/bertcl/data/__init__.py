@@ -1,4 +1,4 @@
-"""Files and frames in, examples out, and result rows back to files. Nothing here imports torch."""
+"""Files and frames in and examples out. Nothing here imports torch."""
 
 from bertcl.data.domains import DomainFiles, find_domains
 from bertcl.data.example import POLARITIES, Example
@@ -8,7 +8,6 @@ from bertcl.data.parts import Part
 from bertcl.data.reading import InputRow, as_examples, read, stream, stream_texts
 from bertcl.data.spans import locate
 from bertcl.data.table import SetAside, Table
-from bertcl.output.files import Writer, open_output
 
 Row = InputRow
 
@@ -23,12 +22,10 @@ __all__ = [
     "Row",
     "SetAside",
     "Table",
-    "Writer",
     "as_examples",
     "describe_reviews",
     "find_domains",
     "locate",
-    "open_output",
     "read",
     "stream",
     "stream_texts",

@@ -7,20 +7,20 @@ import pickle
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import date, datetime
 from pathlib import Path
 from typing import IO, Any
 
 from bertcl.errors import DataError, require
-from bertcl.output.protected import require_no_input, require_no_labels, require_no_model
-from bertcl.output.writers import INFINITIES, WRITERS, Columns, Long, Zoned, check_fits_sheet, storable, to_json
+from bertcl.locks import lock_of
+from bertcl.output.protected import FilePath, mark, require_no_model, require_replaceable
+from bertcl.output.writers import INFINITIES, WRITERS, Columns, Long, Zoned, require_fits_sheet, storable, to_json
 from bertcl.paths import expanded
 
-FilePath = str | os.PathLike[str]
-
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_DRAFT = "draft"
 
 
 class Writer:
@@ -40,8 +40,8 @@ class Writer:
 
     def write(self, row: Mapping[str, Any]) -> None:
         self.count += 1
-        if self._is_sheet:
-            check_fits_sheet(self.count, row)
+        if self._is_sheet and not row.keys() <= self.columns.keys():
+            require_fits_sheet({*self.columns, *row})
         for name, value in row.items():
             types = self.columns.setdefault(name, set())
             if value is not None and value != "":
@@ -78,7 +78,7 @@ def open_output(
 ) -> Iterator[Writer]:
     """A writer of CSV, TSV, xlsx, JSON, JSON Lines or Parquet, by extension. `columns` come first, rows or no rows.
 
-    A path that cannot be written, one of `inputs`, a model's file or a sheet with labels is refused before any work.
+    A path that cannot be written or may not be replaced is refused before any work.
     """
     path = expanded(path)
     suffix = path.suffix.lower()
@@ -86,82 +86,110 @@ def open_output(
         raise DataError(f"Cannot tell the format of {path}. End its name with one of {', '.join(WRITERS)}.")
     if suffix == ".parquet":
         require("parquet", "pyarrow")
-    with replacing(path, inputs=inputs) as partial, tempfile.TemporaryFile(dir=partial.parent) as spool:
+    with replacing(path, inputs=inputs) as draft, tempfile.TemporaryFile(dir=draft.parent) as spool:
         writer = Writer(spool, columns, suffix)
         yield writer
         with _writing(path):
-            WRITERS[suffix](partial, writer.columns, writer.rows)
+            WRITERS[suffix](draft, writer.columns, writer.rows)
+
+
+class Outputs(ExitStack):
+    """Outputs that are written as the block ends. If one of them cannot be, the others still are."""
+
+    def enter_context(self, output: AbstractContextManager[Any, Any]) -> Any:
+        entered = output.__enter__()
+        self.callback(lambda: output.__exit__(*self._outcome))
+        return entered
+
+    def __exit__(self, *outcome: Any) -> Any:
+        self._outcome = outcome
+        return super().__exit__(*outcome)
 
 
 @contextmanager
-def replacing(path: Path, *, inputs: Iterable[FilePath | None] = (), own_labels: bool = False) -> Iterator[Path]:
-    """A new file beside `path`, which takes its place if the block succeeds and is deleted if not.
-
-    `own_labels` is for the one who keeps labels in `path`.
-    """
-    target, partial = _beside(path := expanded(path))
-    with _writing(path):
-        if not target.parent.is_dir():
-            raise DataError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-        require_no_model(path)
-        if target.exists():
-            require_no_input(path, inputs)
-            if not target.is_file():
-                raise DataError(f"Cannot write {path}: it is a folder or a device. Name a file.")
-            target.open("ab").close()  # fails if it is read-only, or open in Excel
-            if not own_labels:
-                require_no_labels(path)
-        partial.touch(mode=target.stat().st_mode if target.exists() else 0o666)
-        checked = _changed_at(target)
-    try:
-        yield partial
+def replacing(path: Path, *, inputs: Iterable[FilePath | None] = ()) -> Iterator[Path]:
+    """`atomic` for an output. It replaces only an earlier output that nobody has edited, and none of `inputs`."""
+    require_replaceable(path := expanded(path), inputs)
+    with atomic(path) as draft:
+        yield draft
+        require_replaceable(path)  # Someone may have saved it during the work.
         with _writing(path):
-            if not own_labels and _changed_at(target) != checked:  # Someone saved it during the work.
-                require_no_labels(path)
-            _sync(partial)
-            partial.replace(target)
-    except OSError as error:  # The rows that wait beside it can fill the disk, long before it is written.
-        if error.errno not in _NO_ROOM:
-            raise
-        raise DataError(f"Cannot write {path}: {error.strerror}. Make room, or use another drive.") from error
-    finally:
-        partial.unlink(missing_ok=True)
+            mark(draft, path.resolve())
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """A new file, which takes the place and the permissions of `path` if the block succeeds, and is deleted if not."""
+    target = Path(os.path.realpath(path))
+    with ExitStack() as stack:
+        with _writing(path):
+            if not target.parent.is_dir():
+                raise DataError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+            if target.exists():
+                if not target.is_file():
+                    raise DataError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+                target.open("ab").close()  # fails if it is read-only, or open in Excel
+            draft = stack.enter_context(_draft(target, Path.touch))
+        try:
+            yield draft
+        except OSError as error:  # The rows that wait beside it can fill the disk, long before it is written.
+            if error.errno not in _NO_ROOM:
+                raise
+            raise DataError(f"Cannot write {path}: {error.strerror}. Make room, or use another drive.") from error
+        with _writing(path):
+            _sync(draft)
+            draft.replace(target)
 
 
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
-    """A hidden folder beside `path`, which takes its place if the block succeeds and is deleted if not."""
-    target, partial = _beside(path := expanded(path))
-    require_no_model(path)
+    """The same for a folder, which must be new or empty."""
+    require_no_model(path := expanded(path))
+    target = Path(os.path.realpath(path))
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise DataError(f"{path} already exists, and is never written over. Name a new or empty folder.")
     if target == Path.cwd() or os.path.ismount(target):
         raise DataError(f"{path} is in use as the current folder or a drive. Name a new folder inside it.")
+    with _writing(path), _draft(target, Path.mkdir) as draft:
+        yield draft
+        _sync(*filter(Path.is_file, draft.rglob("*")))
+        if target.exists():
+            target.rmdir()  # This fails if a file has appeared in it meanwhile.
+        draft.rename(target)
+
+
+@contextmanager
+def _draft(target: Path, make: Callable[[Path], None]) -> Iterator[Path]:
+    """It lies in a hidden folder that is locked while its run lives. A draft with no lock is a killed run's."""
+    for other in list(target.parent.glob(f".bertcl-*.partial/{_DRAFT}")):
+        with suppress(OSError):
+            with lock_of(other.parent):
+                pass
+            shutil.rmtree(other.parent)
+    folder = target.parent / f".bertcl-{secrets.token_hex(6)}.partial"
     try:
-        with _writing(path):
-            partial.mkdir(parents=True)
-            yield partial
-            _sync(*filter(Path.is_file, partial.rglob("*")))
+        folder.mkdir(parents=True)
+        with lock_of(folder):
+            make(draft := folder / _DRAFT)
             if target.exists():
-                target.rmdir()  # This fails if a file has appeared in it meanwhile.
-            partial.rename(target)
+                _copy_permissions(target, draft)
+            yield draft
     finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
-def _beside(path: Path) -> tuple[Path, Path]:
-    target = Path(os.path.realpath(path))
-    return target, target.parent / f".bertcl-{secrets.token_hex(6)}.partial"
+def _copy_permissions(old: Path, new: Path) -> None:
+    with suppress(AttributeError, OSError):  # Windows has no groups, and only its members may give a group a file.
+        os.chown(new, -1, old.stat().st_gid)
+    with suppress(OSError):  # Some drives have no modes.
+        shutil.copystat(old, new)  # with its access lists
+    os.utime(new)
 
 
 def _sync(*files: Path) -> None:
     for path in files:
         with path.open("ab") as file:
             os.fsync(file.fileno())
-
-
-def _changed_at(path: Path) -> tuple[int, int] | None:
-    return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
 
 
 @contextmanager

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bertcl.data import InputRow
-from bertcl.data.spans import is_named, locate_term
 from bertcl.errors import DataError
 from bertcl.output.files import FilePath, Writer, open_output
 from bertcl.output.results import Analysis, Aspect, Opinion, Prediction
+
+if TYPE_CHECKING:
+    from bertcl.data import InputRow
 
 
 class Tasks:
@@ -19,14 +20,15 @@ class Tasks:
         self._writer, self._text = writer, ""
         self._results: dict[str, dict[str, Any]] = {}
 
-    def add(self, row: InputRow, answer: Prediction | Analysis | None) -> None:
+    def add(self, row: "InputRow", answer: Prediction | Analysis | None, place: tuple[int, int] | None = None) -> None:
+        """`place` is that of a prediction's aspect, if it is in the text."""
         if answer is None or row.example is None:
             return
         if row.text != self._text:
             self.flush()
             self._text = row.text
         if isinstance(answer, Prediction):
-            if is_named(row.example) and (place := locate_term(row.example)):
+            if place:
                 self._span(*place, _suggestion(answer), answer)
             return
         for opinion in answer.opinions:

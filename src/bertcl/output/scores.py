@@ -1,10 +1,12 @@
 """What `evaluate` returns. Scores run from 0 to 1."""
 
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bertcl.data.example import Example
 from bertcl.output.results import Change, Evaluation, Interval, Overlap, Shown
+
+if TYPE_CHECKING:
+    from bertcl.data import Example
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class Verdict:
     """A labelled row, with what the model answered."""
 
     line: int
-    example: Example
+    example: "Example"
     domain: str
     answer: str
     confidence: float

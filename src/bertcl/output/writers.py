@@ -1,34 +1,37 @@
 """One function for each output format. In all of them, a user's text stays text."""
 
 import base64
-import csv
 import io
 import json
 import math
 import re
 import tempfile
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import partial
-from itertools import islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
+from bertcl.core.formulas import DELIMITERS, defuse
 from bertcl.errors import DataError
 
 Columns = dict[str, set[type]]  # name -> the types of its filled cells
-Rows = Callable[[], Iterator[dict[str, Any]]]  # Each call starts from the top.
+Rows = Callable[[], Iterator[Mapping[str, Any]]]  # Each call starts from the top.
 Sheets = Mapping[str, tuple[Iterable[str], Iterable[Mapping[str, Any]]]]
 
 INFINITIES = ("Infinity", "-Infinity")
 
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL, _SHEET_DIGITS = 1_048_575, 16_384, 32_767, 15  # Excel's own limits
+# Excel's own limits
+_SHEET_ROWS = 1_048_575
+_SHEET_COLUMNS = 16_384
+_SHEET_DIGITS = 15
+_SHEET_CELL = 32_767  # in UTF-16, where an emoji is two
 _FIRST_SHEET_DAY = date(1900, 3, 1).toordinal()  # Excel counts a 29 February 1900, and takes 1 January for a time.
-_FORMULA = re.compile(r"'*\s*[=+\-@]")
-_HARMLESS = re.compile(r"[+-]?[0-9.,]*")
+_NEEDS_QUOTES = re.compile(f'["{DELIMITERS}]')
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
@@ -51,16 +54,6 @@ def to_json(value: Any) -> str:
     return _UNPRINTABLE.sub(lambda match: "\ufffd" if match[0] >= "\ud800" else f"\\u{ord(match[0]):04x}", line)
 
 
-def defuse(cell: str) -> str:
-    """Put an apostrophe before a CSV cell that a spreadsheet would run as a formula."""
-    return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
-
-
-def restore(cell: str) -> str:
-    """Undo `defuse`, so that a file that was written here reads back the same."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
-
-
 def storable(value: Any) -> Any:
     """The value in the types that Parquet holds."""
     if isinstance(value, str):
@@ -73,22 +66,12 @@ def storable(value: Any) -> Any:
     return value if is_held else storable(_plain(value))
 
 
-def check_fits_sheet(number: int, row: Mapping[str, Any]) -> None:
-    if number > _SHEET_ROWS or len(row) > _SHEET_COLUMNS or any(map(_overflows, map(_text, (*row, *row.values())))):
-        raise _misfit(number)
-
-
-def _overflows(text: str) -> bool:
-    """Excel counts in UTF-16, where an emoji is two."""
-    return 2 * len(text) > _SHEET_CELL and len(text.encode("utf-16-le", "surrogatepass")) > 2 * _SHEET_CELL
-
-
-def _misfit(number: int) -> DataError:
-    return DataError(
-        f"{f'Row {number:,}' if number else 'The heading'} does not fit in a workbook, which holds {_SHEET_ROWS:,} "
-        f"rows, {_SHEET_COLUMNS:,} columns and {_SHEET_CELL:,} characters a cell or heading, counting an emoji as two. "
-        "Write .csv, .jsonl or .parquet instead."
-    )
+def require_fits_sheet(columns: Collection[str]) -> None:
+    if len(columns) > _SHEET_COLUMNS or any(len(_pieces(name)) > 1 for name in columns):
+        raise DataError(
+            f"The heading does not fit in a workbook, which holds {_SHEET_COLUMNS:,} columns and {_SHEET_CELL:,} "
+            "characters a cell. Write .csv, .jsonl or .parquet instead."
+        )
 
 
 def _plain(value: Any) -> Any:
@@ -108,11 +91,14 @@ def _text(value: Any) -> str:
 def _delimited(delimiter: str, path: Path, columns: Columns, rows: Rows) -> None:
     # Without the byte-order mark, Excel reads the file in the system's own encoding.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        writer = csv.writer(file, delimiter=delimiter)
-        writer.writerow(map(defuse, columns))
-        for row in rows():
-            cells = (row.get(name) for name in columns)
-            writer.writerow(cell if isinstance(cell, float) else defuse(_text(cell)) for cell in cells)
+        for cells in chain([columns], (map(row.get, columns) for row in rows())):
+            file.write((delimiter.join(map(_field, cells)) or '""') + "\r\n")
+
+
+def _field(value: Any) -> str:
+    """The csv module would quote only the file's own delimiter."""
+    text = str(value) if isinstance(value, float) else defuse(_text(value))
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def _json_lines(path: Path, columns: Columns, rows: Rows) -> None:
@@ -129,14 +115,19 @@ def _json_array(path: Path, columns: Columns, rows: Rows) -> None:
 
 def write_workbook(path: Path, sheets: Sheets) -> None:
     """`sheets` has the columns and the rows of each, by its name."""
+    _workbook(path, {title: (columns, list(rows).__iter__) for title, (columns, rows) in sheets.items()})
+
+
+def _workbook(path: Path, sheets: Mapping[str, tuple[Iterable[str], Rows]]) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
     packed = io.BytesIO()
-    with tempfile.TemporaryDirectory(".partial", ".bertcl-", path.parent, ignore_cleanup_errors=True) as scratch:
+    with tempfile.TemporaryDirectory(dir=path.parent, ignore_cleanup_errors=True) as scratch:
         try:
             with Workbook(packed, {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}) as book:
-                _fill(book, sheets)
+                for title, (columns, rows) in sheets.items():
+                    _add_sheets(book, title, columns, rows)
         except FileCreateError as error:
             # xlsxwriter has left its archive open. Let go of it now, while it can still close without an error.
             traceback.clear_frames(error.args[0].__traceback__)
@@ -144,34 +135,53 @@ def write_workbook(path: Path, sheets: Sheets) -> None:
     path.write_bytes(packed.getbuffer())
 
 
-def _fill(book: Any, sheets: Sheets) -> None:
+def _add_sheets(book: Any, title: str, columns: Iterable[str], rows: Rows) -> None:
+    """Nothing is cut. A long text goes on in columns at the right, and a long table on further sheets."""
+    heading = dict.fromkeys((name, 0) for name in columns)
+    for row in rows():
+        heading |= dict.fromkeys((name, n) for name, cell in row.items() for n in range(1, len(_pieces(cell))))
+    names = [f"{name} (part {n + 1})" if n else name for name, n in heading]
+    require_fits_sheet(names)
     shown = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
     formats: dict[type, Any] = {kind: book.add_format({"num_format": pattern}) for kind, pattern in shown.items()}
-    bold = book.add_format({"bold": True})
-    for title, (columns, rows) in sheets.items():
-        sheet = book.add_worksheet(title)
+    bold, sheet_numbers = book.add_format({"bold": True}), count(1)
+
+    def add_sheet() -> Any:
+        sheet = book.add_worksheet(f"{title} ({number})" if (number := next(sheet_numbers)) > 1 else title)
         sheet.freeze_panes(1, 0)
-        for index, name in enumerate(columns):
+        for index, name in enumerate(names):
             _write_cell(sheet, 0, index, name, bold)
             sheet.set_column(index, index, 70 if name == "text" else 18)
-        for number, row in enumerate(rows, 1):
-            for index, value in enumerate(map(row.get, columns)):
-                _write_cell(sheet, number, index, value, formats.get(type(value)))
+        return sheet
+
+    sheet = add_sheet()
+    for number, row in enumerate(rows()):
+        if number and number % _SHEET_ROWS == 0:
+            sheet = add_sheet()
+        for index, (name, n) in enumerate(heading):
+            for piece in _pieces(row.get(name))[n : n + 1]:
+                _write_cell(sheet, number % _SHEET_ROWS + 1, index, piece, formats.get(type(piece)))
+
+
+def _pieces(value: Any) -> list[Any]:
+    """The cells that it takes. A piece has half as many characters as fit, since each may count as two."""
+    text, step = _text(value), _SHEET_CELL // 2
+    if len(text) <= step or len(text.encode("utf-16-le", "surrogatepass")) <= 2 * _SHEET_CELL:
+        return [value]
+    return [text[start : start + step] for start in range(0, len(text), step)]
 
 
 def _write_cell(sheet: Any, number: int, index: int, value: Any, style: Any) -> None:
     if isinstance(value, bool):
-        code = sheet.write_boolean(number, index, value)
+        sheet.write_boolean(number, index, value)
     elif isinstance(value, int | float) and math.log10(abs(value) + 1) < _SHEET_DIGITS:
-        code = sheet.write_number(number, index, value)
+        sheet.write_number(number, index, value)
     elif isinstance(value, date) and value.toordinal() >= _FIRST_SHEET_DAY:
-        code = sheet.write_datetime(number, index, value, style)
+        sheet.write_datetime(number, index, value, style)
     elif (text := _text(value)).startswith("<r>") and text.endswith("</r>"):  # xlsxwriter would take this for markup.
-        code = _overflows(text) or sheet.write_rich_string(number, index, text[0], text[1], text[2:])
-    else:
-        code = text and (_overflows(text) or sheet.write_string(number, index, text, style))
-    if code:
-        raise _misfit(number)
+        sheet.write_rich_string(number, index, text[0], text[1], text[2:])
+    elif text:
+        sheet.write_string(number, index, text, style)
 
 
 def _parquet(path: Path, columns: Columns, rows: Rows) -> None:
@@ -186,11 +196,11 @@ def _parquet(path: Path, columns: Columns, rows: Rows) -> None:
         ({date, datetime}, pa.timestamp("us")),
     ]
 
-    def batches() -> Iterator[list[dict[str, Any]]]:
+    def batches() -> Iterator[list[Mapping[str, Any]]]:
         each = rows()
         return iter(lambda: list(islice(each, 8192)), [])
 
-    def column(name: str, batch: list[dict[str, Any]], kind: Any = None) -> Any:
+    def column(name: str, batch: list[Mapping[str, Any]], kind: Any = None) -> Any:
         cells = (row.get(name) for row in batch)
         if kind == pa.string():
             return pa.array([cell if cell is None else _as_text(cell) for cell in cells], kind)
@@ -222,7 +232,7 @@ def _as_text(cell: Any) -> str:
 WRITERS: dict[str, Callable[[Path, Columns, Rows], None]] = {
     ".csv": partial(_delimited, ","),
     ".tsv": partial(_delimited, "\t"),
-    ".xlsx": lambda path, columns, rows: write_workbook(path, {"Sheet1": (columns, rows())}),
+    ".xlsx": lambda path, columns, rows: _workbook(path, {"Sheet1": (columns, rows)}),
     ".jsonl": _json_lines,
     ".json": _json_array,
     ".parquet": _parquet,

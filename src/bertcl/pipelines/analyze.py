@@ -16,7 +16,7 @@ import bertcl
 from bertcl import arguments
 from bertcl.data import InputRow, ReadOptions, stream_texts
 from bertcl.errors import BertclError
-from bertcl.output.files import FilePath, open_output
+from bertcl.output.files import FilePath, Outputs, open_output
 from bertcl.output.labelstudio import open_tasks
 from bertcl.output.pages import counted
 from bertcl.output.protected import require_own_names
@@ -73,7 +73,7 @@ def analyze_file(
     stream = partial(_stream_folder, files) if is_folder else stream_texts
     rows, total = open_rows(stream, source, reading, found.check if by or date or stars else None)
     done = Counter[bool]()
-    with ExitStack() as journaling, ExitStack() as writing:  # The journal goes only once the outputs are in place.
+    with ExitStack() as journaling, Outputs() as writing:  # The journal goes only once the outputs are in place.
         results = out and writing.enter_context(open_output(out, inputs=[file]))
         for path in findings:
             writing.enter_context(findings_file(path, found, inputs=[file]))

@@ -7,7 +7,6 @@ from typing import Any, Unpack
 
 from bertcl.data import ReadOptions, read
 from bertcl.output.files import FilePath, open_output
-from bertcl.output.protected import require_own_names
 from bertcl.output.scores import Assessment
 from bertcl.pipelines.rows import Opener, file_of, log, opened
 
@@ -25,7 +24,6 @@ def evaluate_file(
     **reading: Unpack[ReadOptions],
 ) -> Assessment:
     """Score the model on `source`. The rows that it got wrong go to the file `wrong`, ready to correct and learn."""
-    require_own_names([wrong], file_of(source))
     with ExitStack() as stack:
         sheet = wrong and stack.enter_context(open_output(wrong, inputs=[file_of(source)], columns=_COLUMNS))
         (table := read(source, **reading)).labelled()

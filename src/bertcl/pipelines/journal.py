@@ -1,4 +1,4 @@
-"""The answers of an unfinished `analyze`, kept beside its output so that the next run need not work them out again."""
+"""The answers of an unfinished `analyze`, kept beside its output so that no later run need work them out again."""
 
 import hashlib
 import json
@@ -17,6 +17,7 @@ from bertcl.pipelines.rows import log
 
 Ask = Callable[[list[str]], list[Analysis]]
 
+_SUFFIX = ".bertcl-journal"
 _OPENING = (
     "PRAGMA locking_mode = EXCLUSIVE",
     "BEGIN EXCLUSIVE",
@@ -33,8 +34,8 @@ class Journal:
     is worked out again.
     """
 
-    def __init__(self, db: sqlite3.Connection, ask: Ask, context: object) -> None:
-        self._db, self._ask, self._context = db, ask, (context, version("bertcl"))
+    def __init__(self, db: sqlite3.Connection, ask: Ask, context: object, others: list[Path]) -> None:
+        self._db, self._ask, self._context, self._others = db, ask, (context, version("bertcl")), others
         self._is_resuming, self._recalled = len(self) > 0, 0
 
     def __len__(self) -> int:
@@ -42,6 +43,8 @@ class Journal:
 
     def answer(self, texts: list[str]) -> list[Analysis]:
         key = hashlib.sha256(json.dumps([self._context, texts]).encode()).digest()
+        while self._others:
+            self._take_over(self._others.pop(), key)
         if kept := _execute(self._db, "SELECT answers FROM batches WHERE key = ?", [key]).fetchone():
             with suppress(zlib.error, TypeError):
                 filed_under, *its = json.loads(zlib.decompress(kept[0]))
@@ -57,16 +60,31 @@ class Journal:
         _execute(self._db, "INSERT OR REPLACE INTO batches VALUES (?, ?)", [key, answers])
         return analyses
 
+    def _take_over(self, path: Path, first_key: bytes) -> None:
+        """A stopped run with the same first batch was this run under another output's name."""
+        with suppress(sqlite3.Error, OSError):  # It is in use, damaged or someone else's.
+            if not path.stat().st_size:  # Its run is starting, and must find it unlocked.
+                return
+            with closing(sqlite3.connect(path, timeout=0)) as other:
+                if not _execute(other, "SELECT 1 FROM batches WHERE key = ?", [first_key]).fetchone():
+                    return
+                for batch in _execute(other, "SELECT key, answers FROM batches"):
+                    _execute(self._db, "INSERT OR IGNORE INTO batches VALUES (?, ?)", batch)
+            self._is_resuming = True
+            path.unlink()
+
 
 @contextmanager
 def open_journal(output: Path, ask: Ask, context: object) -> Iterator[Journal]:
     """Its file stays only if the block fails after something was saved."""
-    path, is_needless = output.with_name(f"{output.name}.bertcl-journal"), False
+    path, is_needless = output.with_name(output.name + _SUFFIX), False
+    others = [other for other in path.parent.glob(f"*{_SUFFIX}") if other != path]
+    path.touch(0o600)  # It holds the reviews.
     try:
         with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as db:
             for statement in _OPENING:
                 _execute(db, statement)
-            journal = Journal(db, ask, context)
+            journal = Journal(db, ask, context, others)
             try:
                 yield journal
                 is_needless = True

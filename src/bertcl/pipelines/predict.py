@@ -3,17 +3,16 @@
 import heapq
 from collections import deque
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
 from typing import Any, Unpack
 
 from bertcl.data import InputRow, ReadOptions, stream
-from bertcl.output.files import FilePath, open_output
+from bertcl.data.spans import is_named, locate_term
+from bertcl.output.files import FilePath, Outputs, open_output
 from bertcl.output.labelstudio import open_tasks
-from bertcl.output.protected import require_own_names
+from bertcl.output.protected import free_name, require_own_names
 from bertcl.output.results import OnProgress, Prediction
 from bertcl.output.schema import DOUBT_COLUMNS, doubt_row, write_predictions
-from bertcl.output.sheets import free_name
 from bertcl.pipelines.rows import Opener, answer, batches, file_of, labels_of, log, open_rows, opened, shown, watched
 
 
@@ -34,7 +33,7 @@ def predict_file(
 ) -> None:
     """Answer each row of `source` into the file `out`. The least certain rows go to `review`, ready to label.
 
-    If `review` has labels in it already, it is kept, and the new sheet gets a number.
+    If `review` holds someone's work, it is kept, and the new sheet gets a number.
     """
     review = review and free_name(review)
     require_own_names([out, review, label_studio], file_of(source))
@@ -48,18 +47,19 @@ def predict_file(
             if len(heap) > review_rows:
                 del doubts[heapq.heappop(heap)[1]]
 
-    with ExitStack() as stack:
-        results = out and stack.enter_context(open_output(out, inputs=[file_of(source)]))
-        sheet = None
-        if review:
-            sheet = stack.enter_context(open_output(review, inputs=[file_of(source)], columns=DOUBT_COLUMNS))
-        tasks = label_studio and stack.enter_context(open_tasks(label_studio, inputs=[file_of(source)]))
+    def add_task(row: InputRow, prediction: Prediction | None) -> None:
+        tasks.add(row, prediction, locate_term(row.example) if row.example and is_named(row.example) else None)
+
+    with Outputs() as stack:
+        results = out and stack.enter_context(open_output(out))
+        sheet = review and stack.enter_context(open_output(review, columns=DOUBT_COLUMNS))
+        tasks: Any = label_studio and stack.enter_context(open_tasks(label_studio))
         rows, total = open_rows(stream, source, reading)
         model = opened(model)
         labels = labels_of(model, domain)
         ask = partial(model.predict, domain=domain, int8=int8, min_confidence=min_confidence)
         answered = (each for batch in batches(rows) for each in answer(batch, ask))
-        answers = shown(watched(answered, total, progress), on_answer, sheet and doubt, tasks and tasks.add)
+        answers = shown(watched(answered, total, progress), on_answer, sheet and doubt, tasks and add_task)
         if results:
             write_predictions(results, answers, labels)
         deque(answers, 0)

@@ -8,9 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
 
-from bertcl.data import InputRow, ReadOptions, describe_reviews, open_output, stream, stream_texts
+from bertcl.data import InputRow, ReadOptions, describe_reviews, stream, stream_texts
 from bertcl.data.spans import tidy
 from bertcl.errors import DataError
+from bertcl.output.files import open_output
 from bertcl.output.writers import to_json
 from bertcl.serve.limits import Limits
 from bertcl.serve.schemas import FileOptions, FileRow, FileRows, Item, Kind, Sheet

@@ -11,9 +11,10 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from bertcl.data import InputRow, open_output
+from bertcl.data import InputRow
 from bertcl.errors import DataError
 from bertcl.model import Model
+from bertcl.output.files import open_output
 from bertcl.output.results import Analysis, Prediction
 from bertcl.output.schema import Analysed, write_analyses, write_predictions
 from bertcl.pipelines.findings import find, findings_file, summary_file
@@ -24,9 +25,10 @@ _ANSWERS: dict[str, TypeAdapter[Any]] = {
     "aspects": TypeAdapter(Prediction | None),
 }
 _FINDINGS = {"findings": "html", "summary": "json"}
-# What Excel can hold with nothing lost. A leading zero or a sixteenth digit marks an id, and a time zone is not kept.
+# What Excel can hold with nothing lost. A leading zero or a sixteenth digit marks an id, version 4.10 is not 4.1,
+# and a time zone is not kept.
 _KINDS_OF_CELL: dict[str, Callable[[str], Any]] = {
-    r"(?!(\D*\d){16})-?(0|[1-9]\d*)(\.\d+)?": float,
+    r"(?!(\D*\d){16})-?(0|[1-9]\d*)(\.(0|\d*[1-9]))?": float,
     r"\d{4}-\d\d-\d\d": date.fromisoformat,
     r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?": datetime.fromisoformat,
 }

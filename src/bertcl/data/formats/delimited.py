@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from bertcl.core.formulas import restore
 from bertcl.data import limits
 from bertcl.data.formats.grid import (
     HEAD_ROWS,
@@ -20,7 +21,6 @@ from bertcl.data.formats.grid import (
 from bertcl.data.record import Reading, Record
 from bertcl.data.source import Text
 from bertcl.errors import DataError
-from bertcl.output.writers import restore
 
 _DELIMITERS = ("\t", ";", ",", "|")
 _MOST_READS = 5  # of each line, on average: recovering from stray quotes must not take quadratic time
@@ -94,7 +94,7 @@ def _rows(lines: Iterator[tuple[int, str]], delimiter: str, width: int, padded: 
                     raise csv.Error
                 if len(cells) > width > 0:
                     cells = _mended(taken[0][1], delimiter, width) or cells
-                yield taken[0][0], [restore(cell) if cell[:1] == "'" else cell for cell in cells], None
+                yield taken[0][0], [restore(cell) if "'" in cell else cell for cell in cells], None
                 taken.clear()
             return
         except csv.Error:

@@ -12,7 +12,7 @@ from filelock import Timeout
 from bertcl.data import Example
 from bertcl.errors import DataError
 from bertcl.locks import if_stale, lock_of
-from bertcl.output.files import replacing
+from bertcl.output.files import atomic
 from bertcl.output.results import Analysis
 from bertcl.output.writers import to_json
 
@@ -122,7 +122,7 @@ class Decisions:
         self._lock.release()
 
     def _save(self, pile: Pile, decisions: dict[str, Decision]) -> None:
-        with replacing(self.path(pile), own_labels=True) as partial:
+        with atomic(self.path(pile)) as partial:
             partial.write_bytes("".join(each.lines for each in decisions.values() if each.pile == pile).encode())
         self._by_text = decisions
 

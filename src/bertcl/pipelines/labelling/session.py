@@ -18,7 +18,7 @@ from bertcl.data import POLARITIES
 from bertcl.data.spans import clean, squeeze
 from bertcl.errors import BertclError, DataError
 from bertcl.model import Model
-from bertcl.output.files import replacing
+from bertcl.output.files import atomic
 from bertcl.output.protected import require_no_model
 from bertcl.output.results import Analysis
 from bertcl.paths import expanded
@@ -237,7 +237,7 @@ class Labelling:
             self._analyses = new
             if self._offer and is_suggestion:
                 self._offer = self._suggest(self._offer.text)
-        with replacing(self.folder / "rounds.json") as partial:
+        with atomic(self.folder / "rounds.json") as partial:
             partial.write_text(json.dumps([asdict(each) for each in self._rounds], indent=1))
         return self._rounds[-1]
 
