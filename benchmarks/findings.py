@@ -76,9 +76,7 @@ def planted(model, folder):
         print("  changes:", [(each["topic"], each["direction"], each["since"]) for each in summary["changes"]])
         quiet = 0
         for _ in range(200):
-            for review, day in zip(figures.reviews, chance.sample(days, len(days)), strict=True):
-                review.date = day
-            quiet += not figures.over_time("day", None)["changes"]
+            quiet += not figures.over_time("day", chance.sample(figures.days, len(figures.days)))["changes"]
         print(f"  with the dates shuffled, no change is named in {quiet} of 200 runs")
 
 

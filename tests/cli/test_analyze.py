@@ -91,8 +91,8 @@ def test_findings_are_printed_or_written(model_dir, file):
     assert run(model_dir, file, "--domain", "cameras", "--by", "month", "--out", "o.jsonl", *wanted).stdout == printed
     assert run(model_dir, file, "--domain", "cameras", "--out", "alone.jsonl").stdout == ""
     rows = table(file.with_name("f.csv"))
-    assert [(row["Month"], row["mentions"]) for row in rows if row["aspect"] == "lens"] == [("June", "1"), ("May", "1")]
-    assert [row.text for row in stream_texts("f.xlsx", text="aspect")] == [row["aspect"] for row in rows]
+    assert (sum(int(row["negative, Month: June"]) for row in rows), rows[0]["reviews"]) == (1, "2")
+    assert [row.text for row in stream_texts("f.xlsx", text="topic", sheet="topics")] == [row["topic"] for row in rows]
     assert "<mark>lens</mark>" in file.with_name("f.html").read_text(encoding="utf-8")
 
 
@@ -109,6 +109,20 @@ def test_the_summary_the_terminal_and_the_output_agree_on_merged_topics(model_di
     assert "Add --stars rating" in result.stderr
     run(model_dir, "-", "--out", "o.csv", input=content)
     assert [row["topic"] for row in table(file.with_name("o.csv"))] == ["delivery"] * 3 + [""]
+
+
+def test_personal_data_quotes_and_empty_tables_stay_off_the_terminal(model_dir, file, monkeypatch):
+    marked = ["The [refund] {-never reached ann@example.com}.", "The [lid] is {+great}\u202e\u200f."]
+    known = {each.text: each for each in map(opinions.analysed, marked)}
+    monkeypatch.setattr(Model, "analyze", lambda self, texts, **_: [known[text] for text in texts])
+    monkeypatch.setattr(Model, "embed", staticmethod(opinions.embed))
+    complaint, praise = (f"text\n{text}\n" for text in known)
+    assert "never reached [e-mail]" in run(model_dir, "-", input=complaint).stdout
+    assert "ann@example.com" in run(model_dir, "-", "--keep-personal", input=complaint).stdout
+    assert "never" not in run(model_dir, "-", "--no-quotes", input=complaint).stdout
+    assert "most complained about" not in run(model_dir, "-", input=praise).stdout
+    line = run(model_dir, "-", "--json", input=praise).stdout
+    assert line.isascii() and json.loads(line)["text"] in known
 
 
 def test_without_a_model_the_ready_one_answers(command, model_dir, file, monkeypatch):

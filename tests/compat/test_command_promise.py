@@ -161,7 +161,7 @@ def test_analyze(command, shop, labelled, tmp_path):
     has(
         table(out)[0], "review_number text domain aspect start end label confidence score_negative revision flags error"
     )
-    has(table(findings)[0], "month aspect mentions reviews negative positive variants")
+    has(table(findings)[0], "topic reviews negative positive terms")
     assert page.is_file()
 
 

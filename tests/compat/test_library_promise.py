@@ -4,7 +4,6 @@ import dataclasses
 import inspect
 import pkgutil
 import shutil
-from contextlib import closing
 from importlib import import_module
 
 import pytest
@@ -13,7 +12,7 @@ from tiny import toy_rows
 import bertcl
 from bertcl import BertclError, BertclWarning, DataError, Example, Model, ModelError, data, read, results, settings
 from bertcl.cluster import find_tables
-from bertcl.report import Finding, Findings, findings_file
+from bertcl.report import Findings, findings_file
 from bertcl.report.anatomy import report_model
 
 NAMES = {
@@ -21,7 +20,7 @@ NAMES = {
     "ModelError Prediction RevisionInfo read",
     "bertcl.data": "POLARITIES DomainFiles Example ReadOptions Row SetAside Table as_examples find_domains "
     "locate read stream stream_texts",
-    "bertcl.report": "Finding Findings findings_file",
+    "bertcl.report": "Findings findings_file",
     "bertcl.serve": "Limits create_app serve",
     "bertcl.cluster": "connected find_tables predict_files spread",
 }
@@ -49,9 +48,6 @@ FUNCTIONS = {
     "bertcl.data:stream_texts": "source, *, notes=None, **options",
     "bertcl.report:Findings": "source='', by=None",
     "bertcl.report:Findings.add": "self, analysis, group=None",
-    "bertcl.report:Findings.ranked": "self, limit=-1, *, group=None, complaints=False",
-    "bertcl.report:Findings.quotes": "self, finding, label, limit",
-    "bertcl.report:Findings.groups": "self, limit",
     "bertcl.report:findings_file": "path, findings, *, inputs=()",
     "bertcl.report.runs:report_runs": "place, out, against=None",
     "bertcl.report.anatomy:report_model": "place, out, revision=None",
@@ -77,7 +73,6 @@ DATACLASSES = {
     "bertcl.data:SetAside": "line, reason, label=None, broken=True",
     "bertcl.data:Table": "examples=..., lines=..., set_aside=..., bare=..., categories=..., undecided=..., notes=..., "
     "has_answers=False, name='the data', format='rows', encoding=None, columns=...",
-    "bertcl.report:Finding": "aspect, variants, reviews, counts, stem",
     "bertcl.serve:Limits": "body_bytes=1_000_000, items=256, queue=128, file_bytes=32_000_000, file_rows=50_000, "
     "body_seconds=60.0",
 }
@@ -202,14 +197,11 @@ def test_the_life_of_a_model(shop, labelled, tmp_path):
 
 def test_findings_and_reports(shop, tmp_path):
     reviews = [row.text for row in toy_rows(count=12, seed=4)]
-    with closing(Findings(by="month")) as findings, findings_file(tmp_path / "page.html", findings):
+    with findings_file(tmp_path / "page.html", findings := Findings(by="month")):
         for analysis in Model.open(shop).analyze(reviews, "cameras"):
             findings.add(analysis, "May")
-        top, *_ = findings.ranked(5, complaints=True)
-        assert isinstance(top, Finding) and top.mentions <= findings.count()[1]
-        assert top.aspect in findings.quotes(top, "negative", 1)[0]
-        assert (findings.groups(3), findings.reviews, findings.is_polar) == (({"May": 12}, 0), 12, True)
-        assert list(next(findings.rows())) == findings.columns and "negative" in findings.labels
-    assert top.aspect in (tmp_path / "page.html").read_text(encoding="utf-8")
+    summary = findings.summary()
+    assert (summary["groups"]["month"][0]["group"], findings.reviews, summary["is_polar"]) == ("May", 12, True)
+    assert summary["topics"][0]["topic"] in (tmp_path / "page.html").read_text(encoding="utf-8")
     report_model(shop, tmp_path / "model.csv", revision=1)
     assert "cameras" in (tmp_path / "model.csv").read_text(encoding="utf-8")

@@ -2,13 +2,15 @@ import json
 import random
 from datetime import date, timedelta
 
+import numpy as np
 import pytest
 from opinions import findings
 from python_calamine import CalamineWorkbook
 
 from bertcl import BertclError
 from bertcl.pipelines.findings import findings_file, summary_file
-from bertcl.pipelines.findings.columns import parse_stars
+from bertcl.pipelines.findings.stars import parse_stars, read_stars
+from bertcl.pipelines.findings.statistics import fisher, student
 
 LEAK, RATTLE, FINE = "The [spout] {-leaks}.", "The [lid] {-rattles}.", "The [handle] is {+great}."
 
@@ -44,9 +46,7 @@ def test_shuffled_dates_name_no_change():
     _, figures = findings(zip(texts, cells, strict=True), date="when").worked_out()
     named = 0
     for seed in range(20):
-        for review, its in zip(figures.reviews, random.Random(seed).sample(cells, len(cells)), strict=True):
-            review.date = its["when"]
-        named += bool(figures.over_time("when", None)["changes"])
+        named += bool(figures.over_time("when", random.Random(seed).sample(figures.days, len(texts)))["changes"])
     assert named <= 1
 
 
@@ -101,6 +101,57 @@ def test_stars_as_exports_write_them(cell):
     assert parse_stars(cell) == 4
 
 
+@pytest.mark.parametrize(
+    ("cells", "top", "rated"),
+    [
+        ([1, 4, 5, 5, 99], 5, 4),
+        ([1, 4, 5, 99, 99, 98, 999, -1, 0], 5, 3),
+        ([1, 2, 3, 4, 5, 5, 9], 5, 6),
+        ([1, 4, 5, 44], 5, 3),
+        ([0, 4, 7, 9, 10, 99], 10, 5),
+        ([5, 9, 9], 10, 3),
+        ([5, 60, 88, 99], 100, 4),
+        (["2/10", "4/10"], 10, 2),
+    ],
+)
+def test_what_is_off_the_scale_is_no_rating(cells, top, rated):
+    stars, found = read_stars(cells, "stars")
+    assert (found, len(stars) - stars.count(None)) == (top, rated)
+
+
+def test_the_headline_on_stars_quotes_what_it_ranks_by():
+    rated = [(RATTLE, 4)] * 30 + [(LEAK, 2)] * 5 + [(FINE, 5)] * 15
+    summary = findings([(text, {"stars": stars}) for text, stars in rated], stars="stars").summary()
+    assert (
+        "“lid” costs the most stars: 0.600 off the mean rating, "
+        "since 30 reviews complain of it and each rates 1.0 lower." in summary["headlines"]
+    )
+
+
+def test_the_statistics_agree_with_their_tables():
+    assert fisher(4, 4, 4, 8) == pytest.approx(2 / 70) and fisher(1, 4, 4, 8) == pytest.approx(34 / 70)
+    assert student(np.array([4, 10, 100])) == pytest.approx([2.776, 2.228, 1.984], abs=0.01)
+
+
+def test_spellings_of_a_name_are_one_group():
+    names = ["iphone 13", "iphone 13", "iPhone13", "IPHONE-13 ", "iphone 1 3", "A+", "A-", "1-2", "12"]
+    groups = findings([(FINE, {"kind": name}) for name in names], by="kind").summary()["groups"]["kind"]
+    sizes = {each["group"]: each["reviews"] for each in groups}
+    assert sizes == {"iphone 13": 4, "iphone 1 3": 1, "A+": 1, "A-": 1, "1-2": 1, "12": 1}
+
+
+def test_a_charts_scale_holds_the_months_of_few_reviews(tmp_path):
+    months = [(1, 0, 30), (2, 4, 15), (3, 8, 12), (4, 1, 1), (9, 0, 5)]
+    reviews = [
+        (LEAK if number < bad else FINE, {"at": f"2025-{month:02}-15"})
+        for month, bad, size in months
+        for number in range(size)
+    ]
+    with findings_file(tmp_path / "f.html", findings(reviews, date="at")):
+        pass
+    assert "From 0 to 67% of a month's reviews" in (tmp_path / "f.html").read_text(encoding="utf-8")
+
+
 def test_likely_columns_are_named_with_their_flags():
     cells = [
         {"id": n, "votes": n % 3, "pay_rating": n % 5, "overall": n % 4, "at": f"3/{n}/2025", "shop": "ab"[n % 2] * 4}
@@ -147,7 +198,7 @@ def test_the_workbook_has_a_sheet_for_each_table(tmp_path):
     with findings_file(tmp_path / "f.xlsx", found := findings(rated, date="when", stars="stars", by="shop")):
         pass
     book = CalamineWorkbook.from_path(tmp_path / "f.xlsx")
-    assert " ".join(book.sheet_names) == "aspects summary topics reasons changes trends groups stars disagreements"
+    assert " ".join(book.sheet_names) == "topics summary reasons changes trends groups stars disagreements"
     worst = found.summary()["topics"][0]
     assert book.get_sheet_by_name("topics").to_python()[1][:3] == [worst["topic"], worst["reviews"], worst["negative"]]
     assert book.get_sheet_by_name("groups").to_python()[1][:4] == ["shop", "=A", "(any)", 1000]

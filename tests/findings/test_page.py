@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from bertcl.pipelines.findings import findings_file
 
-MARKUP = "</script><img src=x onerror=alert(1)>'\"&amp;"
+MARKUP = "</script><img src=x onerror=alert(1)>'\"&"
 SHOP = f"York {MARKUP}"
 
 

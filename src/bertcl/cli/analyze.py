@@ -30,8 +30,13 @@ def analyze(
     label_studio: options.LabelStudio = None,
     by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Compare its groups. May repeat.")] = None,
     date: Annotated[str | None, typer.Option(metavar="COLUMN", help="Find what changed, and since when.")] = None,
-    date_order: Annotated[DateOrder | None, typer.Option(help="Whether 3/4/2025 has the day or month first.")] = None,
+    date_order: Annotated[DateOrder | None, typer.Option(help="The order of day, month and year.")] = None,
+    as_of: Annotated[str | None, typer.Option(metavar="DAY|COLUMN", help="What '2 days ago' counts from.")] = None,
     stars: Annotated[str | None, typer.Option(metavar="COLUMN", help="Find what costs the most stars.")] = None,
+    keep_personal: Annotated[
+        bool, typer.Option("--keep-personal", help="Do not mask e-mail addresses and phone, card or account numbers.")
+    ] = False,
+    no_quotes: Annotated[bool, typer.Option("--no-quotes", help="Give the findings' figures alone.")] = False,
     min_confidence: options.MinConfidence = 0.0,
     int8: options.Int8 = False,
     revision: options.Revision = None,
@@ -43,7 +48,7 @@ def analyze(
     """Find what reviews complain of and praise. If a run that writes a file is cut short, run it again to resume."""
     model, file = options.model_and_file(first, file, is_typed=text is not None)
     says_findings = file and not as_json and (findings or summary or not (out or label_studio))
-    columns = {"by": by, "date": date, "date_order": date_order, "stars": stars}
+    columns = {"by": by, "date": date, "date_order": date_order, "as_of": as_of, "stars": stars}
     if any(columns.values()) and not (findings or summary or says_findings):
         raise BertclError(
             "--by, --date and --stars are for the findings of a file. Add --findings PAGE.html, or leave them out."
@@ -55,6 +60,7 @@ def analyze(
     asked: dict = {"aspects": names, "int8": int8, "min_confidence": min_confidence, **(reading if file else {})}
     asked["on_answer"] = _say_json if as_json else None if out or file else _say
     asked |= {"out": out, "findings": findings or (), "summary": summary, "keep": bool(says_findings), **columns}
+    asked |= {"keep_personal": keep_personal, "quotes": not no_quotes}
     with progress_bar("Analysing") as progress:
         found = analyze_file(opener, source, domain, label_studio=label_studio, ray=ray, progress=progress, **asked)
     if says_findings:

@@ -16,15 +16,19 @@ def say_findings(summary: dict[str, Any]) -> None:
     say(f"Read {counted(summary['reviews'], 'review')} ({duplicates} among them), and skipped {skipped:,}.")
     for sentence in summary["headlines"]:
         say(sentence)
+    if (trend := summary["trend"]) and trend["undated"]:
+        say(f"No usable date was found in {counted(trend['undated'], 'review')}.")
+    if trend and trend["approximate"]:
+        say(f"The dates of {counted(trend['approximate'], 'review')} are approximate, since they were counted back.")
     topics = summary["topics"][:_TOPICS]
     if not summary["is_polar"]:
         _say(["topic", *summary["labels"]], [[each["topic"], *each["labels"].values()] for each in topics])
         return
-    rows = [[each["topic"], each["negative"], each["positive"], _why(each)] for each in topics]
-    _say(["most complained about", "complain", "praise", "why"], rows, words=1)
+    rows = [[each["topic"], each["negative"], each["positive"], _why(each)] for each in topics if each["negative"]]
+    _say(["most complained about", "complain", "praise", "why" * summary["quotes"]], rows, words=1)
     rows = [[c["topic"], percent(c["before"]), percent(c["after"]), c["when"]] for c in summary["changes"][:_ROWS]]
     _say(["what changed", "before", "after", "since"], rows, words=1)
-    for column, groups in summary["groups"].items():
+    for column, groups in summary["groups"].items() if summary["complaining"] else ():
         _say(
             [column, "reviews", "complain", "95% interval", "more than the rest"],
             list(map(_group, groups[:_TOPICS])),
@@ -38,6 +42,8 @@ def say_findings(summary: dict[str, Any]) -> None:
 
 
 def tell_hints(summary: dict[str, Any]) -> None:
+    if summary["unread"]:
+        tell("To read other languages, label some rows and run `bertcl learn --preset multilingual`.")
     for hint in summary["hints"]:
         column = hint["column"] if re.fullmatch(r"[\w.-]+", hint["column"]) else f'"{hint["column"]}"'
         tell(f"Add {hint['flag']} {column} to see {_HINTS[hint['flag']]}.")

@@ -15,11 +15,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
+from bertcl.output.pages import CONTROL
 from bertcl.output.results import OnProgress
 from bertcl.output.writers import to_json
 
-# Control characters other than the line break, and the marks that reorder what follows them.
-_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL = re.compile(rf"\t|{CONTROL}")
 _SECONDS_BETWEEN_LOG_LINES = 15
 _OUTLASTING = threading.Event()
 
@@ -39,7 +39,7 @@ def say(text: object = "") -> None:
 
 
 def say_json(value: Any) -> None:
-    _print(to_json(value), sys.stdout)
+    say(to_json(value))  # What is left to spell out, JSON spells in the same way.
 
 
 def tell(text: object = "") -> None:

@@ -13,11 +13,12 @@ UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 CJK = f"{UNSPACED}\u3000-\u303f\uff00-\uffef"  # with their punctuation
 
 _BREAK = r"(?i:</?(?:br|p|div|li)\s?/?>)"
+BUTTON = r"(?:READ MORE|(?<=[\s.!…])(?:Read|See|Show) [Mm]ore)[\s.…]{0,4}$"  # A scraper took it for text.
+ENTITY = r"&(?:amp;)?(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z]\w{1,30});"
+TAG = rf"{_BREAK}|(?i:</?(?:b|i|u|em|strong|span|ul|ol)>)"
 _STRAIGHT = str.maketrans("‘’‚‛′´`“”„‟″…\u00a0", "'''''''\"\"\"\"\". ")
 _IRREGULAR = re.compile(
-    r"(?P<button>(?:READ MORE|(?<=[\s.!…])(?:Read|See|Show) [Mm]ore)[\s.…]{0,4}$)"  # A scraper took it for text.
-    r"|(?P<entity>&(?:amp;)?(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z]\w{1,30});)"
-    rf"|(?P<tag>{_BREAK}|(?i:</?(?:b|i|u|em|strong|span|ul|ol)>))"
+    rf"(?P<button>{BUTTON})|(?P<entity>{ENTITY})|(?P<tag>{TAG})"
     r"|(?P<mark>[‘’‚‛′´`“”„‟″…\u00a0])"
     r"|(?P<emoji>[\U0001f000-\U0001faff\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff][\ufe0f\u200d]*)"
     rf"|(?P<gap>(?<=[{CJK}]) +(?=[{CJK}]))"

@@ -1,5 +1,6 @@
 """Self-contained HTML pages. Every value is escaped, and a page loads nothing."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,8 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 PAGE_SUFFIXES = (".html", ".htm")
+CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+"""Control characters other than tab and line break, marks that reorder text, and halves of characters."""
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
@@ -16,6 +19,14 @@ def write_page(path: Path, template: str, **values: Any) -> None:
 
 def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
+
+
+def visible(value: Any) -> Any:
+    """A text without control characters. Markup stays markup, and any other value is left as it is."""
+    if not isinstance(value, str):
+        return value
+    text = re.sub(CONTROL, "", value)
+    return type(value)(text) if hasattr(value, "__html__") else text
 
 
 def counted(number: int, noun: str) -> str:
@@ -34,6 +45,7 @@ def _environment() -> "Environment":
     environment = Environment(
         loader=PackageLoader("bertcl.output"),
         autoescape=True,
+        finalize=visible,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

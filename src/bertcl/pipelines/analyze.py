@@ -45,7 +45,10 @@ def analyze_file(
     by: str | Sequence[str] | None = None,
     date: str | None = None,
     date_order: DateOrder | None = None,
+    as_of: str | None = None,
     stars: str | None = None,
+    keep_personal: bool = False,
+    quotes: bool = True,
     keep: bool = True,
     int8: bool = False,
     min_confidence: float = 0.0,
@@ -59,13 +62,16 @@ def analyze_file(
     `source` may be a folder of tables, whose rows get a column "file". With `ray`, a cluster analyses them.
     Topics are merged over the whole file, so if any file is written, `on_answer` is called only after the last review.
     If such a run is cut short, the same call goes on from where it stopped. The findings hold every review in
-    memory. Without `keep` they are made only if a file needs them, and those returned may be empty.
+    memory. Without `keep` they are made only if a file needs them, and those returned may be empty. `Findings`
+    explains the options from `by` to `quotes`.
     """
     findings = [findings] if isinstance(findings, str | os.PathLike) else findings
     file, aspects = file_of(source), arguments.aspects(aspects)
     paths, progress = require_own_names([out, *findings, summary, label_studio], file), arguments.progress(progress)
     name = Path(file).name if file and file != "-" else ""
-    found = Findings(name, by, date=date, date_order=date_order, stars=stars)
+    found = Findings(
+        name, by, date=date, date_order=date_order, as_of=as_of, stars=stars, keep_personal=keep_personal, quotes=quotes
+    )
     is_folder = bool(file and Path(file).is_dir())
     if ray is not None and not is_folder:
         raise BertclError("--ray analyses a FOLDER of CSV, TSV or Parquet files. Name one, or leave out --ray.")
@@ -144,6 +150,6 @@ def _with_merged_topics(answers: Iterable[Analysed], found: Findings, folder: Pa
             spool.seek(0)
             return (pickle.load(spool) for _ in range(count))
 
-        if has_opinions and not found.reviews:
+        if has_opinions and not found.domains:
             deque(shown(again(), found.add_row), 0)
         yield from found.with_topics(again()) if has_opinions else again()

@@ -1,5 +1,5 @@
 """Pages and tables. `runs.report_runs` and `model.report_model` need torch, so they are not imported here."""
 
-from bertcl.pipelines.findings import Finding, Findings, findings_file
+from bertcl.pipelines.findings import Findings, findings_file
 
-__all__ = ["Finding", "Findings", "findings_file"]
+__all__ = ["Findings", "findings_file"]

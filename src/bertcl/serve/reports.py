@@ -49,7 +49,7 @@ def write_report(model: Model, rows: Sequence[InputRow], lines: Iterable[bytes],
 
 
 def _write_reviews(model: Model, pairs: Sequence[Analysed], path: Path, options: ReportOptions) -> None:
-    columns = options.model_dump(include={"by", "date", "date_order", "stars"})
+    columns = options.model_dump(include={"by", "date", "date_order", "as_of", "stars", "keep_personal", "quotes"})
     findings = find(pairs, embed=model.embed, source=options.name, **columns)
     if options.form in _FINDINGS:
         with (findings_file if options.form == "findings" else summary_file)(path, findings):

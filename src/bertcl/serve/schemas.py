@@ -100,7 +100,10 @@ class ReportOptions(FileOptions):
     by: list[Name] = []
     date: Name | None = None
     date_order: DateOrder | None = None
+    as_of: Name | None = Field(None, description="The day, or the column, that '2 days ago' counts back from.")
     stars: Name | None = None
+    keep_personal: bool = Field(False, description="Do not mask e-mail addresses and phone, card or account numbers.")
+    quotes: bool = Field(True, description="Without them, the findings have figures alone.")
 
 
 class FileRow(BaseModel):

@@ -1,42 +1,32 @@
-"""The columns beside the text: groups, stars, and which of them a flag could use."""
+"""What the columns beside the text look like, and which of them a flag could use."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from bertcl.data.cells import cell_text
-from bertcl.errors import DataError
-from bertcl.pipelines.findings.dates import parse_date
+from bertcl.data.columns import listed
+from bertcl.errors import BertclError
+from bertcl.pipelines.findings.dates import are_dates, parse_date
+from bertcl.pipelines.findings.stars import parse_stars
 
-_MOST_GROUPS, _MOST_DAYS = 50, 12
+EXPORT_HEADING = re.compile("scrap|crawl|export|retriev|collected|fetch|download|extract", re.IGNORECASE)
+"""Of a column that may say when the file was made."""
+
+_MOST_GROUPS = 50
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
-_STARS = re.compile(r"(?:[^\d\s-]+ )?(\d{1,3}(?:[.,]\d+)?)(?![\d.,]|[/-]\d+[/-])")
 _DATE_HEADING = re.compile("date|time|created|posted|submitted|published", re.IGNORECASE)
 _STARS_HEADING = re.compile(r"stars?(?![a-z])|rating|overall|^score$|review.?score|csat|nps", re.IGNORECASE)
 _PRODUCT_HEADING = re.compile(r"(product|brand|firm|company|employer|model|phone|hotel|app|item).?(name|title)?", re.I)
 
 
-def group_name(cell: object) -> str:
-    return " ".join(cell_text(cell).encode(errors="replace").decode().split()) or "(blank)"
-
-
-def parse_stars(cell: object) -> float | None:
-    """From 4, "4,5", "4/5", "Rated 4.0 out of 5 stars" or "★★★★☆"."""
-    text = cell_text(cell).strip()
-    if match := _STARS.match(text):
-        return stars if (stars := float(match[1].replace(",", "."))) <= 100 else None
-    return sum(map(text.count, "★⭐*")) or None
-
-
-def read_stars(cells: Iterable[object], column: str) -> list[float | None]:
-    texts = list(map(cell_text, cells))
-    stars = list(map(parse_stars, texts))
-    unread = [text for text, each in zip(texts, stars, strict=True) if text.strip() and each is None]
-    if texts and len(unread) >= len(stars) - stars.count(None):
-        found = f"{unread[0][:40]!r} is not a rating from 0 to 100" if unread else "it is empty"
-        raise DataError(f"Cannot read the column {column!r} as stars: {found}. Name another with --stars.")
-    return stars
+def find_column(asked: str, names: Iterable[str], flag: str) -> str:
+    """The file's own spelling of a column's name."""
+    if matches := [name for name in names if name.strip().casefold() == asked.strip().casefold()]:
+        return asked if asked in matches else matches[0]
+    others = f"Choose one of {listed(list(names))}." if names else f"There is only the text, so leave out {flag}."
+    raise BertclError(f"There is no column {asked!r} for {flag}. {others}")
 
 
 class Columns:
@@ -67,24 +57,14 @@ class Columns:
 
     def _flag(self, name: str) -> str | None:
         values = list(self._values[name])
-        if len(values) < 2:
+        if len(values) < 2 or EXPORT_HEADING.search(name):
             return None
         are_numbers = all(map(_NUMBER.fullmatch, values))
-        if _are_dates(values) or (are_numbers and _DATE_HEADING.search(name) and all(map(parse_date, values))):
+        may_be_dates = all(map(parse_date, values)) if are_numbers else any(each.endswith(" ago") for each in values)
+        if are_dates(values) or (may_be_dates and _DATE_HEADING.search(name)):
             return "--date"
         stars = [each for each in map(parse_stars, values) if each is not None and each <= 10]
         if _STARS_HEADING.search(name) and len(stars) >= 0.8 * len(values):
             return "--stars"
         is_few = len(values) <= min(_MOST_GROUPS, self._rows / 5)
         return "--by" if is_few and not are_numbers and 1 < max(map(len, values)) < 60 else None
-
-
-def is_daily(distinct: Sequence[str]) -> bool:
-    """Whether a column has too many dates for each to be a group."""
-    return len(distinct) > _MOST_DAYS and _are_dates(distinct[:_MOST_GROUPS])
-
-
-def _are_dates(values: Collection[str]) -> bool:
-    """Whether these are plainly dates, and not numbers or prose that could be read as such."""
-    dates = [value for value in values if len(value) < 60 and not _NUMBER.fullmatch(value) and parse_date(value)]
-    return len(dates) >= 0.8 * len(values)

@@ -1,137 +1,173 @@
-"""Dates as exports write them, and the periods that they fall in."""
+"""Dates as exports write them. dateparser reads those in words, in any language, and is imported only for them."""
 
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import date, datetime, timedelta
-from typing import Literal, NamedTuple
-
-from dateutil import parser
+from datetime import date, datetime, time, timedelta
+from functools import lru_cache
+from itertools import islice
+from typing import Any, Literal, get_args
 
 from bertcl.data.cells import cell_text
 from bertcl.errors import DataError
 
-DateOrder = Literal["dmy", "mdy"]
-Unit = Literal["week", "month", "quarter", "year"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
-_YEAR_LAST = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)(?!\d)")
+_THREE_NUMBERS = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")  # in any order
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4}) ?[/.年년-] ?(\d\d?)(?: ?[/.月월-] ?(\d\d?))?(?!\d)")
+_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(?:(\d\d)(?:\d\d|\d{4}|\d{6}|\d{9}|[T _-]\d.*)?)?")  # 202503041030
 _QUARTER = re.compile(r"(?=.*\b(\d{4}))(?=.*(?<![a-z])q([1-4])\b)[\dq /-]+", re.IGNORECASE)
-_MONTH = "(?:" + "|".join(name for names in parser.parserinfo.MONTHS for name in names) + ")"
-_MONTH_NAME = re.compile(r"(?:\d\d?\w*[ .-]+(?:of )?)?\b" + _MONTH + r"(?![^\W\d]).*", re.I)
-_SHORT_MONTH = re.compile(rf"({_MONTH})[-'](\d\d)", re.I)  # Excel's Mar-21
-_WEEK = re.compile(r"(\d{4})-?W(\d\d)", re.I)
+_WEEK = re.compile(r"(\d{4})-?W(\d\d)", re.IGNORECASE)
 _MONTH_AND_YEAR = re.compile(r"(\d\d?)(?: (\d\d?), |[/.-])(\d{4})")  # 03/2021, or Amazon's 03 14, 2021
-_MONTHS: dict[Unit, int] = {"month": 1, "quarter": 3, "year": 12}
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_CLOCK = re.compile(
+    r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]\.?m\b\.?)?(?: ?(?:[+-]\d\d:?\d\d|(?-i:[A-Z]{1,4})\b))?", re.I
+)
+_MONTH, _DAY = r"[^\W\d_]{3,}\.?", r"\d\d?(?:st|nd|rd|th|er|º|\.)?"
+_SHORT_YEAR = re.compile(rf"(?:(\d\d?)[ ./-]+)?({_MONTH})(?(1)[ /-]| ?['-])(\d\d)")  # Excel's 14-Mar-21 and Mar-21
+_IN_WORDS = re.compile(rf"\b(?:{_DAY}[ /-]*(?:of |de )?)?{_MONTH}[ ,/-]*(?:del? )?(?:{_DAY}[ ,/-]+)?(?:19|20)\d\d\b")
 _EXCEL_EPOCH, _UNIX_EPOCH = date(1899, 12, 30), date(1970, 1, 1)
+_YEARS = range(1971, 2101)  # Outside these, a date stands for "unknown".
+_SAMPLE = 50
 
 
-def read_dates(cells: Iterable[object], column: str, order: DateOrder | None = None) -> dict[str, date | None]:
-    """The date of each distinct cell, by its text. The whole column settles whether the day or the month is first."""
-    texts = list(dict.fromkeys(map(cell_text, cells)))
-    is_day_first = order == "dmy" if order else _is_day_first(texts, column)
-    dates = {text: parse_date(text, is_day_first) for text in texts}
-    unread = [text for text, day in dates.items() if text.strip() and not day]
-    if texts and len(unread) >= 2 * sum(map(bool, dates.values())):
+def read_dates(
+    cells: Iterable[object], column: str, order: DateOrder | None = None, as_of: Sequence[date | None] = ()
+) -> list[date | None]:
+    """Each cell's date. The whole column settles the order of day, month and year.
+
+    A cell such as "3 weeks ago" is counted back from its row's day in `as_of`.
+    """
+    texts = list(map(cell_text, cells))
+    distinct = [text for text in dict.fromkeys(texts) if text.strip()]
+    order = order or _find_order(distinct, column)
+    dates = {text: parse_date(text, order) for text in distinct}
+    unread = [text for text in distinct if not dates[text]]
+    relative = {text: None for text in unread[: 20 * _SAMPLE] if _counted_back(text, date.today())}
+    if relative and not any(as_of):
+        raise DataError(
+            f"The column {column!r} has dates such as {next(iter(relative))[:40]!r}. Say which day to count back "
+            "from, with --as-of 2025-09-01, or --as-of COLUMN if the file has it."
+        )
+    unread = [text for text in unread if text not in relative]
+    if texts and len(unread) >= 2 * (len(distinct) - len(unread)):
         found = f"{unread[0][:40]!r} is not a date with a year" if unread else "it is empty"
         raise DataError(f"Cannot read the column {column!r} as dates: {found}. Name another with --date.")
-    return dates
+    return [
+        _counted_back(text, base) if text in relative and (base := as_of[row]) else dates.get(text)
+        for row, text in enumerate(texts)
+    ]
 
 
-def parse_date(text: str, is_day_first: bool = False) -> date | None:
-    text = text.strip()[:100]
+def parse_date(text: str, order: DateOrder = "mdy") -> date | None:
+    """A date with a year. Numbers that make no date in the given `order` are read in one that does."""
+    text = " ".join(text[:100].split())
+    if numbers := _THREE_NUMBERS.search(text):
+        return _in_order(numbers, order) or _in_order(numbers, "dmy") or _in_order(numbers, "mdy")
     with suppress(ValueError, OverflowError):
-        day = _parse(text, is_day_first)
-        return day if day and 1971 <= day.year <= 2100 else None  # Outside these it stands for "unknown".
+        day = _parse(text)
+        return day if day and day.year in _YEARS else None
     return None
 
 
-def _parse(text: str, is_day_first: bool) -> date | None:
-    if re.fullmatch(r"\d+(\.\d+)?", text) and not _MONTH_AND_YEAR.fullmatch(text):
-        return _from_number(float(text))
-    if match := _YEAR_LAST.search(text):
-        return parser.parse(match[0], dayfirst=is_day_first).date()
+def are_dates(texts: Iterable[str]) -> bool:
+    """Whether these are plainly dates, and not numbers or prose that could be read as such."""
+    sample = list(islice(texts, _SAMPLE))
+    likely = [text for text in sample if len(text) < 60 and not _NUMBER.fullmatch(text) and re.search(r"\d\d", text)]
+    return len(likely) >= 0.8 * len(sample) > 0 and sum(bool(parse_date(it)) for it in likely) >= 0.8 * len(sample)
+
+
+def _parse(text: str) -> date | None:
     if match := _MONTH_AND_YEAR.fullmatch(text):
         return date(int(match[3]), int(match[1]), int(match[2] or 1))
     if match := _QUARTER.fullmatch(text):
         return date(int(match[1]), 3 * int(match[2]) - 2, 1)
-    if match := _YEAR_FIRST.match(text):
+    if match := _COMPACT.fullmatch(text) or _YEAR_FIRST.match(text):
         return date(int(match[1]), int(match[2]), int(match[3] or 1))
+    if _NUMBER.fullmatch(text):
+        return _from_number(float(text.replace(",", ".")))
     if match := _WEEK.fullmatch(text):
         return date.fromisocalendar(int(match[1]), int(match[2]), 1)
-    if match := _SHORT_MONTH.fullmatch(text):
-        return parser.parse(f"1 {match[1]} 20{match[2]}").date()
-    if match := _MONTH_NAME.search(text):  # With no year it gets the default's, which is then refused.
-        return parser.parse(match[0], default=datetime(4, 1, 1), fuzzy=True, ignoretz=True).date()
-    return None
+    text = " ".join(_CLOCK.sub(" ", text).split())
+    if match := _SHORT_YEAR.fullmatch(text):
+        return _from_words(f"{match[1] or 1} {match[2]} {_full_year(match[3])}")
+    if match := _IN_WORDS.search(text):  # as in "Reviewed in Spain on March 14, 2021"
+        return _from_words(match[0]) or _from_words(text)
+    if match := _YEAR_FIRST.search(text):
+        return date(int(match[1]), int(match[2]), int(match[3])) if match[3] else None
+    return _from_words(text) if re.search(r"\b(?:19|20)\d\d\b", text) else None
 
 
-def _from_number(number: float) -> date | None:
-    """A year, a spreadsheet's count of days, YYYYMM, YYYYMMDD, or Unix time in seconds or milliseconds."""
-    whole = int(number)
-    if whole < 10_000:
-        return date(whole, 1, 1)
-    if whole < 100_000:
-        return _EXCEL_EPOCH + timedelta(whole)
-    if whole < 10**8:
-        return datetime.strptime(str(whole).ljust(7, "1"), "%Y%m%d").date()
-    return _UNIX_EPOCH + timedelta(seconds=number / 1000 if number > 1e11 else number)
+def _from_number(number: float) -> date:
+    """A year, a spreadsheet's count of days, or Unix time in seconds or any thousandths of them."""
+    if number < 10_000:
+        return date(int(number), 1, 1)
+    if number < 100_000:
+        return _EXCEL_EPOCH + timedelta(int(number))
+    unit = next((unit for unit in (1, 1e3, 1e6) if number / unit < 1e10), 1e9)
+    return _UNIX_EPOCH + timedelta(seconds=number / unit) if number / unit >= 1e8 else _UNIX_EPOCH
 
 
-def _is_day_first(texts: Sequence[str], column: str) -> bool:
-    found = [match for text in texts if (match := _YEAR_LAST.search(text)) and match[1] != match[3]]
-    day_first, month_first = (next((m[0] for m in found if 12 < int(m[part]) < 32), None) for part in (1, 3))
-    if day_first and month_first:
-        raise DataError(
-            f"The column {column!r} has the day first in {day_first} and the month first in {month_first}. Mend it, "
-            "or say how to read those that could be either, with --date-order dmy or --date-order mdy."
-        )
-    if day_first or month_first or all(match[2] == "." for match in found):  # Those who write dots put the day first.
-        return not month_first
-    raise DataError(
-        f"In the column {column!r}, is the day or the month first, as in {found[0][0]}? "
-        "Say which with --date-order dmy or --date-order mdy."
+@lru_cache(maxsize=8192)
+def _from_words(text: str) -> date | None:
+    return _dateparser(text, PARSERS=["absolute-time"], REQUIRE_PARTS=["month", "year"], PREFER_DAY_OF_MONTH="first")
+
+
+@lru_cache(maxsize=8192)
+def _counted_back(text: str, base: date) -> date | None:
+    """From "2 days ago", "vor 3 Wochen" or "Edited a month ago"."""
+    settings = {"PARSERS": ["relative-time"], "RELATIVE_BASE": datetime.combine(base, time(12))}
+    words = text.split() if len(text) < 50 else []
+    return next(
+        filter(None, (_dateparser(" ".join(words[first:]), **settings) for first in (0, 1) if words[first:])), None
     )
 
 
-class Calendar(NamedTuple):
-    """Periods of one length, each with a number."""
+def _dateparser(text: str, **settings: Any) -> date | None:
+    import dateparser
 
-    unit: Unit
-
-    def number(self, day: date) -> int:
-        if self.unit == "week":
-            return (day.toordinal() - 1) // 7
-        return (12 * day.year + day.month - 1) // _MONTHS[self.unit]
-
-    def start(self, number: int) -> date:
-        if self.unit == "week":
-            return date.fromordinal(7 * number + 1)
-        year, month = divmod(number * _MONTHS[self.unit], 12)
-        return date(year, month + 1, 1)
-
-    def name(self, day: date) -> str:
-        """Of the period that holds the day."""
-        start = self.start(self.number(day))
-        names = {"week": f"the week of {start.day} {start:%B %Y}", "month": f"{start:%B %Y}", "year": f"{start:%Y}"}
-        return names.get(self.unit, f"Q{(start.month + 2) // 3} {start:%Y}")
+    found = dateparser.parse(text, settings=settings)
+    return found and found.date()
 
 
-def choose_calendar(days: Sequence[date]) -> Calendar:
-    """Periods that are few enough to draw, and no finer than the dates are."""
-    span, are_months = (max(days) - min(days)).days, all(day.day == 1 for day in days)
-    if are_months and span and all(day.month == 1 for day in days):
-        return Calendar("year")
-    if span > 4 * 366 or (are_months and span and all(day.month % 3 == 1 for day in days)):
-        return Calendar("quarter")
-    return Calendar("month" if span > 120 or are_months else "week")
+def _full_year(digits: str) -> int:
+    """No review is from years to come."""
+    year = int(digits)
+    return year if len(digits) > 2 else 2000 + year if 2000 + year <= date.today().year + 1 else 1900 + year
 
 
-def without_strays(days: Sequence[date | None]) -> list[date | None]:
-    """A few dates that lie years from all the rest are typing mistakes, and would flatten every chart."""
-    known = sorted(filter(None, days))
-    if not known:
-        return list(days)
-    first, last = known[len(known) // 100], known[-1 - len(known) // 100]
-    margin = max(last - first, timedelta(366))
-    return [day if day and first - margin <= day <= last + margin else None for day in days]
+def _in_order(numbers: re.Match[str], order: DateOrder) -> date | None:
+    parts = dict(zip(order, numbers.group(1, 3, 4), strict=True))
+    with suppress(ValueError):
+        if len(parts["y"]) > 1 and (year := _full_year(parts["y"])) in _YEARS:
+            return date(year, int(parts["m"]), int(parts["d"]))
+    return None
+
+
+def _find_order(texts: Sequence[str], column: str) -> DateOrder:
+    """The one order in which the cells make sense. If that leaves a doubt, the user is asked."""
+    found = [match for text in texts if (match := _THREE_NUMBERS.search(text))]
+    found = [match for match in found if _in_order(match, "dmy") or _in_order(match, "mdy") or _in_order(match, "ymd")]
+    readings = {order: [_in_order(match, order) for match in found] for order in get_args(DateOrder)}
+    fitting = [order for order, days in readings.items() if all(days)]
+    if not fitting:
+        first, second = (found[readings[order].index(None)][0] for order in ("mdy", "dmy"))
+        raise DataError(
+            f"The column {column!r} has dates in different orders, such as {first} and {second}. Mend it, or say how "
+            "to read those that could be either, with --date-order dmy or --date-order mdy."
+        )
+    if found and "ymd" in fitting and len(fitting) > 1:  # Days vary, where the years of reviews are few and recent.
+        firsts, lasts = ([int(match[part]) for match in found] for part in (1, 4))
+        first_span, last_span = (max(each) - min(each) + 1 for each in (firsts, lasts))
+        if "mdy" not in fitting and 3 * first_span <= last_span:
+            return "ymd"
+        if 3 * last_span <= first_span or (found[0][2] != "-" and min(lasts) > max(firsts)):
+            fitting.remove("ymd")
+    if "dmy" in fitting and all(match[2] == "." for match in found):  # Those who write dots put the day first.
+        fitting = [order for order in fitting if order != "mdy"]
+    for row, match in enumerate(found):
+        if len({readings[order][row] for order in fitting}) > 1:
+            parts = "the year, the day or the month" if "ymd" in fitting else "the day or the month"
+            flags = " or ".join(f"--date-order {order}" for order in fitting)
+            raise DataError(f"In the column {column!r}, is {parts} first, as in {match[0]}? Say which with {flags}.")
+    return fitting[0]

@@ -9,7 +9,7 @@ from bertcl.output.files import FilePath, open_output, replacing
 from bertcl.output.pages import PAGE_SUFFIXES
 from bertcl.output.writers import WRITERS, to_json, write_workbook
 from bertcl.pipelines.findings.findings import Findings
-from bertcl.pipelines.findings.tables import tables
+from bertcl.pipelines.findings.tables import tables, topic_table
 
 
 @contextmanager
@@ -26,11 +26,12 @@ def findings_file(path: FilePath, findings: Findings, *, inputs: Iterable[str | 
         with replacing(path, inputs=inputs) as partial:
             yield
             sheets = {name: (list(rows[0]), rows) for name, rows in tables(findings.summary()).items()}
-            write_workbook(partial, {"aspects": (findings.columns, findings.rows()), **sheets})
+            write_workbook(partial, {"topics": topic_table(*findings.worked_out()), **sheets})
     elif suffix in WRITERS:
         with open_output(path, inputs=inputs) as table:
             yield
-            table.write_all(findings.rows(), findings.columns)
+            columns, rows = topic_table(*findings.worked_out())
+            table.write_all(rows, columns)
     else:
         raise DataError(
             f"Cannot tell the format of {path}. End its name with .html for a page, or for a table with one of "

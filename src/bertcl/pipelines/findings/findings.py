@@ -1,32 +1,37 @@
-"""`Findings`: analysed reviews in, and what they say out. scikit-learn and scipy are imported at the first result."""
+"""`Findings`: analysed reviews in, and what they say out."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from datetime import date as Day
+from typing import Any
 
-from bertcl.data import InputRow
-from bertcl.data.columns import listed
-from bertcl.errors import BertclError
-from bertcl.output.results import UNFAMILIAR, Analysis
+from bertcl.data import POLARITIES, InputRow
+from bertcl.data.cells import cell_text
+from bertcl.output.results import UNFAMILIAR, UNREAD, UNSURE, Analysis
 from bertcl.output.schema import Analysed
-from bertcl.pipelines.findings.columns import Columns, group_name, is_daily, read_stars
-from bertcl.pipelines.findings.counts import AspectCounts
-from bertcl.pipelines.findings.dates import DateOrder, read_dates
+from bertcl.pipelines.findings.columns import EXPORT_HEADING, Columns, find_column
+from bertcl.pipelines.findings.dates import DateOrder, are_dates, parse_date, read_dates
+from bertcl.pipelines.findings.groups import read_groups
 from bertcl.pipelines.findings.headlines import headlines
-from bertcl.pipelines.findings.reviews import POSITIVE, Review, judged, mentions
+from bertcl.pipelines.findings.quotes import Shown
+from bertcl.pipelines.findings.reviews import NEGATIVE, POSITIVE, Review, mentions, ungraded
+from bertcl.pipelines.findings.stars import read_stars
+from bertcl.pipelines.findings.summary import Figures
+from bertcl.pipelines.findings.terms import natural
+from bertcl.pipelines.findings.topics import OTHER, Topic, merge
+from bertcl.pipelines.findings.vectors import Embed
 
-if TYPE_CHECKING:
-    from bertcl.pipelines.findings.summary import Figures
-    from bertcl.pipelines.findings.topics import Topic
-    from bertcl.pipelines.findings.vectors import Embed
+Rows = Sequence[Mapping[str, Any]]
 
 
-class Findings(AspectCounts):
+class Findings:
     """Add each review's analysis, then ask for the `summary`.
 
-    `by`, `date` and `stars` name columns of the rows. `embed`, such as `Model.embed`, gives phrases their unit vectors.
-    Without it, only spellings merge.
+    `by`, `date` and `stars` name columns of the rows. Dates such as "2 days ago" count back from `as_of`, a day or a
+    column. `embed`, such as `Model.embed`, gives phrases their unit vectors. Without it, only spellings merge.
+    E-mail addresses and phone, card and account numbers are masked, unless you `keep_personal`. Without `quotes`, the
+    findings hold none of the reviews' words but the topics' names.
     """
 
     def __init__(
@@ -36,48 +41,64 @@ class Findings(AspectCounts):
         *,
         date: str | None = None,
         date_order: DateOrder | None = None,
+        as_of: str | Day | None = None,
         stars: str | None = None,
-        embed: "Embed | None" = None,
+        embed: Embed | None = None,
+        keep_personal: bool = False,
+        quotes: bool = True,
     ) -> None:
-        self.group_columns = [by] if isinstance(by, str) else list(by or ())
-        super().__init__(next(iter(self.group_columns), None))
+        self.by = [by] if isinstance(by, str) else list(by or ())
         self.source, self.date, self.date_order, self.stars, self.embed = source, date, date_order, stars, embed
-        self.reviews = self.silent = self.unfamiliar = self.unread = 0
+        self.as_of, self.keep_personal, self.quotes = as_of and str(as_of), keep_personal, quotes
+        self.skipped = self.unfamiliar = 0
         self.domains: Counter[str] = Counter()
+        self._reviews: list[Review] = []
+        self._unread: list[tuple[str | None, Mapping[str, Any]]] = []
+        self._possible_labels: set[str] = set()
         self._revisions: set[int] = set()
         self._columns = Columns()
         self._topics: list[Topic] | None = None
         self._worked_out: tuple[dict[str, Any], Figures] | None = None
 
+    @property
+    def reviews(self) -> int:
+        """How many the figures count."""
+        return len(self._reviews)
+
     def check(self, rows: Iterable[InputRow]) -> None:
         """Find the named columns in any case, and refuse what cannot be read as dates or stars, before any work."""
-        asked = [*self.group_columns, self.date, self.stars]
-        if asked == [None, None]:
+        if not (self.by or self.date or self.stars):
             return
-        wanted = {name.strip().casefold() for name in asked if name is not None}
-        cells: dict[str, list[Any]] = {}
+        names: dict[str, None] = {}
+        kept = []
+        wanted = {name.strip().casefold() for name in self._named()}
         for row in rows:
-            for name, cell in row.columns.items():
-                cells.setdefault(name, []).extend([cell] if row.example and name.strip().casefold() in wanted else ())
-        self.group_columns = list(dict.fromkeys(_column(name, cells, "--by") for name in self.group_columns))
-        self.by = next(iter(self.group_columns), None)
-        for name in self.group_columns:
-            if is_daily(distinct := list(dict.fromkeys(map(group_name, cells[name])))):
-                read_dates(distinct, name, self.date_order)
+            names |= dict.fromkeys(row.columns)
+            cells = {
+                n: cell for n, cell in row.columns.items() if n.strip().casefold() in wanted or EXPORT_HEADING.search(n)
+            }
+            kept += [cells] if row.example else []
+        self.by = list(dict.fromkeys(find_column(name, names, "--by") for name in self.by))
+        self._groups(kept)
         if self.date is not None:
-            self.date = _column(self.date, cells, "--date")
-            read_dates(cells[self.date], self.date, self.date_order)
+            self.date = find_column(self.date, names, "--date")
+            if self.as_of is None:
+                likely = (name for name in names if name != self.date and EXPORT_HEADING.search(name))
+                self.as_of = next((name for name in likely if are_dates(filter(None, _texts(kept, name)))), None)
+            elif not parse_date(self.as_of):
+                self.as_of = find_column(self.as_of, names, "--as-of, nor is it a day such as 2025-09-01")
+            self._days(kept, self.date)
         if self.stars is not None:
-            self.stars = _column(self.stars, cells, "--stars")
-            read_stars(cells[self.stars], self.stars)
+            self.stars = find_column(self.stars, names, "--stars")
+            read_stars(_texts(kept, self.stars), self.stars)
 
     def add(self, analysis: Analysis | None, group: object = None) -> None:
-        """Count one review, with its value of the first `by`. None stands for one that could not be read."""
-        self._add(analysis, {self.by: group})
+        """Count one review, with its value of the first `by`. None stands for a row that could not be read."""
+        self._add(analysis, dict.fromkeys(self.by[:1], group))
 
     def add_row(self, row: InputRow, analysis: Analysis | None) -> None:
         self._columns.add(row.columns)
-        self._add(analysis, row.columns)
+        self._add(analysis, {name: row.columns.get(name) for name in self._named()})
 
     def summary(self) -> dict[str, Any]:
         """All the figures, ready for JSON: `topics`, `groups`, `changes`, `stars`, `headlines` and more."""
@@ -85,80 +106,97 @@ class Findings(AspectCounts):
 
     def with_topics(self, answers: Iterable[Analysed]) -> Iterable[Analysed]:
         """The answers that were added, in the same order, with each opinion's merged topic in place of its own."""
-        from bertcl.pipelines.findings.topics import OTHER
-
-        topics, reviews = self._merged(), iter(self._reviews)
-        for row, analysis in answers:
+        topics, by_row = self._merged(), {review.row: review.mentions for review in self._reviews}
+        for number, (row, analysis) in enumerate(answers, 1):
             if analysis:
-                names = (topics[each.topic].name if each.topic > OTHER else None for each in next(reviews).mentions)
-                opinions = (replace(each, topic=name) for each, name in zip(analysis.opinions, names, strict=False))
+                names = (topics[each.topic].name if each.topic > OTHER else None for each in by_row.get(number, ()))
+                opinions = [replace(each, topic=next(names, None)) for each in analysis.opinions]
                 analysis = replace(analysis, opinions=tuple(opinions))
             yield row, analysis
 
-    def close(self) -> None:
-        """Nothing needs closing. This is for programs that use `contextlib.closing`."""
-
-    def worked_out(self) -> "tuple[dict[str, Any], Figures]":
+    def worked_out(self) -> tuple[dict[str, Any], Figures]:
         """The summary, and with it what the page needs of each review."""
-        from bertcl.pipelines.findings.summary import Figures
-
         if self._worked_out is None:
-            figures = Figures(self._reviews, self._merged(), self.labels, self.is_polar)
-            summary = self._about() | {"complaining": figures.complaining, "topics": figures.topics} | figures.unranked
-            summary |= {
-                "groups": {name: [] for name in self.group_columns},
-                "changes": [],
-                "trend": None,
-                "stars": None,
-            }
-            if self.reviews:
-                summary["groups"] = figures.by_group(self.group_columns, self.date_order)
-                summary |= figures.over_time(self.date, self.date_order) if self.date is not None else {}
-                summary["stars"] = figures.by_stars(self.stars) if self.stars is not None else None
+            summary = self._about()
+            figures = Figures(self._reviews, self._merged(), summary["labels"], summary["is_polar"], self.quotes)
+            summary |= {"complaining": figures.complaining, "topics": figures.topics} | figures.unranked
+            summary |= {"groups": {name: [] for name in self.by}, "changes": [], "trend": None, "stars": None}
+            if count := self.reviews:
+                # An unread review is in no figure, but its cells help to settle how a column is read.
+                rows = [*(review.cells for review in self._reviews), *(cells for _, cells in self._unread)]
+                summary["groups"] = figures.by_group({name: its[:count] for name, its in self._groups(rows).items()})
+                if self.date is not None:
+                    days = self._days(rows, self.date)[:count]
+                    exact = {text: parse_date(text) for text in set(_texts(rows, self.date))}
+                    approximate = sum(
+                        bool(day and not exact[text]) for day, text in zip(days, _texts(rows, self.date), strict=False)
+                    )
+                    summary |= figures.over_time(self.date, days, approximate)
+                if self.stars is not None:
+                    stars, top = read_stars(_texts(rows, self.stars), self.stars)
+                    summary["stars"] = figures.by_stars(self.stars, stars[:count], top)
             summary["headlines"] = ["".join(text for text, _ in sentence) for sentence in headlines(summary)]
             self._worked_out = summary, figures
         return self._worked_out
 
-    def _add(self, analysis: Analysis | None, cells: dict[Any, Any]) -> None:
+    def _add(self, analysis: Analysis | None, cells: dict[str, Any]) -> None:
         self._topics = self._worked_out = None
         if analysis is None:
-            self.unread += 1
+            self.skipped += 1
             return
-        self.reviews += 1
-        groups = tuple(group_name(cells.get(name)) for name in self.group_columns) or (group_name(cells.get(None)),)
-        row, said = self.reviews + self.unread, list(mentions(analysis))
-        review = Review(row, analysis.text, judged(analysis), said, groups, cells.get(self.date), cells.get(self.stars))
-        self._reviews.append(review)
-        self._labels.update([each.label for each in review.aspects], [each.label for each in said])
         self._revisions.add(analysis.revision)
-        self.silent += not said
-        self.unfamiliar += UNFAMILIAR in analysis.flags
         self.domains[analysis.domain] += 1
+        if UNREAD in analysis.flags:
+            self._unread.append((analysis.language, cells))
+            return
+        row, shown = self.reviews + self.skipped + len(self._unread) + 1, Shown(analysis.text, self.keep_personal)
+        self._reviews.append(Review(row, shown.text, list(mentions(analysis, shown)), cells))
+        self._possible_labels.update(
+            *(each.scores for each in analysis.aspects), *(it.scores for it in analysis.opinions)
+        )
+        self.unfamiliar += UNFAMILIAR in analysis.flags
 
-    def _merged(self) -> "list[Topic]":
-        from bertcl.pipelines.findings.topics import merge
+    def _named(self) -> list[str]:
+        return [name for name in (*self.by, self.date, self.as_of, self.stars) if name is not None]
 
+    def _groups(self, rows: Rows) -> dict[str, list[str]]:
+        return {name: read_groups(_texts(rows, name), name, self.date_order, self.keep_personal) for name in self.by}
+
+    def _days(self, rows: Rows, column: str) -> list[Day | None]:
+        bases: list[Day | None] = []
+        if self.as_of:
+            cells = [self.as_of] * len(rows) if parse_date(self.as_of) else _texts(rows, self.as_of)
+            bases = read_dates(cells, self.as_of, self.date_order)
+        return read_dates(_texts(rows, column), column, self.date_order, bases)
+
+    def _merged(self) -> list[Topic]:
         if self._topics is None:
             self._topics = merge(self._reviews, self.embed, self._columns.product_names())
         return self._topics
 
     def _about(self) -> dict[str, Any]:
-        unused = [
-            flag for flag, named in (("--date", self.date), ("--stars", self.stars), ("--by", self.by)) if not named
-        ]
+        asked = {"--date": self.date, "--stars": self.stars, "--by": self.by}
+        used = {mention.label for review in self._reviews for mention in review.mentions}
+        # Whatever other labels a domain has, "negative" is a complaint. With no such label, nothing is.
+        is_polar = NEGATIVE in used | set(map(ungraded, self._possible_labels)) or used <= {*POLARITIES, UNSURE}
+        first = [NEGATIVE, POSITIVE] if is_polar else []
         return {
-            "source": self.source,
+            "source": Shown(self.source, self.keep_personal).text,
             "reviews": self.reviews,
-            "skipped": self.unread,
+            "skipped": self.skipped,
+            "unread": len(self._unread),
+            "unread_languages": dict(Counter(language for language, _ in self._unread).most_common()),
             "duplicates": self.reviews - len({" ".join(each.text.casefold().split()) for each in self._reviews}),
-            "silent": self.silent,
+            "silent": sum(not each.mentions for each in self._reviews),
             "praising": sum(each.says(POSITIVE) for each in self._reviews),
             "unfamiliar": self.unfamiliar,
             "domains": dict(self.domains.most_common()),
             "revision": max(self._revisions, default=None),
-            "labels": self.labels,
-            "is_polar": self.is_polar,
-            "hints": list(self._columns.hints(unused, [*self.group_columns, self.date, self.stars])),
+            "labels": first + sorted(used - {*first}, key=lambda label: (label == UNSURE, natural(label))),
+            "is_polar": is_polar,
+            "masked": not self.keep_personal,
+            "quotes": self.quotes,
+            "hints": list(self._columns.hints([flag for flag in asked if not asked[flag]], self._named())),
         }
 
 
@@ -172,9 +210,5 @@ def find(answers: Iterable[Analysed], *, source: str = "", **options: Any) -> Fi
     return findings
 
 
-def _column(asked: str, names: Iterable[str], flag: str) -> str:
-    """The file's own spelling of a column's name."""
-    if matches := [name for name in names if name.strip().casefold() == asked.strip().casefold()]:
-        return asked if asked in matches else matches[0]
-    others = f"Choose one of {listed(list(names))}." if names else f"There is only the text, so leave out {flag}."
-    raise BertclError(f"There is no column {asked!r} for {flag}. {others}")
+def _texts(rows: Rows, column: str) -> list[str]:
+    return [cell_text(cells.get(column)) for cells in rows]

@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from bertcl.output.pages import counted, percent
+from bertcl.output.pages import counted, percent, visible
 from bertcl.pipelines.findings.reviews import NEGATIVE, POSITIVE
 
 Json = dict[str, Any]
 Sentence = list[tuple[str, Json | None]]
-"""Its pieces, each with the quotes that it stands for, if any."""
+"""Its pieces, each with the quotes that it stands for, if any. A user's name for something is a piece of its own,
+so that one in Arabic or Hebrew cannot reorder the sentence."""
 
 
 def headlines(summary: Json) -> list[Sentence]:
     parts = (_complaints, _changes, _groups, _stars, _praise) if summary["is_polar"] else (_mentions,)
     sentences = [sentence for part in parts if summary["reviews"] for sentence in part(summary)]
-    return [[(piece, None) if isinstance(piece, str) else piece for piece in sentence] for sentence in sentences]
+    sentences[1:1] = _unread(summary)
+    return [[(visible(piece), None) if isinstance(piece, str) else piece for piece in each] for each in sentences]
 
 
 def reasons(topic: Json, label: str, limit: int) -> list[Json]:
@@ -40,13 +42,21 @@ def _complaints(summary: Json) -> Iterator[list[Any]]:
         yield [outside, " also complain of things that fit none of these topics."]
 
 
+def _unread(summary: Json) -> Iterator[list[Any]]:
+    if count := summary["unread"]:
+        languages = ", ".join(f"{code}: {number:,}" for code, number in list(summary["unread_languages"].items())[:5])
+        subject = f"{counted(count, 'review')} {'is' if count == 1 else 'are'}"
+        yield [f"{subject} in a language that the model cannot read ({languages}), and in no figure."]
+
+
 def _changes(summary: Json) -> Iterator[list[Any]]:
     for direction, verb in (("worse", "rose"), ("better", "fell")):
         if change := next((each for each in summary["changes"] if each["direction"] == direction), None):
             asked = {"topic": change["topic"], "label": NEGATIVE, "since": change["since"]}
             moved = f"{verb} from {percent(change['before'])} to {percent(change['after'])} of reviews"
-            yield [f"Complaints about “{change['topic']}” ", (moved, asked), f", starting in {change['when']}."]
-    if summary["trend"] and not summary["changes"]:
+            when = f"{'around' if summary['trend']['approximate'] else 'in'} {change['when']}"
+            yield ["Complaints about “", change["topic"], "” ", (moved, asked), f", starting {when}."]
+    if summary["trend"] and summary["complaining"] and not summary["changes"]:
         yield ["No topic's complaints rose or fell by more than chance would explain."]
 
 
@@ -59,19 +69,22 @@ def _groups(summary: Json) -> Iterator[list[Any]]:
             about = f" about “{each['topic']}”" if "topic" in each else ""
             share = f"{percent(each['complaint_share'])} of its reviews complain{about}"
             yield [
-                f"By {column}, {group['group']} stands out: ",
+                *("By ", column, ", ", group["group"], " stands out: "),
                 (share, asked),
                 f", against {percent(each['rest'])} of the rest.",
             ]
-        elif len(groups) > 1:
-            yield [f"By {column}, no group complains more than the rest beyond chance."]
+        elif len(groups) > 1 and summary["complaining"]:
+            yield ["By ", column, ", no group complains more than the rest beyond chance."]
 
 
 def _stars(summary: Json) -> Iterator[list[Any]]:
     for each in summary["stars"]["costs"][:1] if summary["stars"] else ():
-        lower = f"{each['cost']:.1f} stars lower", {"topic": each["topic"], "label": NEGATIVE}
-        yield [f"“{each['topic']}” costs the most stars: a review that complains of it rates ", lower, "."]
-    if summary["stars"] and not summary["stars"]["costs"]:
+        complain = counted(each["reviews"], "review"), {"topic": each["topic"], "label": NEGATIVE, "rated": True}
+        yield [
+            *("“", each["topic"], f"” costs the most stars: {each['total']:.3f} off the mean rating, since "),
+            *(complain, f" complain of it and each rates {each['cost']:.1f} lower."),
+        ]
+    if summary["stars"] and summary["complaining"] and not summary["stars"]["costs"]:
         yield ["No topic's complaints go with fewer stars beyond chance."]
 
 

@@ -14,15 +14,16 @@ from typing import Any
 from markupsafe import Markup
 
 from bertcl.output.pages import write_page
-from bertcl.pipelines.findings.dates import Calendar
 from bertcl.pipelines.findings.headlines import headlines, reasons
+from bertcl.pipelines.findings.periods import Calendar
+from bertcl.pipelines.findings.quotes import Quote, quote
 from bertcl.pipelines.findings.reviews import Mention, Review
 from bertcl.pipelines.findings.summary import COMPARED, Figures
-from bertcl.pipelines.findings.terms import Quote, quote
 
 Json = dict[str, Any]
 
 _QUOTE_BYTES = 8_000_000
+_SOLID = 20  # A period with fewer reviews is drawn pale.
 _WORST, _LIKED, _LISTED, _GROUPS = 10, 4, 150, 30
 
 
@@ -32,7 +33,7 @@ def write_findings_page(path: Path, summary: Json, figures: Figures) -> None:
     rest = summary["topics"][len(worst) :]
     liked = sorted((each for each in rest if each["positive"] > each["negative"]), key=lambda each: -each["positive"])
     places = {id(each): place for place, each in enumerate(topics)}
-    quoted = [number for number, review in enumerate(figures.reviews) if review.mentions]
+    quoted = [number for number, review in enumerate(figures.reviews) if review.mentions and summary["quotes"]]
     reviews = list(_sample(figures, quoted, summary))
     data = {"topics": [each["topic"] for each in topics], "columns": list(figures.groups), "labels": summary["labels"]}
     data["is_sample"] = len(reviews) < len(quoted)
@@ -51,12 +52,20 @@ def write_findings_page(path: Path, summary: Json, figures: Figures) -> None:
         place=lambda topic: places[id(topic)],
         reasons=reasons,
         period_name=lambda start: Calendar(summary["trend"]["period"]).name(date.fromisoformat(start)),
-        examples=_examples(figures, topics),
+        examples=_examples(figures, topics) if summary["quotes"] else {},
+        scale_of=_scale,
+        solid_size=_SOLID,
         held=(len(reviews), len(quoted)),
         data=Markup(f"[{_script_json(data)},[{','.join(reviews)}]]"),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _scale(counts: list[int], sizes: list[int]) -> float:
+    """The highest share in a chart. A lone complaint in a period of few reviews would flatten the other bars."""
+    shares = [(count > 1 or size >= _SOLID, count / size) for count, size in zip(counts, sizes, strict=True) if count]
+    return max(shares, default=(True, 0.01))[1]
 
 
 def _largest(groups: list[Json]) -> list[Json]:

@@ -1,28 +1,18 @@
 """What the findings keep of an analysed review."""
 
-import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 from bertcl.output.results import NOT_MENTIONED, Analysis
+from bertcl.pipelines.findings.quotes import Shown, Span
 
-Span = tuple[int, int]
 NEGATIVE, POSITIVE = "negative", "positive"
 
 _EDGES = " .,;:!?*\"'()-…"
 _DETERMINER = re.compile(r"^(?:the|an?|my|our|your|their|its|this|these|that|those) ")
-
-
-class Judged(NamedTuple):
-    """An `Aspect` without its scores."""
-
-    aspect: str
-    start: int | None
-    end: int | None
-    label: str
-    confidence: float
+_GRADED = re.compile(r"(?:very|[a-z]+ly|somewhat|strong|weak)[ _-](negative|positive)", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -46,42 +36,38 @@ class Mention:
 class Review:
     row: int
     text: str
-    aspects: list[Judged]
+    """As it is shown. The mentions' spans are in this text."""
     mentions: list[Mention]
-    groups: tuple[str, ...]
-    date: object
-    stars: object
+    cells: dict[str, Any]
+    """Those of the columns that the findings use."""
 
     def says(self, label: str) -> bool:
         return any(mention.label == label for mention in self.mentions)
 
 
-def judged(analysis: Analysis) -> list[Judged]:
-    # A category that is "unsure" may be so about whether it was brought up at all.
-    brought_up = (each for each in analysis.aspects if each.scores.get(NOT_MENTIONED, 0.0) <= 0.5)
-    return [Judged(each.aspect, each.start, each.end, each.label, each.confidence) for each in brought_up]
-
-
-def mentions(analysis: Analysis) -> Iterator[Mention]:
+def mentions(analysis: Analysis, shown: Shown) -> Iterator[Mention]:
     """One for each opinion, in order, and then one for each aspect that no opinion is about."""
     is_named, covered = any(each.start is None for each in analysis.aspects), set[object]()
     for each in analysis.opinions:
-        place = _span(each.aspect_start, each.aspect_end)
-        term = (each.topic or "") if is_named else _term(each.aspect or "")
+        place, said = shown.span(each.aspect_start, each.aspect_end), shown.span(each.start, each.end)
+        term = (each.topic or "") if is_named else _term(shown.words(place))
         covered.add(term if is_named else place)
-        yield Mention(term, _tidy(each.opinion), each.label, place, (each.start, each.end), is_named)
-    for aspect in judged(analysis):
-        place = _span(aspect.start, aspect.end)
-        if (place or aspect.aspect) not in covered:
-            yield Mention(_term(aspect.aspect) if place else aspect.aspect, "", aspect.label, place, None, not place)
+        yield Mention(term, _tidy(shown.words(said)), ungraded(each.label), place, said, is_named)
+    for aspect in analysis.aspects:
+        place = shown.span(aspect.start, aspect.end)
+        # A category that is "unsure" may be so about whether it was brought up at all.
+        if (place or aspect.aspect) not in covered and aspect.scores.get(NOT_MENTIONED, 0.0) <= 0.5:
+            term = _term(shown.words(place)) if place else aspect.aspect
+            yield Mention(term, "", ungraded(aspect.label), place, None, not place)
 
 
-def _span(start: int | None, end: int | None) -> Span | None:
-    return None if start is None or end is None else (start, end)
+def ungraded(label: str) -> str:
+    """A label such as "very negative" is a complaint too."""
+    return graded[1].lower() if (graded := _GRADED.fullmatch(label)) else label
 
 
 def _tidy(words: str) -> str:
-    words = " ".join(html.unescape(words).replace("’", "'").lower().split())
+    words = " ".join(words.replace("’", "'").lower().split())
     return words.strip(_EDGES) or words
 
 

@@ -6,12 +6,9 @@ from datetime import date
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from bertcl.data.cells import cell_text
 from bertcl.pipelines.findings import statistics
-from bertcl.pipelines.findings.columns import is_daily, read_stars
-from bertcl.pipelines.findings.dates import Calendar, DateOrder, choose_calendar, read_dates, without_strays
+from bertcl.pipelines.findings.periods import Calendar, choose_calendar, without_strays
 from bertcl.pipelines.findings.reviews import NEGATIVE, POSITIVE, Review
 from bertcl.pipelines.findings.statistics import FEW_COMPLAINTS, FEW_REVIEWS
 from bertcl.pipelines.findings.topics import OTHER, OVERALL, Topic
@@ -26,35 +23,34 @@ _MOST_TESTED, _MOST_TERMS, _MOST_REASONS = 100, 30, 20
 class Figures:
     """The tables, and beside them each review's date, groups and stars as they were read."""
 
-    def __init__(self, reviews: Sequence[Review], topics: Sequence[Topic], labels: Sequence[str], is_polar: bool):
+    def __init__(
+        self, reviews: Sequence[Review], topics: Sequence[Topic], labels: Sequence[str], is_polar: bool, quotes: bool
+    ) -> None:
         self.reviews = reviews
         self.days: list[date | None] = [None] * len(reviews)
         self.stars: list[float | None] = [None] * len(reviews)
         self.groups: dict[str, list[str]] = {}
         counted = _count_topics(reviews, topics, labels)
+        for each in () if quotes else counted:
+            each |= {"terms": [], "reasons": []}
         order = sorted(range(OTHER + 1, len(topics)), key=lambda n: _rank(counted[n], is_polar))
         self.topics = [counted[number] for number in order]
         self.unranked = {"overall": counted[OVERALL], "other": counted[OTHER]}
         self.place = {number: place for place, number in enumerate([*order, OVERALL, OTHER])}
         """From a mention's `topic` to that topic's place among the ranked ones and then the unranked."""
         self._tested = [each for each in self.topics[:_MOST_TESTED] if is_polar and each[NEGATIVE]]
-        width = len(self._tested)
-        cells = {
-            (row, column)
-            for row, review in enumerate(reviews if is_polar else ())
-            for mention in review.mentions
-            if mention.label == NEGATIVE
-            for column in (min(self.place[mention.topic], width), width)
-        }
-        self._complaints = sparse.csr_array(  # [reviews, tested topics + 1]. The last is for any complaint at all.
-            (np.ones(len(cells), int), np.array(list(cells), int).reshape(-1, 2).T), shape=(len(reviews), width + 1)
-        )
-        self.complaining = int(self._complaints[:, [width]].sum())
+        # [reviews, tested topics + 1]. The last is for any complaint at all.
+        self._complaints = np.zeros((len(reviews), len(self._tested) + 1), bool)
+        for row, review in enumerate(reviews):
+            for place in (self.place[each.topic] for each in review.mentions if each.label == NEGATIVE):
+                self._complaints[row, [min(place, len(self._tested)), -1]] = True
+        self.complaining = int(self._complaints[:, -1].sum())
 
-    def over_time(self, column: str, order: DateOrder | None) -> Json:
-        dates = read_dates((review.date for review in self.reviews), column, order)
-        self.days = without_strays([dates[cell_text(review.date)] for review in self.reviews])
-        known = list(filter(None, self.days))
+    def over_time(self, column: str, days: Sequence[date | None], approximate: int = 0) -> Json:
+        """`approximate` of the days were counted back, as from "a month ago"."""
+        self.days = without_strays(days)
+        if not (known := list(filter(None, self.days))):
+            return {}
         drawn = choose_calendar(known)
         starts, counts, sizes = self._by_period(drawn)
         trend: Json = {
@@ -63,7 +59,8 @@ class Figures:
             "first": min(known).isoformat(),
             "last": max(known).isoformat(),
         }
-        trend |= {"undated": self.days.count(None), "starts": starts, "reviews": sizes.tolist()}
+        trend |= {"undated": self.days.count(None), "approximate": approximate}
+        trend |= {"starts": starts, "reviews": sizes.tolist()}
         for topic, its in zip([*self._tested, trend], counts.T.tolist(), strict=True):
             topic["complaints_by_period"] = its
 
@@ -87,14 +84,14 @@ class Figures:
         ]
         return {"changes": changes, "trend": trend}
 
-    def by_group(self, columns: Sequence[str], order: DateOrder | None) -> Json:
-        for number, column in enumerate(columns):
-            self.groups[column] = _as_periods([review.groups[number] for review in self.reviews], column, order)
-        return {column: self._compare(names, len(columns)) for column, names in self.groups.items()}
+    def by_group(self, groups: dict[str, list[str]]) -> Json:
+        self.groups = groups
+        return {column: self._compare(names, len(groups)) for column, names in groups.items()}
 
-    def by_stars(self, column: str) -> Json:
-        self.stars = read_stars((review.stars for review in self.reviews), column)
-        rated = [row for row, each in enumerate(self.stars) if each is not None]
+    def by_stars(self, column: str, ratings: list[float | None], top: int) -> Json | None:
+        self.stars = ratings
+        if not (rated := [row for row, each in enumerate(ratings) if each is not None]):
+            return None
         stars, complaints = np.array([self.stars[row] for row in rated], float), self._complaints[rated]
         (tried,) = np.nonzero(complaints.sum(0)[:-1] >= FEW_COMPLAINTS)
         counts, costs = complaints.sum(0)[tried].tolist(), []
@@ -108,7 +105,6 @@ class Figures:
                     "total": cost * count / len(rated),
                 }
                 costs.append({"topic": self._tested[topic]["topic"], "reviews": count} | figures)
-        top = next(limit for limit in (5, 10, 100) if stars.max() <= limit)
         disagreements = [
             {"row": review.row, "stars": given, "text_is": said}
             for review, given in zip(self.reviews, self.stars, strict=True)
@@ -183,14 +179,3 @@ def _rank(topic: Json, is_polar: bool) -> tuple[int, int, str]:
     if is_polar and topic[NEGATIVE]:
         return -topic[NEGATIVE], topic["reviews"], topic["topic"]
     return 0, -topic["reviews"], topic["topic"]
-
-
-def _as_periods(names: list[str], column: str, order: DateOrder | None) -> list[str]:
-    """A column of many dates gives a group for each period, not for each day."""
-    distinct = list(dict.fromkeys(names))
-    if not is_daily(distinct):
-        return names
-    dates = read_dates(distinct, column, order)
-    calendar = choose_calendar(list(filter(None, dates.values())))
-    periods = {name: calendar.name(day) if day else "(no date)" for name, day in dates.items()}
-    return [periods[name] for name in names]

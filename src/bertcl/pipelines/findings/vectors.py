@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
-from sklearn.cluster import AgglomerativeClustering
 
 from bertcl.pipelines.findings.terms import stem
 
@@ -68,11 +67,27 @@ def cluster(vectors: np.ndarray, likeness: float, first: int = _MOST_CLUSTERED) 
     head, tail = vectors[:first], vectors[first:]
     if len(head) < 2:
         return np.arange(len(vectors))
-    merging = AgglomerativeClustering(None, metric="precomputed", linkage="average", distance_threshold=1 - likeness)
-    found = merging.fit_predict(np.maximum(1 - head @ head.T, 0))
+    found = _average_linkage(head @ head.T, likeness)
     index, product = nearest(tail, centres(head, found, np.ones(len(head))))
     alone = product < likeness
     return np.concatenate([found, np.where(alone, found.max() + alone.cumsum(), index)])
+
+
+def _average_linkage(cosines: np.ndarray, likeness: float) -> np.ndarray:
+    """Two clusters that are each other's nearest stay so whatever else merges, so all such pairs merge in one round."""
+    cosines, members = np.maximum(cosines, cosines.T), np.arange(len(cosines))
+    np.fill_diagonal(cosines, -np.inf)
+    found, sizes = members.copy(), np.ones(len(members))
+    while True:
+        near = cosines.argmax(1)
+        (firsts,) = np.nonzero((near[near] == members) & (members < near) & (cosines[members, near] >= likeness))
+        if not len(firsts):
+            return np.unique(found, return_inverse=True)[1]
+        for first, second in zip(firsts, near[firsts], strict=True):
+            pair = [first, second]
+            cosines[first] = cosines[:, first] = np.average(cosines[pair], 0, sizes[pair])
+            cosines[second] = cosines[:, second] = -np.inf
+            found[found == second], sizes[first] = first, sizes[pair].sum()
 
 
 def absorb(

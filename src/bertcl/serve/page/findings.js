@@ -6,7 +6,7 @@ import { bar, count, el, percent, problem } from "./view.js";
 const MOST_TOPICS = 6;
 const MOST_REASONS = 3;
 const COLUMNS = { date: "Trends over", stars: "Stars in", by: "Compare by" };
-const DATE_ORDERS = { "": "Tell from the file", dmy: "Day first", mdy: "Month first" };
+const DATE_ORDERS = { "": "Tell from the file", dmy: "Day first", mdy: "Month first", ymd: "Year first" };
 
 export function findings(job, signal) {
   const content = el("div.stack", el("p.quiet", "Finding the topics…"));

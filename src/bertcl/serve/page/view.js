@@ -4,6 +4,8 @@ import { plain } from "./words.js";
 
 const POLARITIES = ["positive", "negative"];
 const NO_VERDICT = ["unsure", "not mentioned"];
+// They could reorder or hide text. Each becomes one character that shows nothing, so offsets still hold.
+const CONTROL = /[\0-\x08\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/g;
 
 export const $ = (selector) => document.querySelector(selector);
 
@@ -14,7 +16,7 @@ export function el(name, ...children) {
   element.classList.add(...classes);
   for (const child of children.flat(Infinity)) {
     if (child?.constructor === Object) Object.assign(element, child);
-    else if (child || child === 0) element.append(child);
+    else if (child || child === 0) element.append(typeof child === "string" ? child.replace(CONTROL, "\u2060") : child);
   }
   return element;
 }

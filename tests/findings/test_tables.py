@@ -1,10 +1,11 @@
 import csv
-from contextlib import closing
 
+import opinions
 import pytest
 
 from bertcl import Analysis, Aspect
-from bertcl.pipelines.findings.terms import quote, stem
+from bertcl.pipelines.findings.quotes import quote
+from bertcl.pipelines.findings.terms import stem
 from bertcl.report import Findings, findings_file
 
 
@@ -18,8 +19,7 @@ def review(text, *opinions, confidence=0.9):
 
 @pytest.fixture
 def findings():
-    with closing(Findings("reviews.csv", by="week")) as findings:
-        yield findings
+    return Findings("reviews.csv", by="week")
 
 
 @pytest.fixture
@@ -85,24 +85,25 @@ def test_a_quote_is_the_terms_own_sentence():
     assert len(before + after) < 250
 
 
-def test_counts_and_rankings(filled):
-    assert (filled.reviews, filled.silent, filled.unread, filled.count()) == (5, 1, 1, (3, 6))
-    battery, screen, case = filled.ranked()
-    assert (battery.aspect, battery.variants, battery.mentions, battery.reviews) == ("battery", ("batteries",), 3, 2)
-    assert battery.counts == {"negative": 1, "positive": 2, "neutral": 0}
-    assert case.counts == {"negative": 0, "positive": 0, "neutral": 1}
-    assert list(filled.ranked(complaints=True)) == [screen, battery]
-    assert [each.after for each in filled.quotes(screen, "negative", 5)] == [" cracked.", "."]
+def test_a_table_has_each_topic_with_its_complaints_in_each_group(filled, tmp_path):
+    assert list(csv.reader(written(filled, tmp_path / "table.csv").splitlines())) == [
+        [
+            *("topic", "reviews", "negative", "positive", "neutral", "terms", "why"),
+            *("negative, week: 9", "negative, week: 10", "negative, week: (blank)"),
+        ],
+        ["screen", "2", "2", "0", "0", "screen", "", "0", "2", "0"],
+        ["battery", "2", "1", "1", "0", "battery; batteries", "", "0", "1", "0"],
+        ["case", "1", "0", "0", "1", "case", "", "0", "0", "0"],
+    ]
+    assert [filled.summary()[key] for key in ("reviews", "silent", "skipped")] == [5, 1, 1]
 
 
-def test_groups(filled):
-    sizes, left_out = filled.groups(2)
-    assert (list(sizes.items()), left_out) == ([("9", 2), ("10", 2)], 1)
-    assert [(row["week"], row["aspect"], row["negative"]) for row in filled.rows()] == [
-        ("(blank)", "case", 0),
-        ("10", "screen", 2),
-        ("10", "battery", 1),
-        ("9", "battery", 0),
+def test_a_table_keeps_complaints_that_name_no_thing(tmp_path):
+    found = opinions.findings(["It {-leaks}.", "It {-leaks}.", "{-Terrible}."])
+    rows = csv.DictReader(written(found, tmp_path / "table.csv").splitlines())
+    assert [(row["topic"], row["negative"], row["why"]) for row in rows] == [
+        ("leaks", "2", "leaks (2)"),
+        ("overall", "1", "terrible (1)"),
     ]
 
 
@@ -113,27 +114,32 @@ def test_a_category_counts_only_where_it_is_brought_up(findings):
         Aspect("size", None, None, "unsure", {"negative": 0.4, "not mentioned": 0.6}),
     )
     findings.add(Analysis("Far too dear.", "shop", aspects, 1))
-    (price,) = findings.ranked()
-    assert findings.quotes(price, "negative", 1) == [("", "", "Far too dear.")]
+    assert [(each["topic"], each["negative"]) for each in findings.summary()["topics"]] == [("price", 1)]
 
 
 def test_other_labels_are_counted_and_never_called_complaints(findings, tmp_path):
-    findings.add(review("The screen and the case.", ("screen", "mentions"), ("case", "negative")))
+    findings.add(review("The screen and the case.", ("screen", "mentions"), ("case", "asks")))
     page = written(findings, tmp_path / "page.html")
     assert "Most mentioned" in page and "complain" not in page.partition("<main>")[2].partition("<dialog")[0]
-    assert findings.columns == ["week", "aspect", "mentions", "reviews", "label_mentions", "label_negative", "variants"]
+    assert written(findings, tmp_path / "table.csv").startswith("topic,reviews,label_asks,label_mentions,")
 
 
-def test_users_text_stays_text(findings, tmp_path):
+def test_extra_labels_leave_complaints_as_they_are(findings, tmp_path):
+    for label in ("negative", "very negative", "mixed", "positive"):
+        findings.add(review("The screen.", ("screen", label)))
+    summary = findings.summary()
+    assert (summary["complaining"], summary["topics"][0]["labels"]) == (2, {"negative": 2, "positive": 1, "mixed": 1})
+    assert "<bdi>mixed</bdi>" in written(findings, tmp_path / "page.html")
+
+
+def test_users_text_stays_text(tmp_path):
     odd = '=<img src=x>"{{ 7 * 7 }}'
-    findings.source = findings.by = odd
+    findings = Findings(odd, by=odd)
     findings.add(review(f"{odd} and {odd}", (odd, odd)), odd + "\ud800")
     assert "<img" not in written(findings, tmp_path / "page.html")
     header, row = csv.reader(written(findings, tmp_path / "table.csv").splitlines())
-    assert header[0] == row[1] == f"'{odd}"
+    assert (row[0], header[-1]) == (f"'{odd}", f"reviews, {odd}: {odd}")
 
 
 def test_no_reviews_give_an_empty_table_with_its_header(findings, tmp_path):
-    assert written(findings, tmp_path / "table.csv").split() == [
-        "week,aspect,mentions,reviews,negative,positive,variants"
-    ]
+    assert written(findings, tmp_path / "table.csv").split() == ["topic,reviews,negative,positive,terms,why"]
