@@ -31,7 +31,8 @@ _NOT_PROSE = re.compile(r"https?://\S+|\S*@\S+|&#?\w+;|READ MORE")
 _NOT_LETTER = re.compile(r"[^a-z']")
 _CHARACTERS_READ = 1000
 _PLAINLY_ENGLISH = 0.25  # the least share of a text's bytes that are in those words
-_LEAST_LEAD = 10  # in nats: of a common language over English, and of a rare one over a common one
+_COMMON_LEAD = 10  # the least lead of a common language over English, in nats
+_RARE_LEAD = 20  # of a rare one over every common one
 _USUAL_TOKEN = 0.01  # how often a domain must have seen it, beside its commonest token
 _TAUGHT = 0.6  # the least share of a review's tokens that are usual
 
@@ -51,9 +52,9 @@ def identify(text: str) -> str | None:
     scores = dict(_detector().rank(" ".join(words)))
     common = max(_COMMON.split(), key=scores.__getitem__)
     likeliest = next(language for language in scores if language != _NO_LANGUAGE)
-    if scores[likeliest] - scores[common] >= _LEAST_LEAD:
+    if scores[likeliest] - scores[common] >= _RARE_LEAD:
         return likeliest
-    return common if scores[common] - scores[ENGLISH] >= _LEAST_LEAD else ENGLISH
+    return common if scores[common] - scores[ENGLISH] >= _COMMON_LEAD else ENGLISH
 
 
 def reads(language: str | None, vocabulary: int, familiarity: Callable[[], Sequence[float]] = tuple) -> bool:

@@ -35,11 +35,10 @@ _CUES = {
 }
 _AMOUNT = re.compile(r"[1-9]\d{0,2}(?:[. ]\d{3})* 000|[1-9]\d{0,2}(?:\.\d{3})+|\d+\.\d+|\d+00 ?[–-] ?\d+00|\d+0{6}")
 _PRINTED_CARD = re.compile(r"\d{4}([ -])(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5})")
+_LOCAL_PHONE = re.compile(r"\d{3,4}[ -]\d{4}|\d\d(?: \d\d){3}|0\d{1,3}\)?[ /-]+\d{5,6}")  # of seven or eight digits
 _CUE_LENGTH = 40
 _CARD_DIGITS = range(13, 20)
-_GROUPED_PHONE_DIGITS = 7  # the fewest, in a number that is written in groups
-_BARE_PHONE_DIGITS = 9
-_LONGEST_PHONE = 15
+_PHONE_DIGITS = range(9, 16)
 
 
 def personal_data(text: str, heading: str = "") -> Iterator[Edit]:
@@ -60,7 +59,7 @@ def _ibans(text: str) -> Iterator[tuple[int, int]]:
     for match in _IBANS.finditer(text):
         ends = [word.end() for word in re.finditer(r"\w+", match[0])][::-1]
         valid = (end for end in ends if end > 14 and iban.is_valid(match[0][:end], check_country=False))
-        is_mistyped = match[0][:2].isupper() and sum(map(str.isdigit, match[0])) > _LONGEST_PHONE
+        is_mistyped = match[0][:2].isupper() and sum(map(str.isdigit, match[0])) >= _PHONE_DIGITS.stop
         if end := next(valid, is_mistyped and len(re.sub(r"\D+$", "", match[0]))):
             yield match.start(), match.start() + end
 
@@ -70,28 +69,26 @@ def _kind(number: str, before: str) -> str:
     groups = ["".join(str(int(digit)) for digit in group) for group in re.findall(r"\d+", number)]
     cue = next((mask for mask, words in _CUES.items() if words.search(before)), None)
     if "+" in number:
-        return PHONE if len("".join(groups)) >= _GROUPED_PHONE_DIGITS and not _AMOUNT.fullmatch(number[1:]) else ""
+        return PHONE if len("".join(groups)) >= _PHONE_DIGITS.start - 1 and not _AMOUNT.fullmatch(number[1:]) else ""
     if _AMOUNT.fullmatch(number) or (cue == "" and not _PRINTED_CARD.search(number)):
         return ""
-    # Another number may stand right beside it, as an expiry date does.
-    runs = {"".join(groups[first:last]) for last in range(len(groups) + 1) for first in range(last)}
+    # Another number may stand right beside it, as an expiry date does. A lone digit is no part of it, but may lead it.
+    parts = (groups[first:last] for last in range(len(groups) + 1) for first in range(last))
+    runs = {"".join(part) for part in parts if all(len(group) > 1 for group in part[1:])}
     is_card = len(groups[0]) > 3 and any(len(run) in _CARD_DIGITS and luhn.is_valid(run) for run in runs)
     if cue in (ACCOUNT, PHONE) and not is_card:
         return cue
     if is_card or _PRINTED_CARD.search(number) or (cue == CARD and len("".join(groups)) in _CARD_DIGITS):
         return CARD
-    if len(groups) == 1:
-        return PHONE if len(groups[0]) >= _BARE_PHONE_DIGITS and _is_phone(groups[0], is_grouped=False) else ""
-    is_list = sum(len(group) == 1 for group in groups) > 2
-    found = (len(run) >= _GROUPED_PHONE_DIGITS and _is_phone(run, is_grouped=True) for run in runs)
-    return PHONE if not is_list and any(found) else ""
+    is_phone = any(len(run) in _PHONE_DIGITS and _is_phone(run, is_grouped=len(groups) > 1) for run in runs)
+    return PHONE if is_phone or _LOCAL_PHONE.fullmatch(number.lstrip("(")) else ""
 
 
 @lru_cache(maxsize=4096)
 def _is_phone(digits: str, *, is_grouped: bool) -> bool:
     """In any country, since a review does not say where it is from. Bare digits must be in a range that is in use."""
     is_number = phonenumbers.is_possible_number if is_grouped else phonenumbers.is_valid_number
-    for region in ("US", "GB", *phonenumbers.SUPPORTED_REGIONS) if len(digits) <= _LONGEST_PHONE else ():
+    for region in ("US", "GB", *phonenumbers.SUPPORTED_REGIONS):
         try:
             if is_number(phonenumbers.parse(digits, region)):
                 return True
