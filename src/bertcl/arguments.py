@@ -1,5 +1,6 @@
 """What `Model` is called with, as it is meant, or an error that says what to give."""
 
+import logging
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -27,15 +28,19 @@ def texts(given: str | Iterable[str]) -> list[str]:
 def reviews(given: str | os.PathLike[str] | Iterable[str]) -> list[str]:
     """A path is read, and gives a text for each row. A string is always a review."""
     if isinstance(given, os.PathLike):
-        return [row.text if row.example else "" for row in stream_texts(given)]
+        notes: list[str] = []
+        found = [row.text if row.example else "" for row in stream_texts(given, notes=notes)]
+        for note in dict.fromkeys(notes):
+            logging.getLogger("bertcl").info("Note: %s", note)
+        return found
     if isinstance(given, str) and os.path.isfile(expanded(given)):  # noqa: PTH113 (Path.is_file raises on a long text)
         warn(f"{given!r} is analysed as a review, but it names a file. To read that, give Path({given!r}).")
     return texts(given)
 
 
 def aspects(given: str | Iterable[str] | None) -> list[str] | None:
-    if isinstance(given, str) and "," in given:
-        warn(f"{given!r} is taken as one aspect. For several, give a list: {[*map(str.strip, given.split(','))]}.")
+    if isinstance(given, str):  # as --aspects takes it
+        given = [name.strip() for name in given.split(",")]
     names = [] if given is None else list(given) if _is_many(given) else [given]
     for name in names:
         if not isinstance(name, str):

@@ -168,7 +168,7 @@ def test_a_task_that_nobody_annotated_does_not_teach_that_it_has_no_aspect(save)
     path = save(json.dumps([task([span("a", 4, 13, "pos")]), guessed, task({"was_cancelled": True}), task([])]))
     table = read(path)
     assert (table.labelled(), table.bare, [each.line for each in table.set_aside]) == ([LENS], [TEXT], [2, 3])
-    assert [each.error for each in stream_texts(path)] == [None] * 4
+    assert [each.error for each in stream_texts(path, every_row=True)] == [None] * 4
 
 
 def test_no_opinion_is_a_text_with_nothing_to_find():

@@ -100,7 +100,7 @@ def test_spans_cannot_multiply_a_text():
 
 
 def test_a_json_object_that_must_be_read_whole_has_a_limit(save, monkeypatch):
-    path = save('{\n"1": {"sentence": "' + "good lens " * 50 + '",\n"term": "lens", "polarity": "positive"}\n}')
+    path = save('{\n"1": {"sentence": "' + "good lens " * 50_000 + '",\n"term": "lens", "polarity": "positive"}\n}')
     assert len(read(path)) == 1
     monkeypatch.setattr(limits, "JSON_DOCUMENT", 400)
     with pytest.raises(DataError, match="limit of 400"):

@@ -7,8 +7,9 @@ import json
 import pytest
 from shared_data import DATA, needs_data
 
-from bertcl.data import Part, describe_reviews, read, stream, stream_texts
+from bertcl.data import describe_reviews, read, stream, stream_texts
 from bertcl.data.headings import implied_polarity
+from bertcl.data.parts import Part
 from bertcl.errors import DataError
 
 BODIES = ["The bed was firm and the shower was hot.", "Nice view, but the lift broke.", "Nobody answered the phone."]
@@ -157,7 +158,9 @@ def test_a_category_is_an_aspect_only_with_a_sign_of_it(save):
     products = {"text": BODIES, "category": ["Hotel", "Hostel", "Inn"]}
     assert next(stream(save(table(products)), category="category")).aspect == "hotel"
     labelled = save(table(products | {"sentiment": ["pos", "neg", "neg"]}))
-    assert "kind of product" in read(labelled).notes[0] and not describe_reviews(labelled).has_aspects
+    assert not describe_reviews(labelled).has_aspects
+    with pytest.raises(DataError, match="--category-column"):
+        read(labelled)
 
 
 @needs_data

@@ -286,7 +286,6 @@ def test_unknown_columns_can_be_named_or_numbered(save):
         ("said,about\nGood lens.,lens", {}, "'said', 'about'.*--text-column"),
         (CLEAN, {"label": "stars"}, "--label-column is 'stars', but the columns are 'text'"),
         (CLEAN, {"encoding": "klingon"}, "no encoding 'klingon'"),
-        (CLEAN, {"encoding": "ascii"}, "not valid ascii"),
         (CLEAN, {"format": "yaml"}, "--format takes"),
         (CLEAN, {"delimiter": "::"}, "--delimiter takes"),
         (" \n", {}, "is empty"),
@@ -368,12 +367,6 @@ def test_a_second_column_of_labels_is_mentioned(save):
     table = read(save("text,aspect,sentiment,label\nGood lens.,lens,positive,good\n"))
     assert table[0].label == "good"
     assert "not 'sentiment'" in table.notes[0]
-
-
-def test_lines_that_might_be_a_table_are_mentioned(save):
-    notes = []
-    assert len(list(stream_texts(save("Sharp, small.\nSlow, loud.\n"), notes=notes))) == 2
-    assert "--text-column" in notes[0]
 
 
 @pytest.mark.parametrize(

@@ -34,8 +34,7 @@ def test_forms_that_mean_one_thing_are_taken(model_dir, model):
     assert model.predict(PAIR, min_confidence=None, progress=False) == expected
     assert model.analyze("the lens is great", min_confidence=None) == model.analyze("the lens is great")
     assert arguments.aspects(pd.Series(["price", "delivery"], index=[4, 9])) == ["price", "delivery"]
-    with pytest.warns(BertclWarning, match="give a list"):
-        assert arguments.aspects("price, delivery") == ["price, delivery"]
+    assert arguments.aspects("price, delivery") == ["price", "delivery"]
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,7 @@ _READING = {
     "category": ("--category-column", "COLUMN", "The column of aspect categories."),
     "categories": ("--category-columns", "A,B", "The columns of a sheet that has one for each category."),
     "labels": ("--labels", "OLD=NEW,...", "Rename labels, as in 0=neg,1=neu,2=pos."),
+    "every_row": ("--every-row", None, "Also read second copies of a review, and rows that the company wrote."),
     "header": ("--header/--no-header", None, "Whether a row names the columns."),
     "delimiter": ("--delimiter", "CHAR", "What separates the cells: a character, or tab."),
     "sheet": ("--sheet", "NAME", "The sheet of a workbook."),

@@ -12,19 +12,16 @@ FEW_OF_A_LABEL = 5
 
 
 def audit(table: Table) -> list[str]:
-    return [*_unlearnable(table), *doubts(table)]
+    try:
+        table.labelled()
+    except DataError as error:
+        return [f"learn and eval would stop. {str(error).splitlines()[0]}", *doubts(table)]
+    return doubts(table)
 
 
 def doubts(table: Table) -> list[str]:
     """The part of the audit that is worth repeating when the table is learned."""
     return [*_too_few(table), *conflicts(table), *_missed_offsets(table)]
-
-
-def _unlearnable(table: Table) -> Iterator[str]:
-    try:
-        table.labelled()
-    except DataError as error:
-        yield f"learn and eval would stop. {str(error).splitlines()[0]}"
 
 
 def _too_few(table: Table) -> Iterator[str]:

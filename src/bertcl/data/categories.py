@@ -1,12 +1,14 @@
-"""Tell the categories that a table labels from its counts of votes and its types of product."""
+"""Tell the aspects and categories that a table labels from its counts of votes and its kinds of product."""
 
 import re
 from collections.abc import Sequence
 
 from bertcl.data.cells import Cells, cell_text
+from bertcl.data.columns import role_of
 from bertcl.data.headings import names_count
 from bertcl.data.labels import SIGNED, Labels, is_polarity
-from bertcl.data.record import Opinion
+from bertcl.data.record import Opinion, is_null
+from bertcl.data.spans import squeeze
 
 _NOT_MENTIONED = frozenset({"", "not mentioned", "none", "n/a", "na", "未提及"})
 _USUAL_ASPECT = re.compile(
@@ -53,16 +55,26 @@ def polar_columns(names: Sequence[str], sample: Sequence[Cells], labels: Labels)
 
 
 def holds_aspects(column: str, text: str, sample: Sequence[Cells]) -> bool:
-    """Whether a "category" is what each row asks about, and not the kind of product that was reviewed."""
+    """Whether a column is surely what each row asks about. A "term" may be a semester, and a "topic" a queue."""
+    if re.search("aspect|方面", column, re.IGNORECASE):
+        return True
+    if role_of(column) == "aspect" and quoted_share(column, text, sample) >= 0.25:
+        return True
     pairs = {(cell_text(cells.get(text)), cell_text(cells.get(column))) for cells in sample}
     sentences = [words for words, _ in pairs if len(words) > 20 or len(pairs) < 20]
     asked_twice = len(sentences) - len(set(sentences))
-    usual = sum(bool(_USUAL_ASPECT.search(category)) for _, category in pairs)
-    return (
-        bool(re.search("aspect|方面", column, re.IGNORECASE))
-        or 20 * asked_twice >= len(pairs)
-        or 5 * usual >= len(pairs)
-    )
+    return 20 * asked_twice >= len(pairs)
+
+
+def has_usual_aspects(column: str, sample: Sequence[Cells]) -> bool:
+    return 5 * sum(bool(_USUAL_ASPECT.search(cell_text(cells.get(column)))) for cells in sample) >= len(sample)
+
+
+def quoted_share(column: str, text: str, sample: Sequence[Cells]) -> float:
+    """Of a column's plain cells, the share that are words of their row's text."""
+    pairs = [(cell_text(cells.get(column)), cell_text(cells.get(text))) for cells in sample]
+    found = [squeeze(words) in squeeze(whole) for words, whole in pairs if not is_null(words) and words[0] != "["]
+    return sum(found) / len(found) if found else 1.0
 
 
 def _mostly_signed(labels: Sequence[str | None]) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from bertcl.data.labels import is_polarity, spell
 from bertcl.data.options import ReadOptions
 from bertcl.errors import DataError
 
@@ -49,12 +48,8 @@ FOR_REVIEWS = "For whole reviews with no aspects marked, use `bertcl analyze`, a
 
 
 @lru_cache(maxsize=1024)
-def _fold(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name).casefold()
-
-
 def _key(name: str) -> str:
-    return _fold(name) if len(name) < 200 else ""
+    return re.sub(r"[\W_]+", "", name).casefold() if len(name) < 200 else ""
 
 
 def find_roles(names: Sequence[str], options: ReadOptions, wanted: Sequence[str] = tuple(_NAMES)) -> dict[str, str]:
@@ -104,17 +99,13 @@ def named_column(names: Sequence[str], given: str | int, option: str) -> str:
 
 def header_score(cells: Sequence[str], options: ReadOptions) -> int:
     """How many roles a row would name if it were the header."""
-    keys = set(map(_key, cells))
+    keys = {_key(cell[:200]) for cell in cells} - {""}
     given = {role for role, name in _given(options).items() if _key(str(name)) in keys and not _is_number(str(name))}
     return len(given | {_RANKS[key][0] for key in keys if key in _RANKS})
 
 
 def numbers_given(options: ReadOptions) -> bool:
-    return any(_is_number(str(name)) for name in text_options(options))
-
-
-def looks_like_data(cells: Sequence[str]) -> bool:
-    return any(is_polarity(spell(cell)) or _is_number(cell.strip().lstrip("+-")) for cell in cells)
+    return any(_is_number(str(name).removeprefix("column ")) for name in text_options(options))
 
 
 def unique_names(cells: Sequence[str]) -> list[str]:
@@ -123,30 +114,9 @@ def unique_names(cells: Sequence[str]) -> list[str]:
     for number, cell in enumerate(cells, 1):
         name = cell.strip() or f"column {number}"
         if name in names:
-            if _key(name) in _RANKS:
-                name += "_" * number
-            else:
-                name = f"{name} ({number})"
+            name += "_" * number if role_of(name) else f" ({number})"
         names[name] = None
     return list(names)
-
-
-def suggest_options(rows: Sequence[Sequence[str]]) -> str:
-    """The options that a table with unknown columns probably needs, judging by its cells."""
-    width = len(rows[-1])
-    rows = [row for row in rows if len(row) == width]
-    text = max(range(width), key=lambda index: sum(len(row[index]) for row in rows))
-    tests = {
-        "aspect": lambda cell, row: len(cell) > 1 and not cell.isdigit() and cell.lower() in row[text].lower(),
-        "label": lambda cell, row: is_polarity(spell(cell)),
-        "start": lambda cell, row: re.fullmatch(r"\d+:\d+", cell),
-    }
-    found = {"text": text}
-    for role, test in tests.items():
-        for index in range(width):
-            if index not in found.values() and sum(bool(test(row[index], row)) for row in rows) >= len(rows) / 2:
-                found.setdefault(role, index)
-    return " ".join(f"--{role}-column {index + 1}" for role, index in found.items())
 
 
 def listed(names: Sequence[str]) -> str:

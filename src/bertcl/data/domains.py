@@ -8,16 +8,7 @@ from typing import NamedTuple
 
 from bertcl.errors import DataError
 
-_SPLITS = {
-    "train": "train",
-    "training": "train",
-    "dev": "dev",
-    "val": "dev",
-    "valid": "dev",
-    "validation": "dev",
-    "test": "test",
-    "testing": "test",
-}
+_SPLIT = re.compile("(?P<train>train(ing)?)|(?P<dev>dev|val(id(ation)?)?)|(?P<test>test(ing)?)", re.IGNORECASE)
 # What other tools leave beside the data: caches, parses, and the same rows for other tasks.
 _DERIVED = frozenset({".atepc", ".bak", ".cache", ".graph", ".inference", ".md", ".npy", ".pkl", ".pt", ".py", ".tree"})
 
@@ -68,7 +59,7 @@ def _prefix_and_split(name: str) -> tuple[str, str] | None:
     if name.startswith((".", "~$")) or Path(name).suffix.lower() in _DERIVED:
         return None
     for word in reversed(list(re.finditer("[A-Z]?[a-z]+|[A-Z]+", name))):
-        if split := _SPLITS.get(word[0].lower()):
+        if split := _SPLIT.fullmatch(word[0]):
             prefix = name[: word.start()] or name[word.end() :].partition(".")[0]
-            return prefix.strip(" ._-"), split
+            return prefix.strip(" ._-"), str(split.lastgroup)
     return None

@@ -24,9 +24,17 @@ _ABOUT_OTHERS = re.compile(
     r"brand|model|variant|variation|style|type|tags?|categor(y|ies)|job|role|position|status|agent|hotel|company)$"
     r"|^(product|item|job|book|movie|film|course|app|listing|hotel|video|page|employee|reviewer|author|user) "
     r"(title|summary|description|details|bio)$"
-    r"|\b(plan|action|resolution)$"
-    r"|\b(reply|replies|owner|developer|seller|translat\w+|clean(ed)?|(pre)?processed|normali[sz]ed|lemma\w*|"
-    r"stem(med)?|token\w*)\b|\b(management|manager|company|business|hotel) (response|answer)|回复"
+    r"|\b(translat\w+|clean(ed)?|(pre)?processed|normali[sz]ed|lemma\w*|stem(med)?|token\w*)\b"
+)
+_REPLY = re.compile(
+    r"\b(plan|action( taken)?|resolution( \w+)?)$|\b(reply|replies|owner|developer|seller)\b|回复"
+    r"|\b(management|manager|company|business|hotel|agent|support|internal|our) (response|answer|note)"
+)
+_BARE_HEADING = re.compile(
+    r"((customer|client|guest|user|product|app|hotel|survey|open|free|full|raw|additional) )*"
+    r"(reviews?|comments?|feedback|text|remarks?|verbatims?|opinions?|responses?|answers?|complaints?|notes?|"
+    r"resolution|reply|description|pros|cons|q\d+|bewertung(en)?|kommentare?|avis|commentaires?|comentarios?|reseñas?)"
+    r"( (text|body|content))?|(what|how) (\w+ ){1,2}(we|you|be) .*\b(improved?|better|(dis)?like|change)\b.*"
 )
 _ABOUT_THE_WRITER = re.compile(r"\b(is|s|enter|state) your (\w+ )?(name|address|email|job|role|title|occupation)\b")
 _NOT_A_CATEGORY = re.compile(
@@ -37,7 +45,7 @@ _NOT_A_CATEGORY = re.compile(
 
 def implied_polarity(heading: str) -> str | None:
     """`positive` under "Pros", `negative` under "What could we improve?", and None if it asks for both or neither."""
-    words, denials = _DENIED.subn(" ", _WISH.sub(" ", _words(heading)))
+    words, denials = _DENIED.subn(" ", _WISH.sub(" ", words_of(heading)))
     praise, complaint = bool(_PRAISE.search(words)), bool(denials or _COMPLAINT.search(words))
     return None if praise == complaint else "positive" if praise else "negative"
 
@@ -47,24 +55,34 @@ def is_question(heading: str) -> bool:
 
 
 def names_review(heading: str) -> bool:
-    return bool(_REVIEW.search(_words(heading)))
+    return bool(_REVIEW.search(words_of(heading)))
 
 
 def names_title(heading: str) -> bool:
-    return bool(_TITLE.search(_words(heading)))
+    return bool(_TITLE.search(words_of(heading)))
 
 
 def names_other_words(heading: str) -> bool:
     """Whether its words are not the reviewer's own: a product's name, the shop's reply, a cleaned copy."""
-    return bool((_ABOUT_THE_WRITER if is_question(heading) else _ABOUT_OTHERS).search(_words(heading)))
+    others = _ABOUT_THE_WRITER if is_question(heading) else _ABOUT_OTHERS
+    return names_reply(heading) or bool(others.search(words_of(heading)))
+
+
+def names_reply(heading: str) -> bool:
+    return not is_question(heading) and bool(_REPLY.search(words_of(heading)))
+
+
+def is_surely_a_heading(line: str) -> bool:
+    """Whether the first line of a single column cannot be a review, as "Excellent" or "Why so slow?" can."""
+    return bool(re.fullmatch(r"\w+_\w+", line) or _BARE_HEADING.fullmatch(words_of(line)))
 
 
 def names_count(heading: str) -> bool:
     """Whether a -1, 0 or 1 under it is a number, as of votes, and not a polarity."""
-    return bool(_NOT_A_CATEGORY.search(_words(heading)))
+    return bool(_NOT_A_CATEGORY.search(words_of(heading)))
 
 
-def _words(heading: str) -> str:
+def words_of(heading: str) -> str:
     """`reviewTitle` and `Review_Title` as `review title`."""
     spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", heading[:300])
     return " ".join(re.findall(r"[^\W_]+", spaced)).casefold()

@@ -1,13 +1,15 @@
 """Turn the rows of any table, given as dicts, into records."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from bertcl.data import parts
 from bertcl.data.annotations import cell_opinion
-from bertcl.data.categories import CategorySheet, holds_aspects, polar_columns
+from bertcl.data.categories import CategorySheet, has_usual_aspects, holds_aspects, polar_columns, quoted_share
 from bertcl.data.cells import Cells, cell_text
 from bertcl.data.columns import FOR_REVIEWS, find_roles, listed, named_column, role_of, text_options
+from bertcl.data.customers import RowFilter, split_reply
 from bertcl.data.headings import implied_polarity
 from bertcl.data.labels import Labels
 from bertcl.data.lists import Lists, find_lists
@@ -18,7 +20,11 @@ from bertcl.errors import DataError
 
 TableRow = tuple[int, Cells, str | None]  # line, cells, and what is wrong with the row as a whole
 
+GAP = "an empty row, or the header again"
+
 _SAMPLE = 500
+_NO_TEXT = "no column is known to hold the text: found {}. Name it with --text-column."
+_LIST = re.compile(r"""\s*\[\s*["'{]""")
 _PREDICTED = {"label", "domain", "revision", "flags"}
 _REFUSED = ("reject", "ignore")  # Prodigy's answers
 
@@ -26,14 +32,17 @@ _REFUSED = ("reject", "ignore")  # Prodigy's answers
 def table_records(rows: Iterable[TableRow], reading: Reading, names: Sequence[str] = ()) -> Iterator[Record]:
     rows = iter(rows)
     head = list(islice(rows, _SAMPLE))
-    reading.sample = [cells for _, cells, _ in head]
+    reading.sample = [cells for _, cells, problem in head if problem != GAP]
     reading.names = list(names or dict.fromkeys(name for cells in reading.sample for name in cells))
-    if reading.names:
-        layout = layout_of(reading.names, reading.sample, reading)
-        for line, cells, problem in chain(head, rows):
-            yield layout.record(line, cells, problem)
-    else:
-        yield from (Record(line, "", problem=problem) for line, _, problem in chain(head, rows))
+    layout = layout_of(reading.names, reading.sample, reading) if reading.names else None
+    gap = 0
+    for line, cells, problem in chain(head, rows):
+        if problem == GAP:
+            gap += 1
+        else:
+            record = layout.record(line, cells, problem) if layout else Record(line, "", problem=problem)
+            record.gap, gap = gap, 0
+            yield record
 
 
 def layout_of(names: Sequence[str], sample: Sequence[Cells], reading: Reading) -> "ReviewLayout | AspectLayout":
@@ -44,14 +53,18 @@ class ReviewLayout:
     """Which of a table's columns make up each review."""
 
     def __init__(self, names: Sequence[str], sample: Sequence[Cells], reading: Reading) -> None:
-        self.columns = [named_column(names, name, "--text-column") for name in text_options(reading.options)]
+        given = [named_column(names, name, "--text-column") for name in text_options(reading.options)]
         if reading.is_strict:
-            self.columns = self.columns or [find_roles(names, {}, ["text"]).get("text", "text")]
-        self.columns = self.columns or review_columns(names, sample, reading.questions)
+            given = given or [find_roles(names, {}, ["text"]).get("text", "text")]
+        bodies = given or [name for name in names if role_of(name) == "text"]
+        if bodies and all(_lists(name, sample) for name in bodies):
+            raise DataError(f"the cells under {bodies[0]!r} are lists. Export the file with a row for each review.")
+        self.columns = given or review_columns(names, sample, reading.questions)
         if not self.columns:
-            raise DataError(f"no column is known to hold the text: found {listed(names)}. Name it with --text-column.")
+            raise DataError(_NO_TEXT.format(listed(names)))
         self.polarities = {name: implied_polarity(reading.questions.get(name, name)) for name in self.columns}
         self.is_file = reading.format != "rows"
+        self.filter = None if reading.options.get("every_row") else RowFilter(names, sample)
         reading.text_columns = self.columns
         reading.unread = [name for name in prose_columns(names, sample) if name not in self.columns]
         reading.notes.append(f"The reviews are read from {listed(self.columns)}.")
@@ -61,7 +74,13 @@ class ReviewLayout:
             )
 
     def record(self, line: int, cells: Cells, problem: str | None = None) -> Record:
-        record = _text_record(line, cells, self.polarities, None if problem == SKIPPED else problem)
+        own = dict(cells)
+        for name in self.columns:
+            if isinstance(cell := cells.get(name), str) and (pieces := split_reply(cell))[1]:
+                own[name], own[f"{name}_reply"] = pieces
+        record = _text_record(line, own, self.polarities, None if problem == SKIPPED else problem)
+        if self.filter and record.text:
+            record.problem = record.problem or self.filter.reason(cells, record.text)
         if len(self.columns) == 1:
             if self.is_file and parts.is_placeholder(record.text):
                 record.problem = record.problem or parts.PLACEHOLDER
@@ -84,19 +103,18 @@ class AspectLayout:
             self.roles = {"text": _only_prose(names, sample, self.roles, self.lists)} | self.roles
         self.texts = {name: implied_polarity(name) for name in given or [self.roles["text"]]}
 
-        if "opinion" in self.roles and not _quotes(self.roles["opinion"], self.roles["text"], sample):
-            del self.roles["opinion"]
+        if "opinion" in self.roles and quoted_share(self.roles["opinion"], self.roles["text"], sample) < 0.5:
+            del self.roles["opinion"]  # It is a label, or someone's remark.
 
         categories = [named_column(names, name, "--category-columns") for name in options.get("categories") or ()]
         others = [name for name in names if name not in (*self.roles.values(), *self.texts)]
-        if not (reading.is_strict or categories or self.lists or "aspect" in self.roles):
-            categories = self._without_terms(names, others, sample, reading)
+        if not (reading.is_strict or categories or self.lists):
+            categories = self._find_aspects(names, others, sample, reading)
         self.sheet = CategorySheet(categories, sample, labels) if categories else None
         self.has_verdicts = "answer" in others
 
         reading.is_annotated = bool(self.lists) and not self.sheet
-        if options.get("label") is None and self.names >= _PREDICTED:
-            reading.has_answers = True
+        reading.has_answers = options.get("label") is None and self.names >= _PREDICTED
         rival = next((name for name in others if role_of(name) == "label"), None)
         if rival and options.get("label") is None and not self.lists:
             reading.notes.append(
@@ -127,46 +145,37 @@ class AspectLayout:
             record.opinions = [opinion]
         return record
 
-    def _without_terms(
+    def _find_aspects(
         self, names: Sequence[str], others: Sequence[str], sample: Sequence[Cells], reading: Reading
     ) -> list[str]:
-        """The columns of a sheet of categories, or none if one column names each row's category."""
-        column, advice = self.roles.get("category"), "--aspect-column"
-        if column and (reading.options.get("category") or holds_aspects(column, self.roles["text"], sample)):
-            return []
+        """The columns of a sheet of categories, or none if one column names each row's aspect."""
+        doubtful = {}
+        for role in "aspect", "category":
+            if column := self.roles.get(role):
+                if reading.options.get(role) or holds_aspects(column, self.roles["text"], sample):
+                    return []
+                doubtful[role] = self.roles.pop(role)
         if categories := polar_columns(others, sample, Labels(reading.options)):
             return categories
-        if column and "label" in self.roles:
-            reading.may_be_reviews = True
-            reading.notes.append(
-                f"Each row's aspect is its {column!r}. If that is the kind of product, these are whole reviews, for "
-                "`bertcl analyze`. If not, --category-column says so."
-            )
-            return []
-        if column:
-            advice += f", or with --category-column if {column!r} is not the kind of product"
-        raise DataError(
-            f"no column is known to hold the aspect: found {listed(names)}. Name it with {advice}, "
-            f"or a column per category with --category-columns. {FOR_REVIEWS}"
-        )
+        advice = "Name it with --aspect-column, or a column per category with --category-columns."
+        for role, column in doubtful.items():
+            if has_usual_aspects(column, sample):
+                self.roles[role], reading.may_be_reviews = column, True
+                return []
+            advice = f'If {column!r} is what each row asks about, give --{role}-column "{column}".'
+        raise DataError(f"no column is known to hold the aspect: found {listed(names)}. {advice} {FOR_REVIEWS}")
 
 
 def _only_prose(names: Sequence[str], sample: Sequence[Cells], roles: dict[str, str], lists: Lists | None) -> str:
     prose = [name for name in prose_columns(names, sample) if name not in roles.values()]
     if len(prose) == 1 and (lists or "aspect" in roles):
         return prose[0]
-    raise DataError(
-        f"no column is known to hold the text: found {listed(names)}. Name it with --text-column. {FOR_REVIEWS}"
-    )
+    raise DataError(f"{_NO_TEXT.format(listed(names))} {FOR_REVIEWS}")
 
 
-def _quotes(column: str, text: str, sample: Sequence[Cells]) -> bool:
-    """Whether an "opinion" column has words from the text, and not a label or someone's remark."""
-    pairs = [(squeeze(cell_text(cells.get(column))), cells.get(text)) for cells in sample]
-    found = [
-        words in squeeze(cell_text(whole)) for words, whole in pairs if words not in ("", "null") and words[0] != "["
-    ]
-    return 2 * sum(found) >= len(found)
+def _lists(column: str, sample: Sequence[Cells]) -> bool:
+    cells = [cell for row in sample if (cell := cell_text(row.get(column))) not in ("", "[]")]
+    return 2 * sum(bool(_LIST.match(cell)) and cell.rstrip().endswith("]") for cell in cells) > len(cells)
 
 
 def _text_record(line: int, cells: Cells, texts: dict[str, str | None], problem: str | None) -> Record:

@@ -15,6 +15,7 @@ class ReadOptions(TypedDict, total=False):
     category: str | int | None
     categories: Sequence[str] | None  # the columns of a sheet that has one column per category
     labels: Mapping[str, str] | Mapping[int, str] | None  # a label in the file -> the label to use
+    every_row: bool | None  # keep second copies of a review, and the rows that the company wrote
     header: bool | None
     delimiter: str | None
     sheet: str | None

@@ -2,10 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from hashlib import blake2b
 from typing import Any, Unpack
 
-from bertcl.data.labels import is_polarity, spell
+from bertcl.data.customers import COMPANY, REPEATED
 from bertcl.data.layout import AspectLayout
 from bertcl.data.options import ReadOptions
 from bertcl.data.parts import PLACEHOLDER
@@ -25,7 +24,7 @@ class ReviewsInfo:
     text_columns: tuple[str, ...]  # those that make up a review
     unread: tuple[str, ...]  # other columns of prose
     rows: int
-    empty: int  # rows with no text, or only fillers
+    empty: int  # rows with no text, or only fillers or the company's words
     broken: int  # rows that cannot be read for another reason
     duplicates: int  # reviews that repeat an earlier one, case and spaces aside
     first: tuple[str, ...]
@@ -39,16 +38,16 @@ def describe_reviews(source: Any, **options: Unpack[ReadOptions]) -> ReviewsInfo
     reading, has_aspects = Reading(options, texts_only=True), False
     rows = empty = broken = 0
     first: list[str] = []
-    seen: set[bytes] = set()
+    seen: set[int] = set()
     for record in review_records(source, reading):
         rows += 1
         has_aspects |= bool(record.opinions)
-        if (fault := record.fault()) in ("empty text", PLACEHOLDER):
+        if (fault := record.fault()) in ("empty text", PLACEHOLDER, COMPANY):
             empty += 1
         elif fault:
-            broken += 1
+            broken += fault != REPEATED
         else:
-            seen.add(blake2b(squeeze(record.text).encode(), digest_size=8).digest())
+            seen.add(hash(squeeze(record.text)))
             first += [record.text] * (len(first) < _FIRST)
     roles = _aspect_roles(reading)
     return ReviewsInfo(
@@ -64,7 +63,7 @@ def describe_reviews(source: Any, **options: Unpack[ReadOptions]) -> ReviewsInfo
         first=tuple(first),
         has_aspects=has_aspects or bool(roles),
         roles=roles,
-        notes=tuple(reading.notes),
+        notes=tuple(dict.fromkeys(reading.notes)),
     )
 
 
@@ -72,12 +71,6 @@ def _aspect_roles(read: Reading) -> dict[str, str]:
     reading = Reading(read.options)
     with suppress(DataError):
         layout = AspectLayout(read.names, read.sample, reading)
-        opinions = (opinion for cells in read.sample for opinion in layout.record(0, cells).opinions)
-        if not reading.may_be_reviews and any(_is_term(opinion.aspect) for opinion in opinions):
+        if not reading.may_be_reviews and any(layout.record(0, cells).opinions for cells in read.sample):
             return reading.columns
     return {}
-
-
-def _is_term(aspect: str) -> bool:
-    """A column named "target" may hold the class of a whole review."""
-    return any(map(str.isalpha, aspect)) and not is_polarity(spell(aspect))

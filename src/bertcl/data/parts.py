@@ -68,4 +68,8 @@ def is_placeholder(review: str) -> bool:
 
 
 def _opens_with(text: str, words: str) -> bool:
+    """A title that ends in an ellipsis may be cut inside a word."""
+    text, words = (" ".join(each.casefold().split()) for each in (text, words))
+    if words.endswith(("…", "..")):
+        return text.startswith(words.rstrip("…. "))
     return text.startswith(words) and not text[len(words) : len(words) + 1].isalnum()

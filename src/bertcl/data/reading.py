@@ -1,10 +1,12 @@
 """The ways in: a whole table for learning, a stream of rows for predicting, and a strict list for the library."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Unpack
 
+from bertcl.data.customers import COMPANY, REPEATED
 from bertcl.data.example import Example
 from bertcl.data.formats import file_records, objects
 from bertcl.data.labels import Labels, spell
@@ -21,7 +23,8 @@ class InputRow:
     """One input row: an example or the reason why there is none, and the cells that pass through to the output.
 
     `text` and `aspect` are as the file has them, so that a row with an error can still be written out.
-    `parts` says where each column lies in a review that was joined from several.
+    `parts` says where each column lies in a review that was joined from several. `gap` counts the empty rows and
+    repeated headers just above it, which a row number that is shown to the user has to count.
     """
 
     line: int
@@ -31,6 +34,7 @@ class InputRow:
     text: str = ""
     aspect: str = ""
     parts: tuple[Part, ...] = ()
+    gap: int = 0
 
 
 def read(source: Any, **options: Unpack[ReadOptions]) -> Table:
@@ -52,7 +56,7 @@ def read(source: Any, **options: Unpack[ReadOptions]) -> Table:
 def stream(source: Any, *, notes: list[str] | None = None, **options: Unpack[ReadOptions]) -> Iterator[InputRow]:
     """One `InputRow` for each row of a table, or each annotation of an annotated file. The text is never altered.
 
-    What the user should be told, such as a guessed encoding, is appended to `notes` by the time of the first row.
+    What the user should be told, such as a guessed encoding, is appended to `notes` by the time of the last row.
     """
     reading, labels = Reading(options, notes=[] if notes is None else notes), Labels(options)
     for record in _records(source, reading):
@@ -71,7 +75,7 @@ def stream_texts(source: Any, *, notes: list[str] | None = None, **options: Unpa
     """
     for record in review_records(source, Reading(options, texts_only=True, notes=[] if notes is None else notes)):
         example = None if (fault := record.fault()) else Example(record.text, "")
-        yield InputRow(record.line, example, fault, record.columns, record.text, parts=record.parts)
+        yield InputRow(record.line, example, fault, record.columns, record.text, parts=record.parts, gap=record.gap)
 
 
 def as_examples(items: Any) -> list[Example]:
@@ -91,13 +95,16 @@ def as_examples(items: Any) -> list[Example]:
 
 
 def review_records(source: Any, reading: Reading) -> Iterator[Record]:
-    previous = None
+    previous, problems = None, Counter[str | None]()
     for record in _records(source, reading):
         if reading.format in ("placeholder", "inline"):  # They repeat a sentence for each aspect, spaced differently.
             if (sentence := squeeze(record.text)) == previous:
                 continue
             previous = sentence
+        problems[record.problem] += 1
         yield record
+    for reason in filter(problems.get, (REPEATED, COMPANY)):
+        reading.notes.append(f"Left out of {reading.name}: {problems[reason]:,} × {reason}. --every-row keeps them.")
 
 
 def _records(source: Any, reading: Reading) -> Iterator[Record]:

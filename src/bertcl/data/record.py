@@ -59,6 +59,7 @@ class Record:
     problem: str | None = None
     parts: tuple[Part, ...] = ()
     is_skipped: bool = False
+    gap: int = 0  # empty rows and repeated headers just above it
 
     def fault(self, opinion: Opinion | None = None) -> str | None:
         """Why the text, or one opinion of it, cannot be answered."""

@@ -7,10 +7,12 @@ from itertools import filterfalse, islice
 from statistics import fmean
 
 from bertcl.data import headings
+from bertcl.data.categories import holds_aspects
 from bertcl.data.cells import Cells, cell_text
 from bertcl.data.columns import rank_of, role_of
 from bertcl.data.parts import is_filler
 from bertcl.data.prose import UNSPACED
+from bertcl.errors import DataError
 
 _WORD = re.compile(rf"[{UNSPACED}\u0e00-\u0e7f]{{1,2}}|(?<![\w-])[^\W\d_]{{2,}}(?!\w)")
 _MACHINE_MADE = re.compile(
@@ -59,13 +61,16 @@ def review_columns(names: Sequence[str], sample: Sequence[Cells], questions: Map
     """The columns to read, with a title before the rest. `questions` has the longer headings of a survey."""
     every = _measure_all(names, sample, questions)
     own = [column for column in every if not headings.names_other_words(column.heading)]
+    longest = max((column.words for column in own if column.is_prose), default=0)
+    # Beside prose, a "Review" of a few set values is a verdict, such as "Recommended".
+    own = [c for c in own if not (c.is_body and rank_of(c.name) and 0 < c.variety <= 0.5 and c.words < longest)]
     bodies = sorted((column for column in own if column.is_body), key=lambda c: (c.is_empty, rank_of(c.name)))
-    if bodies and any(role_of(name) == "aspect" and rank_of(name) < 3 for name in names):
+    marks = [name for name in names if role_of(name) == "aspect" and rank_of(name) < 3]
+    if bodies and any(holds_aspects(name, bodies[0].name, sample) for name in marks):
         return [bodies[0].name]  # the text that the aspects were marked in
     if any(headings.names_title(column.heading) and headings.names_review(column.heading) for column in own):
         own = [column for column in own if column.name.casefold() != "title"]  # It is the product's.
 
-    longest = max((column.words for column in own if column.is_prose), default=0)
     named = [c for c in own if c.is_body or (c.is_prose and headings.names_review(c.heading) and not c.is_part)]
     headlines = [c for c in own if 0.5 <= c.words < longest and (c.is_headline or c.name.casefold() == "review")]
     if bodies and rank_of(bodies[0].name) <= 1 and not bodies[0].is_empty:  # Beside "text", a comment may be anyone's.
@@ -83,12 +88,18 @@ def prose_columns(names: Sequence[str], sample: Sequence[Cells]) -> list[str]:
 
 
 def _last_resort(columns: Sequence[_Column]) -> list[_Column]:
-    """The wordiest column, whatever its heading, or else one that is named as the text, whatever it holds."""
+    """The wordiest column, unless it is the company's reply, or else one that is named as the text."""
     wordy = [column for column in columns if column.words >= 0.5]
     if len(wordy) > 1 or any(headings.names_other_words(column.heading) for column in wordy):
         wordy = [column for column in wordy if column.words >= _WORDS_OF_PROSE]
     named = [column for column in columns if role_of(column.name) == "text"]
-    return sorted(wordy, key=lambda column: -column.words * column.variety)[:1] or named[:1]
+    chosen = sorted(wordy, key=lambda column: -column.words * column.variety)[:1] or named[:1]
+    if chosen and headings.names_reply(chosen[0].heading):
+        raise DataError(
+            f"the only prose is under {chosen[0].name!r}, which looks like the company's words and not the "
+            f'customer\'s. To read it anyway, give --text-column "{chosen[0].name}".'
+        )
+    return chosen
 
 
 def _measure_all(names: Sequence[str], sample: Sequence[Cells], questions: Mapping[str, str]) -> list[_Column]:

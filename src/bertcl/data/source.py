@@ -1,5 +1,6 @@
 """Open a path or standard input as bytes that can be read twice, and as text in bounded lines."""
 
+import codecs
 import io
 import shutil
 import sys
@@ -8,11 +9,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
+import chardet
+
 from bertcl.data import limits
-from bertcl.data.encoding import detect_encoding
 from bertcl.data.record import Reading
 from bertcl.errors import DataError
 from bertcl.paths import expanded
+
+CHUNK = 1 << 18  # characters
+
+# What spreadsheets and editors save. Offered rarer code pages too, the detector picks them for short files.
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+_CODE_PAGES = [f"cp{number}" for number in (874, 932, 949, *range(1250, 1259))]
+_ENCODINGS = [*_UNICODE, *_CODE_PAGES, "gb18030", "big5", "euc-jp", "koi8-r", "mac-roman", "iso8859-2"]
 
 
 @contextmanager
@@ -35,13 +44,13 @@ class Text:
 
     def __init__(self, file: IO[bytes], reading: Reading) -> None:
         given = reading.options.get("encoding")
-        reading.encoding = encoding = given or detect_encoding(file)
-        if not given and encoding != "utf-8":
+        reading.encoding = encoding = given or _encoding(file.read())
+        if not (given or encoding.startswith("utf")):
             reading.notes.append(
-                f"The file is not UTF-8, and was read as {encoding}. If its letters look wrong, name its --encoding."
+                f"{reading.name} was read as {encoding}. If its letters look wrong, name its --encoding."
             )
         try:
-            self._text = io.TextIOWrapper(file, encoding, newline="")
+            self._text = io.TextIOWrapper(file, encoding, "replace" if given else "strict", newline="")
         except (LookupError, ValueError):
             raise DataError(f"there is no encoding {encoding!r}. Try utf-8, utf-16, cp1252 or gb18030.") from None
         self.head = next(self.chunks(), "")
@@ -51,8 +60,8 @@ class Text:
 
     def chunks(self) -> Iterator[str]:
         self._text.seek(0)
-        yield self._text.read(1 << 18).lstrip("\ufeff")
-        while chunk := self._text.read(1 << 18):
+        yield self._text.read(CHUNK).lstrip("\ufeff")
+        while chunk := self._text.read(CHUNK):
             yield chunk
 
     def lines(self) -> Iterator[tuple[int, str]]:
@@ -65,3 +74,16 @@ class Text:
 
     def filled_lines(self) -> Iterator[tuple[int, str]]:
         return ((number, line.rstrip("\r\n")) for number, line in self.lines() if line.strip())
+
+
+def _encoding(content: bytes) -> str:
+    among = None if content.startswith(b"<?xml") else _ENCODINGS  # XML may declare any.
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=among, no_match_encoding=None)
+    name = codecs.lookup(found["encoding"] or "ascii").name
+    if name in ("ascii", "utf-8", "utf-8-sig"):
+        return "utf-8"
+    # Detectors take UTF-8 with a stray byte for a code page, and so English in GBK. That garbles each apostrophe.
+    sound, bad = content.decode(errors="ignore"), content.decode(errors="replace").count("\ufffd")
+    if not name.startswith("utf") and ("’" in sound or len(sound) - len(sound.encode("ascii", "ignore")) >= bad):
+        raise UnicodeError
+    return "gb18030" if "¡¯" in content.decode(name, "ignore") else name

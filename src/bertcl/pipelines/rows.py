@@ -2,9 +2,11 @@
 
 import logging
 import os
+import pickle
+import tempfile
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import bertcl
@@ -29,19 +31,35 @@ def open_rows(
     check: Callable[[Iterable[InputRow]], None] | None = None,
 ) -> tuple[Iterator[InputRow], int | None]:
     """The rows, and their number if it can be known. A refusal, also by `check`, and any notes come before any work."""
-    notes: list[str] = []
-    rows = stream(source, notes=notes, **reading)
-    rows = chain(list(islice(rows, 1)), rows)
-    for note in dict.fromkeys(notes if file_of(source) else ()):
-        log.info("Note: %s", note)
-    if file_of(source) and source != "-" and (Path(source).is_file() or Path(source).is_dir()):
+    if not file_of(source):
+        rows = stream(source, **reading)
+        held = list(islice(rows, None if check else 1))
         if check:
-            check(stream(source, **reading))
-        return rows, sum(1 for _ in stream(source, **reading))
-    if check:  # It cannot be read twice.
-        check(held := list(rows))
-        return iter(held), len(held)
-    return rows, None
+            check(held)
+        return chain(held, rows), len(held) if check else None
+    notes: list[str] = []
+    spool = _Spool(stream(source, notes=notes, **reading))
+    for note in dict.fromkeys(notes):
+        log.info("Note: %s", note)
+    if check:
+        check(spool)
+    return iter(spool), spool.count
+
+
+class _Spool:
+    """Rows that were parsed once, and wait on the disk to be gone through again."""
+
+    def __init__(self, rows: Iterable[InputRow]) -> None:
+        self._file, self.count = tempfile.TemporaryFile(), 0  # noqa: SIM115 (It lives as long as this object.)
+        weakref.finalize(self, self._file.close)
+        for batch in batches(rows):
+            pickle.dump(batch, self._file)
+            self.count += len(batch)
+
+    def __iter__(self) -> Iterator[InputRow]:
+        self._file.seek(0)
+        while self._file.peek(1):
+            yield from pickle.load(self._file)
 
 
 def opened(model: Opener) -> "bertcl.Model":

@@ -5,36 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import IO
 
-from bertcl.data.formats import (
-    acos,
-    brat,
-    delimited,
-    huliu,
-    inline,
-    jsonfile,
-    parquet,
-    placeholder,
-    semeval,
-    tagged,
-    tuples,
-    workbook,
-)
+from bertcl.data.formats import brat, delimited, huliu, jsonfile, marked, parquet, semeval, tagged, tuples, workbook
 from bertcl.data.record import Reading, Record
 from bertcl.data.source import Text, open_bytes
 from bertcl.errors import DataError
 
-_BINARY: dict[str, Callable[[IO[bytes], Reading], Iterator[Record]]] = {
-    "xlsx": workbook.records,
-    "parquet": parquet.records,
-}
 # Texts with their annotations: how each format is known from its first lines, in this order, and its reader.
 _ANNOTATED: dict[str, tuple[Callable[[Sequence[str]], bool], Callable[[Text, Reading], Iterator[Record]]]] = {
     "tuples": (tuples.recognises, tuples.records),
     "word-tags": (tagged.is_word_tags, tagged.word_tag_records),
-    "inline": (inline.recognises, inline.records),
-    "placeholder": (placeholder.recognises, placeholder.records),
+    "inline": (marked.is_inline, marked.inline_records),
+    "placeholder": (marked.is_placeholder, marked.placeholder_records),
     "hu-liu": (huliu.recognises, huliu.records),
-    "acos": (acos.recognises, acos.records),
+    "acos": (tuples.is_acos, tuples.acos_records),
     "brat": (brat.recognises, brat.records),
     "conll": (tagged.is_conll, tagged.conll_records),
 }
@@ -44,7 +27,7 @@ _TEXT: dict[str, Callable[[Text, Reading], Iterator[Record]]] = {
     "lines": delimited.plain_lines,
     "semeval": semeval.records,
 } | {name: reader for name, (_, reader) in _ANNOTATED.items()}
-FORMATS = (*_TEXT, *_BINARY)
+FORMATS = (*_TEXT, "xlsx", "parquet")
 
 _SIGNATURES = {b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx", b"PAR1": "parquet"}
 _REFUSED = {
@@ -71,7 +54,8 @@ def file_records(path: str, reading: Reading) -> Iterator[Record]:
         raise named from error
     except UnicodeError as error:
         raise DataError(
-            f"{reading.name}: this is not valid {reading.encoding} text. Save it as UTF-8, or name its --encoding."
+            f"{reading.name}: its text is damaged, or is in two encodings. Name the main one, as in --encoding utf-8 "
+            "or --encoding cp1252. A byte that does not fit then costs one character."
         ) from error
     except OSError as error:
         raise DataError(f"Cannot read {reading.name}: {error.strerror or error}.") from error
@@ -86,9 +70,9 @@ def _records(file: IO[bytes], reading: Reading) -> Iterator[Record]:
     name = reading.options.get("format") or _SIGNATURES.get(signature[:4])
     if name and name not in FORMATS:
         raise DataError(f"there is no format {name!r}. --format takes one of {', '.join(FORMATS)}.")
-    if name in _BINARY:
+    if name in ("xlsx", "parquet"):
         reading.format = name
-        yield from _BINARY[name](file, reading)
+        yield from (workbook if name == "xlsx" else parquet).records(file, reading)
         return
     with closing(Text(file, reading)) as text:
         if not any(chunk.strip() for chunk in text.chunks()):

@@ -9,15 +9,8 @@ from itertools import islice
 
 from bertcl.core.formulas import restore
 from bertcl.data import limits
-from bertcl.data.formats.grid import (
-    HEAD_ROWS,
-    GridRow,
-    best_header,
-    grid_records,
-    is_blank,
-    unknown_header,
-    usual_width,
-)
+from bertcl.data.formats.grid import HEAD_ROWS, GridRow, Head, best_header, head_of, is_numeric, named_rows, usual_width
+from bertcl.data.layout import table_records
 from bertcl.data.record import Reading, Record
 from bertcl.data.source import Text
 from bertcl.errors import DataError
@@ -38,40 +31,38 @@ def records(text: Text, reading: Reading) -> Iterator[Record]:
     headers = {delimiter: best_header(rows, options) for delimiter, rows in heads.items()}
     delimiter = max(heads, key=lambda candidate: (headers[candidate][0], _regularity(heads[candidate])))
     rows, (score, index) = heads[delimiter], headers[delimiter]
-    if _is_plain_text(reading, score, rows[index] if rows else [], rows):
-        reading.format = "lines"
-        if _regularity(rows) == len(rows) > 1:
-            reading.notes.append("Each line was read as one text. If this is a table, pass --text-column.")
-        return plain_lines(text, reading)
-
     width = len(rows[index]) if score else usual_width(rows)
+    is_csv = reading.name.lower().endswith((".csv", ".tsv")) or options.get("format") == "csv"
+    is_table = given or score > 1 or (score and (is_csv or width in (1, usual_width(rows)))) or _is_grid(rows, is_csv)
+    if reading.texts_only and not is_table:
+        if not is_csv and options.get("text") is None and not options.get("header"):
+            return plain_lines(text, reading)
+        width = 1
     padded = bool(score) and width > 1 and all(cell.startswith(" ") for cell in rows[index][1:])
-    return grid_records(_rows(text.lines(), delimiter if width > 1 else given or ",", width, padded), reading)
+    names, body = named_rows(_rows(text.lines(), delimiter if width > 1 else given or ",", width, padded), reading)
+    return table_records(body, reading, names)
 
 
 def plain_lines(text: Text, reading: Reading) -> Iterator[Record]:
+    reading.format = "lines"
     return (Record(number, line) for number, line in text.filled_lines())
 
 
-def _is_plain_text(reading: Reading, score: int, header: list[str], rows: list[list[str]]) -> bool:
-    if not reading.texts_only or reading.name.lower().endswith((".csv", ".tsv")) or score > 1:
-        return False
-    if any(reading.options.get(option) is not None for option in ("text", "header", "delimiter", "format")):
-        return False
-    if score:
-        return len(header) not in (1, usual_width(rows))
-    # Sentences put a space after their commas, and seldom have as many of them in each line.
-    is_grid = len(rows) > 1 and _regularity(rows) >= 0.9 * len(rows) and (index := unknown_header(rows)) is not None
-    return not is_grid or any(cell.startswith(" ") for cell in rows[index or 0])
+def _is_grid(rows: Head, is_csv: bool) -> bool:
+    """Sentences put a space after their commas, and seldom have as many of them in each line."""
+    width = usual_width(rows)
+    columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
+    is_spaced = all(2 * sum(cell.startswith(" ") for cell in column) >= len(column) for column in columns[1:])
+    is_regular = _regularity(rows) >= max(2, (0.5 if is_csv else 0.9) * len(rows))
+    return is_regular and (not is_spaced or any(map(is_numeric, columns)))
 
 
-def _head(head: str, delimiter: str) -> list[list[str]]:
+def _head(head: str, delimiter: str) -> Head:
     lines = islice(enumerate(io.StringIO(head, newline=""), 1), 20 * HEAD_ROWS)
-    filled = (list(cells) for _, cells, _ in _rows(lines, delimiter, 0, False) if not is_blank(cells))
-    return list(islice(filled, HEAD_ROWS))
+    return head_of(_rows(lines, delimiter, 0, False))
 
 
-def _regularity(rows: list[list[str]]) -> int:
+def _regularity(rows: Head) -> int:
     width = usual_width(rows)
     return sum(len(row) == width for row in rows) if width > 1 else 0
 

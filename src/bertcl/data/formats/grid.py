@@ -7,77 +7,107 @@ from typing import Any
 
 from bertcl.data import headings
 from bertcl.data.cells import cell_text
-from bertcl.data.columns import (
-    FOR_REVIEWS,
-    header_score,
-    listed,
-    looks_like_data,
-    numbers_given,
-    suggest_options,
-    unique_names,
-)
-from bertcl.data.layout import TableRow, table_records
+from bertcl.data.columns import FOR_REVIEWS, header_score, listed, numbers_given, unique_names
+from bertcl.data.labels import is_polarity, spell
+from bertcl.data.layout import GAP, TableRow
 from bertcl.data.options import ReadOptions
-from bertcl.data.record import Reading, Record
+from bertcl.data.record import Reading
 from bertcl.data.spans import squeeze
 from bertcl.errors import DataError
 
 GridRow = tuple[int, Sequence[Any], str | None]  # line, cells, and what is wrong with the row as a whole
+Head = Sequence[Sequence[str]]  # the first rows that are not blank, as text
 
 HEAD_ROWS = 50
+_FULL_TITLE_ROWS = 3  # Such as "Exported, 2024". Any more that are as wide as the table are its rows.
 _NUMERIC = re.compile(r"\W*\d[\d\W]*")  # a number or a date
 
 
-def grid_records(rows: Iterable[GridRow], reading: Reading) -> Iterator[Record]:
-    rows = (row for row in rows if not is_blank(row[1]))
-    head = list(islice(rows, HEAD_ROWS))
-    if not head:
+def named_rows(rows: Iterator[GridRow], reading: Reading) -> tuple[list[str], Iterator[TableRow]]:
+    """The names of the columns, and the rows under the header."""
+    taken = list(islice(rows, 20 * HEAD_ROWS))
+    if not (head := head_of(taken)):
         raise DataError("there are no rows.")
-    cells = [[cell_text(cell) for cell in row] for _, row, _ in head]
-    reading.names = unique_names(cells[0])  # to offer, if no header is found
-    index = _header_index(cells, reading)
-    if index is None:
-        names, index, first = unique_names([""] * usual_width(cells)), 0, 0
-    else:
-        first = index + 1
-        while first < len(cells) and _continues_header(cells[index], cells[first]):
-            first += 1
-        names = _names(cells[index:first], reading)
+    lines = [line for line, cells, _ in taken if not _is_blank(cells)]
+    names, header, start = unique_names([""] * usual_width(head)), [], 0
+    if (index := _header_index(head, reading)) is not None:
+        end = index + 1
+        while end < len(head) and _continues_header(head[index], head[end]):
+            end += 1
+        names, start = _names(head[index:end], reading), lines[end - 1]
+        header = [cells for line, cells, _ in taken if lines[index] <= line <= start]
         if index:
-            reading.notes.append(f"The header is on line {head[index][0]}. What stands above it was taken as a title.")
-    header = [row for _, row, _ in head[index:first]]
-    body = (row for row in chain(head[first:], rows) if row[1] not in header)  # joined exports repeat their header
-    width = max(len(names), usual_width(cells))
-    yield from table_records((_named(row, names, width) for row in body), reading, names)
+            reading.notes.append(f"In {reading.name}, what stands above line {lines[index]} was taken as a title.")
+    width = max(len(names), usual_width(head))
+
+    def named(line: int, cells: Sequence[Any], problem: str | None) -> TableRow:
+        if _is_blank(cells) or cells in header:  # Joined exports repeat their header.
+            return line, {}, GAP
+        # Blank cells at the end are harmless only if the other rows have them too: an empty last column may have moved.
+        if len(cells) > len(names) and (len(cells) > width or not _is_blank(cells[len(names) :])):
+            problem = problem or "more cells than the header has: a text may hold the delimiter without quotes"
+        return line, dict(zip(names, cells, strict=False)), problem
+
+    return names, (named(*row) for row in chain(taken, rows) if row[0] > start)
 
 
-def best_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> tuple[int, int]:
-    """The score and the index of the row that reads most like a header."""
-    width = usual_width(rows)
-    scores = [header_score(row, options) for row in rows]
+def head_of(rows: Iterable[GridRow]) -> Head:
+    return list(islice((list(map(cell_text, cells)) for _, cells, _ in rows if not _is_blank(cells)), HEAD_ROWS))
+
+
+def best_header(rows: Head, options: ReadOptions) -> tuple[int, int]:
+    """The score and the index of the row with the most known names, of those that have only a title above them."""
+    widest, full_rows, best = max(map(_filled, rows), default=0), 0, (0, 0)
     for index, row in enumerate(rows):
+        score = header_score(row, options)
         # One known word is a header only at the top of the table: it could be a title, or a review of one word.
-        is_top = not index or (width > 1 and all(_filled(above) < _filled(row) for above in rows[:index]))
-        is_prose = any(map(_is_sentence, row))
-        if scores[index] == 1 and (is_prose or not is_top):
-            scores[index] = 0
-    ranks = [(score, _filled(row) > 1) for score, row in zip(scores, rows, strict=True)]
-    index = ranks.index(max(ranks)) if rows else 0
-    return max(scores, default=0), index
+        if score == 1 and (_has_data(row) or any(_filled(above) >= _filled(row) for above in rows[:index])):
+            score = 0
+        is_full = _filled(row) == widest or _filled(row) > max(2, widest / 2)
+        if score > best[0] or (score and is_full and score == best[0]):
+            best = score, index
+        full_rows += is_full
+        if (score and is_full) or full_rows > _FULL_TITLE_ROWS:
+            break
+    return best
 
 
-def usual_width(rows: Sequence[Sequence[str]]) -> int:
+def usual_width(rows: Head) -> int:
     widths = [len(row) for row in rows]
     return max(widths, key=lambda width: (widths.count(width), width), default=0)
 
 
-def is_blank(cells: Sequence[Any]) -> bool:
-    return all(isinstance(cell, str) and not cell.strip() for cell in cells)
+def is_numeric(cells: Sequence[str]) -> bool:
+    return 2 * sum(bool(_NUMERIC.fullmatch(cell)) for cell in cells) > len(cells)
 
 
-def unknown_header(rows: Sequence[Sequence[str]]) -> int | None:
+def _header_index(rows: Head, reading: Reading) -> int | None:
+    options = reading.options
+    if options.get("header") is False:
+        return None
+    for index in range(min(5, len(rows) - 1)):
+        if _continues_header(rows[index], rows[index + 1]):
+            return index
+    score, index = best_header(rows, options)
+    if score:
+        return index
+    unknown = _unknown_header(rows)
+    if options.get("header") or (options.get("text") is not None and not numbers_given(options)):
+        return unknown or 0
+    if numbers_given(options) or (reading.texts_only and (unknown is not None or usual_width(rows) == 1)):
+        return unknown
+    reading.names = unique_names([""] * usual_width(rows) if unknown is None else rows[unknown])  # to choose from
+    if unknown is None:
+        advice = f"If that is a header, add --header. If not, this looks right: --no-header {_suggested_options(rows)}"
+    else:
+        advice = "Give the columns by name or number with --text-column, --aspect-column and --label-column."
+    hint = "" if reading.texts_only else f"\n{FOR_REVIEWS}"
+    raise DataError(f"no row is known to name the columns. The first is {listed(rows[unknown or 0])}. {advice}{hint}")
+
+
+def _unknown_header(rows: Head) -> int | None:
     """The row that reads like headings although none of them is known: the first full one, or else half full."""
-    widest = max(map(_filled, rows), default=0)
+    widest = max(map(_filled, rows))
     for least in widest, max(2, widest / 2):
         index = next((at for at, row in enumerate(rows) if _filled(row) >= least), None)
         if index is not None and _heads(rows[index:]):
@@ -85,22 +115,23 @@ def unknown_header(rows: Sequence[Sequence[str]]) -> int | None:
     return None
 
 
-def _heads(rows: Sequence[Sequence[str]]) -> bool:
-    """Whether the first row is unlike those under it."""
+def _heads(rows: Head) -> bool:
+    """Whether the first row is unlike those under it. In doubt it is not, since a review must not be lost."""
     columns = [(top.strip(), below) for top, *below in zip_longest(*rows, fillvalue="") if top.strip()]
-    if not columns or looks_like_data(rows[0]) or any(_NUMERIC.fullmatch(top) for top, _ in columns):
-        return False
     if len(columns) == 1:
-        name = columns[0][0]
-        return (
-            " " not in name or name.endswith(("?", "？", ":")) or (name.count(" ") < 3 and headings.names_review(name))
-        )
-    tops_numbers = any(2 * sum(bool(_NUMERIC.fullmatch(cell)) for cell in below) > len(below) for _, below in columns)
-    return tops_numbers or not any(_is_sentence(top) or top in below for top, below in columns)
+        return headings.is_surely_a_heading(columns[0][0])
+    if any(_NUMERIC.fullmatch(top) or is_polarity(spell(top)) for top, _ in columns):
+        return False
+    is_like_data = any(top in below or (top.count(" ") > 3 and not top.endswith(("?", ":"))) for top, below in columns)
+    return any(is_numeric(below) for _, below in columns) or not (is_like_data or _has_data(rows[0]))
 
 
-def _is_sentence(cell: str) -> bool:
-    return cell.rstrip().endswith((".", "!", "。")) and cell.count(" ") > 2
+def _has_data(row: Sequence[str]) -> bool:
+    """Whether any cell is a sentence, a label or a small number."""
+    return any(
+        (cell.endswith((".", "!", "。")) and cell.count(" ") > 2) or is_polarity(spell(cell)) or cell.isdecimal()
+        for cell in map(str.strip, row)
+    )
 
 
 def _continues_header(header: Sequence[str], row: Sequence[str]) -> bool:
@@ -111,7 +142,7 @@ def _continues_header(header: Sequence[str], row: Sequence[str]) -> bool:
     return is_survey_monkey or is_qualtrics or any(cell.startswith('{"ImportId"') for cell in cells)
 
 
-def _names(rows: Sequence[Sequence[str]], reading: Reading) -> list[str]:
+def _names(rows: Head, reading: Reading) -> list[str]:
     """The columns' names. A second row may say what a code such as Q2 asks, or name a part of a question."""
     top, under = rows[0], [*(rows[1] if len(rows) > 1 else ()), *[""] * len(rows[0])]
     names = unique_names([name if name.strip() else below for name, below in zip(top, under, strict=False)])
@@ -122,43 +153,26 @@ def _names(rows: Sequence[Sequence[str]], reading: Reading) -> list[str]:
     return names
 
 
-def _header_index(rows: Sequence[Sequence[str]], reading: Reading) -> int | None:
-    options = reading.options
-    header = options.get("header")
-    if header is False:
-        return None
-    if (
-        survey := next((at for at in range(min(5, len(rows) - 1)) if _continues_header(rows[at], rows[at + 1])), None)
-    ) is not None:
-        return survey
-    score, index = best_header(rows, options)
-    if score > 1 or (score and not looks_like_data(rows[index])):
-        return index
-    if header or (options.get("text") is not None and not numbers_given(options)):
-        return 0
-    if reading.texts_only and not numbers_given(options) and (unknown := unknown_header(rows)) is not None:
-        return unknown
-    if numbers_given(options):
-        return None if looks_like_data(rows[0]) else 0
-    if looks_like_data(rows[0]):
-        raise DataError(
-            "the table seems to have no header. Give the columns by number with --text-column, --aspect-column and "
-            f"--label-column. This looks right: --no-header {suggest_options(rows)}"
-        )
-    raise DataError(
-        f"no row names the columns text, aspect and label. The first is {listed(rows[0])}. Give the columns by name "
-        "or number with --text-column, --aspect-column and --label-column, and add --no-header if there is none. "
-        "If this is not a table, name its --format: `lines` is one review a line. "
-        f"{'' if reading.texts_only else FOR_REVIEWS}".rstrip()
-    )
+def _suggested_options(rows: Head) -> str:
+    """The options that a table with unknown columns probably needs, judging by its cells."""
+    width = usual_width(rows)
+    rows = [row for row in rows if len(row) == width]
+    text = max(range(width), key=lambda index: sum(len(row[index]) for row in rows))
+    tests = {
+        "aspect": lambda cell, row: len(cell) > 1 and not cell.isdigit() and cell.lower() in row[text].lower(),
+        "label": lambda cell, row: is_polarity(spell(cell)),
+        "start": lambda cell, row: re.fullmatch(r"\d+:\d+", cell),
+    }
+    found = {"text": text}
+    for role, test in tests.items():
+        for index in range(width):
+            if index not in found.values() and sum(bool(test(row[index], row)) for row in rows) >= len(rows) / 2:
+                found.setdefault(role, index)
+    return " ".join(f"--{role}-column {index + 1}" for role, index in found.items())
 
 
-def _named(row: GridRow, names: Sequence[str], width: int) -> TableRow:
-    line, cells, problem = row
-    # Blank cells at the end are harmless only if the other rows have them too: an empty last column may have moved.
-    if len(cells) > len(names) and (len(cells) > width or not is_blank(cells[len(names) :])):
-        problem = problem or "more cells than the header has: a text may hold the delimiter without quotes"
-    return line, dict(zip(names, cells, strict=False)), problem
+def _is_blank(cells: Sequence[Any]) -> bool:
+    return all(isinstance(cell, str) and not cell.strip() for cell in cells)
 
 
 def _filled(cells: Sequence[str]) -> int:

@@ -11,7 +11,7 @@ from bertcl.data.columns import header_score
 from bertcl.data.formats import labelstudio, tagged
 from bertcl.data.formats.objects import Unreadable, item_records, rows_of_columns
 from bertcl.data.record import Reading, Record
-from bertcl.data.source import Text
+from bertcl.data.source import CHUNK, Text
 from bertcl.errors import DataError
 
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab or line break inside a string is unambiguous
@@ -23,8 +23,8 @@ def records(text: Text, reading: Reading) -> Iterator[Record]:
     if _is_json_lines(head):
         reading.format = "jsonl"
         return item_records(((number, _parse(line)) for number, line in text.filled_lines()), reading)
-    items = _array_items(text.chunks()) if head.startswith("[") else _object_items(_whole(text), reading)
-    return item_records(enumerate(items, 1), reading)
+    items = _values(text.chunks(), head.startswith("["))
+    return item_records(enumerate(items if head.startswith("[") else _object_items(items, reading), 1), reading)
 
 
 def _parse(line: str) -> Any:
@@ -43,42 +43,32 @@ def _is_json_lines(head: str) -> bool:
     return bool(rows) and not head.startswith("[") and not lines[0].rstrip().endswith("[")
 
 
-def _array_items(chunks: Iterator[str]) -> Iterator[Any]:
-    """The items of a top-level array, holding one chunk of the file at a time."""
-    buffer = next(chunks)
-    position, count = buffer.index("[") + 1, 0
-    while True:
-        if gap := _BETWEEN_ITEMS.match(buffer, position):
-            position = gap.end()
-        if buffer.startswith("]", position):
+def _values(chunks: Iterator[str], in_array: bool) -> Iterator[Any]:
+    """The items of a top-level array, or the top-level values, of which jq writes several. One is held at a time."""
+    buffer, limit = next(chunks), limits.LINE if in_array else limits.JSON_DOCUMENT
+    position, count = buffer.index("[") + 1 if in_array else 0, 0
+    while gap := _BETWEEN_ITEMS.match(buffer, position):
+        position = gap.end()
+        if in_array and buffer.startswith("]", position):
             if buffer[position + 1 :].strip() or any(chunk.strip() for chunk in chunks):
                 raise DataError("there is more after the end of the JSON array. Keep one array, or use JSON Lines.")
             return
         try:
             item, position = _DECODER.raw_decode(buffer, position)
         except (ValueError, RecursionError) as error:
-            if len(buffer) - position > limits.LINE or not (chunk := next(chunks, "")):
+            rest = buffer[position:]
+            more = "".join(islice(chunks, 1 + len(rest) // CHUNK))  # Doubling keeps a long item's time linear.
+            if not (rest or more or in_array):
+                return
+            if len(rest) > limit or not more:
                 raise DataError(
-                    f"item {count + 1} of the array is not valid JSON, is cut short, or is longer than the limit of "
-                    f"{limits.LINE:,} characters ({getattr(error, 'msg', 'too deep or too large')})."
+                    f"item {count + 1} is not valid JSON, is cut short, or is longer than the limit of {limit:,} "
+                    f"characters ({getattr(error, 'msg', 'too deep or too large')}). Mend it, or use JSON Lines."
                 ) from error
-            buffer, position = buffer[position:] + chunk, 0
+            buffer, position = rest + more, 0
         else:
             count += 1
             yield item
-
-
-def _whole(text: Text) -> Iterator[Any]:
-    """The file's top-level values. There are several in the output of jq."""
-    if sum(map(len, text.chunks())) > limits.JSON_DOCUMENT:
-        raise DataError(f"the JSON is longer than the limit of {limits.JSON_DOCUMENT:,} characters. Use JSON Lines.")
-    document, position = "".join(text.chunks()), 0
-    while (gap := _BETWEEN_ITEMS.match(document, position)) and gap.end() < len(document):
-        try:
-            value, position = _DECODER.raw_decode(document, gap.end())
-        except (ValueError, RecursionError) as error:
-            raise DataError(f"this is not valid JSON ({error}). Mend it there, or save it as JSON Lines.") from error
-        yield value
 
 
 def _object_items(values: Iterable[Any], reading: Reading) -> Iterator[Any]:

@@ -1,4 +1,4 @@
-"""A sentence, `####`, and a list of tuples: `([1], [3], 'POS')` or `['lens', 'camera quality', 'positive']`."""
+"""A sentence and its tuples: a list such as `[([1], [3], 'POS')]` after `####`, or ACOS's quads after tabs."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,13 +7,16 @@ from typing import Any
 
 from bertcl.data import limits
 from bertcl.data.cells import python_list
-from bertcl.data.record import Reading, Record
+from bertcl.data.example import POLARITIES
+from bertcl.data.record import Opinion, Reading, Record
 from bertcl.data.source import Text
 from bertcl.data.spans import clean
 from bertcl.data.tuples import Tuples
 
 _SEPARATOR = re.compile(r"####\s{0,9}(?=\[)")
 _END = re.compile(r"\]\s{0,9}(?:####([^\[\]]{0,200}))?$")  # A third field names the text's domain.
+_WORDS = r"(-1|\d{1,6}),(-1|\d{1,6})"  # end exclusive
+_QUAD = re.compile(rf"{_WORDS} +(\S+) +([012]) +{_WORDS}")
 
 
 def recognises(lines: Sequence[str]) -> bool:
@@ -42,3 +45,25 @@ def _parse(number: int, line: str) -> tuple[Record, list[Any]]:
     if (items := python_list(literal)) is None:
         record.problem = "not a list of tuples after ####"
     return record, items or []
+
+
+def is_acos(lines: Sequence[str]) -> bool:
+    return sum(bool(_QUAD.fullmatch(_cells(line)[-1])) for line in lines if "\t" in line) > len(lines) / 2
+
+
+def acos_records(text: Text, reading: Reading) -> Iterator[Record]:
+    tuples = Tuples(has_categories=True)
+    for number, line in text.filled_lines():
+        sentence, *cells = _cells(line)
+        quads = [found.groups() for cell in cells if (found := _QUAD.fullmatch(cell))]
+        items = [(_indexes(*q[:2]), q[2], POLARITIES[int(q[3])], _indexes(*q[4:])) for q in quads]
+        broken = [Opinion(problem="not a quad such as `1,2 FOOD#QUALITY 2 3,4`")] * (len(cells) - len(quads))
+        yield Record(number, sentence, tuples.opinions(sentence, items) + broken)
+
+
+def _cells(line: str) -> list[str]:
+    return [" ".join(cell.split()) for cell in line.rstrip().split("\t")]
+
+
+def _indexes(start: str, end: str) -> list[int]:
+    return [-1] if start == "-1" or start == end else [int(start), int(end) - 1]

@@ -1,97 +1,116 @@
-"""Excel workbooks."""
+"""Excel and OpenDocument workbooks."""
 
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, groupby
 from typing import IO, Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 from bertcl.data import limits
-from bertcl.data.cells import cell_text
-from bertcl.data.columns import listed
-from bertcl.data.formats.grid import HEAD_ROWS, GridRow, best_header, grid_records, is_blank
+from bertcl.data.columns import listed, role_of, unique_names
+from bertcl.data.formats.grid import GridRow, best_header, head_of, named_rows
+from bertcl.data.layout import TableRow, table_records
 from bertcl.data.record import Reading, Record
+from bertcl.data.reviews import prose_columns
 from bertcl.errors import DataError
 
-_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})([0-9]{1,12})["'](?![^<>]{0,200}/>)""")
+_KINDS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
+_SPLIT = re.compile(r"(?<![a-z])train(ing)?(?![a-z])", re.IGNORECASE)
+_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,3})([0-9]{1,12})["'](?![^<>]{0,200}/>)""")
 
 
 def records(file: IO[bytes], reading: Reading) -> Iterator[Record]:
-    with _damage_reported():
-        if zipfile.is_zipfile(file):
-            _check_size(file)
-        file.seek(0)
-        sheet = _choose_sheet(CalamineWorkbook.from_filelike(file), reading)
-    return grid_records(_rows(sheet), reading)
-
-
-@contextmanager
-def _damage_reported() -> Iterator[None]:
     try:
-        yield
+        if zipfile.is_zipfile(file):
+            with zipfile.ZipFile(file) as archive:
+                reading.format = _checked_kind(archive)
+        file.seek(0)
+        sheets = _choose_sheets(CalamineWorkbook.from_filelike(file), reading)
     except (DataError, KeyboardInterrupt):
         raise
     except BaseException as error:  # a panic in calamine's Rust is not an Exception
-        raise DataError(
-            f"this workbook is damaged or has a password ({error}). Save it again as xlsx or CSV."
-        ) from error
+        raise DataError(f"this workbook is damaged or has a password ({error}). Save it again as xlsx.") from error
+    tables = (_table(sheet, reading, len(sheets) > 1) for sheet in sheets)
+    for names, alike in groupby(tables, lambda table: table[0]):
+        yield from table_records(chain.from_iterable(rows for _, rows in alike), reading, names)
 
 
-def _check_size(file: IO[bytes]) -> None:
+def _checked_kind(archive: zipfile.ZipFile) -> str:
     """Calamine holds a sheet as a full rectangle, so one far-off cell takes as much memory as a zip bomb."""
-    with zipfile.ZipFile(file) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            raise DataError("this is an archive, but not an xlsx workbook. Unpack it, or save it as xlsx or CSV.")
-        if sum(part.file_size for part in archive.infolist()) > limits.WORKBOOK:
+    if not (kinds := [_KINDS[name] for name in archive.namelist() if name in _KINDS]):
+        raise DataError("this is an archive, but not a workbook. Unpack it, or save it as xlsx or CSV.")
+    if sum(part.file_size for part in archive.infolist()) > limits.WORKBOOK:
+        raise DataError(f"the workbook unpacks to more than the limit of {limits.WORKBOOK:,} bytes. Save it as CSV.")
+    for part in archive.infolist():
+        rows, columns, tail = 0, 0, b""
+        with archive.open(part) as content:
+            while block := content.read(1 << 20):
+                if cells := _FILLED_CELL.findall(tail + block):
+                    rows = max(rows, *(int(number) for _, number in cells))
+                    last = max((len(letters), letters.upper()) for letters, _ in cells)[1]
+                    columns = max(columns, xl_cell_to_rowcol(f"{last.decode()}1")[1] + 1)
+                tail = block[-256:]
+        if rows * columns > limits.WORKBOOK_CELLS:
             raise DataError(
-                f"the workbook unpacks to more than the limit of {limits.WORKBOOK:,} bytes. Save it as CSV."
+                f"a sheet spans {rows:,} rows and {columns:,} columns, more than the limit of "
+                f"{limits.WORKBOOK_CELLS:,} cells. Delete the stray cells, or save it as CSV."
             )
-        for part in archive.infolist():
-            rows, columns, tail = 0, 0, b""
-            with archive.open(part) as content:
-                while block := content.read(1 << 20):
-                    if cells := _FILLED_CELL.findall(tail + block):
-                        rows = max(rows, *(int(number) for _, number in cells))
-                        columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
-                    tail = block[-256:]
-            if rows * columns > limits.WORKBOOK_CELLS:
-                raise DataError(
-                    f"a sheet spans {rows:,} rows and {columns:,} columns, more than the limit of "
-                    f"{limits.WORKBOOK_CELLS:,} cells. Delete the stray cells, or save it as CSV."
-                )
+    return kinds[0]
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters.upper())))
-
-
-def _choose_sheet(book: CalamineWorkbook, reading: Reading) -> CalamineSheet:
-    """The sheet that was asked for, or the first visible one with the best header: a cover may come first."""
+def _choose_sheets(book: CalamineWorkbook, reading: Reading) -> list[CalamineSheet]:
+    """The sheet that was asked for, or every visible one that has the same text column as the best of them."""
     if (wanted := reading.options.get("sheet")) is not None:
         if wanted not in book.sheet_names:
             raise DataError(f"--sheet is {wanted!r}, but the sheets are {listed(book.sheet_names)}.")
-        return book.get_sheet_by_name(wanted)
-
-    def score(sheet: CalamineSheet) -> tuple[int, bool]:
-        head = islice((cells for _, cells, _ in _rows(sheet) if not is_blank(cells)), HEAD_ROWS)
-        rows = [[cell_text(cell) for cell in cells] for cells in head]
-        return min(best_header(rows, reading.options)[0], 2), bool(rows)
-
+        return [book.get_sheet_by_name(wanted)]
     visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-    sheet = max(map(book.get_sheet_by_name, visible or book.sheet_names), key=score)
-    if others := [name for name in book.sheet_names if name != sheet.name]:
-        reading.notes.append(f"Only the sheet {sheet.name!r} was read. Choose another with --sheet: {listed(others)}.")
-    return sheet
+    sheets = {name: book.get_sheet_by_name(name) for name in visible or book.sheet_names}
+    ranks, marks = {}, {}
+    for name, sheet in sheets.items():
+        head = head_of(_rows(sheet)) or [[]]
+        score, index = best_header(head, reading.options)
+        names = unique_names(head[index])
+        sample = [dict(zip(names, row, strict=False)) for row in head[index + 1 :]]
+        prose = {role_of(column) or column for column in prose_columns(names, sample)}
+        ranks[name] = ("text" in prose, bool(prose) and len(head) > 5, min(score, 2), bool(prose), bool(names))
+        marks[name] = {*({"text"} & prose or prose), tuple(names)}
+    best = max(ranks, key=ranks.__getitem__)
+    chosen = [name for name in sheets if marks[name] & marks[best]]
+    if len(chosen) > 1 and not reading.texts_only and any(map(_SPLIT.search, chosen)):
+        raise DataError(f"the sheets {listed(chosen)} may hold training rows and test rows. Choose one with --sheet.")
+    if len(book.sheet_names) > 1:
+        others = [name for name in book.sheet_names if name not in chosen]
+        left = f", and not {listed(others)}" if others else ""
+        reading.notes.append(f"Of the sheets, {listed(chosen)} gave the rows{left}. To read one, name it with --sheet.")
+    return [sheets[name] for name in chosen]
+
+
+def _table(sheet: CalamineSheet, reading: Reading, is_one_of_several: bool) -> tuple[list[str], Iterator[TableRow]]:
+    names, rows = named_rows(_rows(sheet), reading)
+    own = {"sheet": sheet.name} if is_one_of_several else {}
+    return names, ((line, own | dict(cells), problem) for line, cells, problem in rows)
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[GridRow]:
+    """A cell that is merged over several rows belongs to each of them."""
+    if sheet.start is None:
+        return
+    merged: dict[int, list[tuple[int, int]]] = {}
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        merged.setdefault(top + 1, []).append((left - sheet.start[1], bottom + 1))
+    held: dict[int, tuple[Any, int]] = {}  # column -> its merged cell, and that cell's last row
     number = 0
     try:
-        for number, cells in enumerate(sheet.iter_rows() if sheet.start is not None else (), 1):
-            yield number, [_whole(cell) for cell in cells], None
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            cells = [_whole(cell) for cell in row]
+            held |= {at: (cells[at], last) for at, last in merged.get(number, ()) if 0 <= at < len(cells)}
+            for at, (cell, last) in held.items() if any(cell != "" for cell in cells) else ():
+                cells[at] = cell if number <= last else cells[at]
+            yield number, cells, None
     except BaseException as error:
         if type(error).__name__ != "PanicException":  # calamine's Rust gives no class to import
             raise
