@@ -19,6 +19,7 @@ from output.test_files import write
 from tiny import save_rows, toy_rows
 
 from bertcl import DataError, Model, ModelError
+from bertcl.cluster import find_tables
 from bertcl.data import stream
 from bertcl.output.writers import write_workbook
 from bertcl.store import Folder
@@ -172,3 +173,13 @@ def test_without_flock_there_is_still_one_writer_at_a_time(model_copy, monkeypat
         model.pin("cameras")
     model.pin("cameras")
     assert model.revision == 4
+
+
+@posix_only
+def test_a_folder_is_read_whole_and_once_whatever_links_and_workbooks_it_has(tmp_path):
+    (tmp_path / "may").mkdir()
+    tables = [write(tmp_path / "may" / name, [{"text": "a"}]) for name in ("a.csv", "b.xlsx", "c.jsonl")]
+    (tmp_path / "may" / "~$b.xlsx").touch()
+    (tmp_path / "latest").symlink_to("may")
+    (tmp_path / "newest.csv").symlink_to("may/a.csv")
+    assert find_tables(tmp_path) == (tables, [])

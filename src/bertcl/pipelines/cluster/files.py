@@ -22,21 +22,26 @@ Item = dict[str, Any]
 Read = Callable[[Path], Iterator[InputRow]]
 Ask = Callable[[Any, list[InputRow]], list[Any]]
 
-_SUFFIXES = (".csv", ".tsv", ".parquet")
+_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
+_HIDDEN = (".", "_", "~$")  # as in _SUCCESS, and in the lock of a workbook that is open
 
 
 def find_tables(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The CSV, TSV and Parquet files under a folder, and its other files. Names like _SUCCESS are neither."""
+    """The tables under a folder, and its other files. A file that a link also leads to is listed once."""
     if not folder.is_dir():
-        raise DataError(f"{folder} is not a folder. Name one that holds Parquet or CSV files.")
+        raise DataError(f"{folder} is not a folder. Name one that holds tables.")
 
     def refuse(error: OSError) -> None:
         raise DataError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
     files: list[Path] = []
     for place, subfolders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "_")))
-        files += [Path(place, name) for name in sorted(names) if not name.startswith((".", "_"))]
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith(_HIDDEN))
+        files += [Path(place, name) for name in sorted(names) if not name.startswith(_HIDDEN)]
+    # Of a file's names, the one with no link in it comes last, and is kept.
+    by_links = sorted(files, key=lambda file: file.resolve() == folder.resolve() / file.relative_to(folder))
+    kept = set({file.resolve(): file for file in by_links}.values())
+    files = [file for file in files if file in kept]
     if not (tables := [file for file in files if file.suffix.lower() in _SUFFIXES]):
         raise DataError(f"{folder} holds no file whose name ends in {', '.join(_SUFFIXES)}. Name another folder.")
     return tables, [file for file in files if file.suffix.lower() not in _SUFFIXES]
@@ -49,7 +54,7 @@ def tables_in(folder: Path, outputs: Sequence[Path]) -> list[Path]:
         if out.resolve().is_relative_to(folder.resolve()):
             raise BertclError(f"{out} is inside {folder}, where the next run would read it. Name a place outside.")
     if others:
-        log.info(f"Note: {len(others):,} files are not CSV, TSV or Parquet and are left out, such as {others[0]}.")
+        log.info(f"Note: {len(others):,} files are not tables and are left out, such as {others[0]}.")
     return files
 
 
