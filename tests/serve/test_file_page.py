@@ -70,6 +70,7 @@ def test_a_dropped_file_downloads_as_the_command_writes_it(page, save, model, tm
     saved = download(page)
     assert saved.suggested_filename == "week-answers.csv"
     assert rows_of(saved.path()) == rows_of(tmp_path / "command.csv")
+    assert list(rows_of(saved.path())[0])[:2] == ["id", "shop"]
 
 
 def test_a_file_of_aspects_becomes_a_table_and_a_safe_download(visit, start, model, save):
@@ -127,6 +128,14 @@ def test_what_cannot_be_answered_is_explained(page, save, tmp_path):
     page.locator("#file-form").get_by_label("Unsure below").fill("150")
     drop(page, save(WEEK))
     says(page, "from 0 to 100")
+
+
+def test_on_a_phone_a_files_error_or_result_comes_into_view(visit, client, save):
+    expect((page := visit(client, width=390)).locator("main")).to_be_visible()
+    page.set_viewport_size({"width": 390, "height": 600})
+    for content, shown in (("who,what\nann,great\nbob,poor\n", ".error"), (WEEK, ".chips")):
+        drop(page, save(content))
+        expect(page.locator(f"#file-status {shown}")).to_be_in_viewport(ratio=1)
 
 
 def test_a_second_file_is_named_unless_it_is_the_text_of_the_first(page, save):

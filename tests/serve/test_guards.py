@@ -3,7 +3,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from fastapi import HTTPException
+from fastapi import FastAPI, HTTPException
+from fastapi.testclient import TestClient
 
 from bertcl import BertclError, Model
 from bertcl.serve import Limits, create_app, serve
@@ -56,6 +57,39 @@ def test_a_token_guards_all_but_the_page_and_the_probes(start, model):
     assert {client.get(path).status_code for path in ("/", "/page/main.js", "/health", "/ready")} == {200}
     proxied = {"Authorization": f"Bearer {TOKEN}", "Host": "example.test"}
     assert client.post("/v1/predict", json=BODY, headers=proxied).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("root", "prefix"), [("/", ""), ("/", "/"), ("/v", ""), ("/m", ""), ("/api", "/api"), ("/api", ""), ("/api/", "")]
+)
+def test_the_token_and_the_limits_hold_under_any_root_path(model, root, prefix):
+    client = TestClient(create_app(model, token=TOKEN, limits=Limits(body_bytes=9)), root_path=root)
+    url, bearer = f"http://testserver{prefix}", {"Authorization": f"Bearer {TOKEN}"}
+    for path in ("/v1/domains", "/metrics"):
+        assert [client.get(url + path, headers=headers).status_code for headers in ({}, bearer)] == [401, 200]
+    assert client.post(f"{url}/v1/predict", json=BODY, headers=bearer).status_code == 413
+    assert client.get(f"{url}/health").status_code == 200
+
+
+@pytest.mark.parametrize("header", ["X-Forwarded-For", "X-Forwarded-Host", "Forwarded", "X-Real-IP", "Via"])
+def test_a_request_through_a_proxy_needs_a_token(model, header):
+    for token, status in ((None, 403), (TOKEN, 200)):
+        client = TestClient(create_app(model, token=token), "http://localhost")
+        headers = {header: "192.0.2.1", "Authorization": f"Bearer {TOKEN}"}
+        assert client.get("/v1/domains", headers=headers).status_code == status
+
+
+@pytest.mark.parametrize(("peer", "status"), [("192.0.2.1", 403), ("::1", 200), ("::ffff:127.0.0.1", 200)])
+def test_without_a_token_the_app_answers_only_this_machine_wherever_it_is_bound(model, peer, status):
+    client = TestClient(create_app(model), "http://localhost", client=(peer, 1))
+    assert client.get("/v1/domains").status_code == status
+
+
+def test_an_app_that_is_mounted_in_another_gets_ready(model, until):
+    (outer := FastAPI()).mount("/reviews", create_app(model, poll_seconds=3600))
+    with TestClient(outer, "http://localhost") as client:
+        until(lambda: client.get("/reviews/ready").status_code == 200)
+        assert client.post("/reviews/v1/predict", json=BODY).json()["predictions"][0]["label"] == "positive"
 
 
 def test_a_large_body_is_refused_whether_or_not_it_states_its_length(start, model):

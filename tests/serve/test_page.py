@@ -8,6 +8,7 @@ from suggester import Suggester
 from tiny import toy_rows
 
 from bertcl import Aspect, Model
+from bertcl.serve import create_app
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"><b>bold</b>"
 TOKEN = "a-token-for-these-tests"
@@ -125,3 +126,32 @@ def test_the_page_asks_for_the_token(visit, start, model):
     page.keyboard.press("Enter")
     ask(page, "the lens is great", "lens", "cameras")
     expect(page.locator(".verdict .chip")).to_have_text("positive")
+
+
+def test_an_open_tab_asks_for_the_token_after_a_restart(visit, run_app, model):
+    apps = [create_app(model), create_app(model, token=TOKEN)]
+
+    async def restarted(scope, receive, send):
+        if scope["type"] == "http":
+            await apps[0](scope, receive, send)
+
+    with run_app(restarted) as client:
+        expect((page := visit(client)).locator("main")).to_be_visible()
+        del apps[0]
+        ask(page, "the lens is great", "lens", "cameras")
+        expect(page.get_by_label("token")).to_be_in_viewport()
+        page.get_by_label("token").fill(TOKEN)
+        page.keyboard.press("Enter")
+        expect(page.locator(".verdict .chip")).to_have_text("positive")
+
+
+def test_a_domain_that_is_rolled_back_stays_chosen_and_no_other_answers(visit, start, model_copy, until):
+    page = visit(start(model := Model.open(model_copy)))
+    ask(page, "the bed is great", "bed", "hotels")
+    expect(page.locator(".source")).to_contain_text("hotels")
+    Model.open(model_copy).rollback()
+    until(lambda: "hotels" not in model.domains)
+    page.get_by_role("button", name="Compare domains").click()
+    expect(page.locator("#ask-form option:checked")).to_have_text("Gone from the model: hotels")
+    page.get_by_role("button", name="Answer", exact=True).click()
+    expect(page.locator("#answer .error")).to_contain_text("hotels")

@@ -41,7 +41,7 @@ def create_app(
 ) -> FastAPI:
     """An ASGI app that serves `model`, and looks for a new revision of it every `poll_seconds`.
 
-    Without a `token`, bind it to loopback only. `workers` is the number of batches that run at once.
+    Without a `token`, it answers only this machine. `workers` is the number of batches that run at once.
     """
     access.require_sound_token(token)
     limits, metrics = limits or Limits(), Metrics()
@@ -72,7 +72,7 @@ def create_app(
 
 
 def create_labelling_app(labelling: Labelling, *, token: str | None = None) -> FastAPI:
-    """An ASGI app with the labelling page. Without a `token`, bind it to loopback only."""
+    """An ASGI app with the labelling page. Without a `token`, it answers only this machine."""
     access.require_sound_token(token)
     app, limits = _app_with_page("label.html"), Limits()
     app.include_router(router := labelling_routes(labelling))
@@ -108,8 +108,10 @@ async def _explain(_: Request, error: Exception) -> Response:
     """Every refusal has one shape: a sentence in `detail`."""
     detail = str(error)
     if isinstance(error, RequestValidationError):
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors()[:3])
-        detail = f"{' '.join(faults)} Send JSON, with Content-Type: application/json, as /openapi.json describes."
+        faults = error.errors()[:3]
+        detail = " ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in faults)
+        if faults[0]["loc"][0] == "body":
+            detail += " Send JSON, with Content-Type: application/json, as /openapi.json describes."
     status = 503 if isinstance(error, ModelError) else 422
     problem: dict[str, object] = {"detail": detail}
     if isinstance(error, DataError) and error.columns:

@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+import re
 import time
 import traceback
 from collections.abc import Mapping
 
 from fastapi import HTTPException, Request
 from fastapi.responses import JSONResponse
+from starlette._utils import get_route_path
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -17,7 +19,7 @@ from bertcl.serve.metrics import Metrics
 
 log = logging.getLogger(__name__)
 
-_PRIVATE = ("/v1/", "/metrics")
+_PUBLIC = re.compile(r"/?|/health|/ready|/openapi\.json|/page/.*")  # Any other path needs the token.
 _HEADERS = [
     (b"content-security-policy", b"default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"),
     (b"x-content-type-options", b"nosniff"),
@@ -37,7 +39,7 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        path, start = scope["path"].removeprefix(scope.get("root_path", "")), time.perf_counter()
+        path, start = get_route_path(scope), time.perf_counter()  # the path as the router sees it
 
         async def respond(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -61,8 +63,8 @@ class Gate:
 
     async def _admit(self, request: Request, path: str, send: Send) -> None:
         if self._token is None:
-            access.check_local(request.headers)
-        elif path.startswith(_PRIVATE):
+            access.check_local(request)
+        elif not _PUBLIC.fullmatch(path):
             access.check_token(request.headers, self._token)
         if (lane := self._lanes.get(path)) is None:
             return await self._app(request.scope, request.receive, send)

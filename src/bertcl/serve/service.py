@@ -48,7 +48,8 @@ class Service:
         metrics.stale.set_function(lambda: self._complaint is not None)
 
     def start(self) -> None:
-        self._watcher.start()
+        if not self._watcher.ident:
+            self._watcher.start()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -57,6 +58,7 @@ class Service:
         self._watcher.join(None if self.started.done() else _LOADING_SECONDS)
 
     def require_ready(self) -> None:
+        self.start()  # An app that is mounted in another has no lifespan to start it.
         if reason := self._unready:
             raise HTTPException(503, reason, {"Retry-After": "1"})
 

@@ -1,4 +1,6 @@
-// Calls to the server. The token lasts as long as the tab.
+// Calls to the server.
+
+import { askForToken, token } from "./unlock.js";
 
 const TRIES = 30;
 const MOST_CATEGORIES = 64;
@@ -11,25 +13,26 @@ export class Refusal extends Error {
   }
 }
 
-export function setToken(token) {
-  sessionStorage.setItem("token", token.replace(/[^!-~]/g, "")); // fetch throws on what a header cannot hold
-}
-
-/** A GET, or with a body a POST. It waits while the server is busy or loading. */
+/** A GET, or with a body a POST. It waits while the server is busy or loading, or wants its token. */
 export async function call(path, body, signal) {
-  const token = sessionStorage.getItem("token");
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  const headers = {};
   if (body && !(body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body, (_, value) => value?.toWellFormed?.() ?? value); // A paste may hold half an emoji.
   }
   for (let tries = 1; ; tries++) {
+    const sent = token();
+    if (sent) headers.Authorization = `Bearer ${sent}`;
     const response = await fetch(path, { method: body ? "POST" : "GET", headers, body, signal }).catch((error) => {
       throw signal?.aborted ? error : new Refusal(0, "The server cannot be reached. Check that it is still running.");
     });
     if (response.ok) return response;
+    if (response.status === 401) {
+      await askForToken(sent);
+      continue;
+    }
     const wait = response.headers.get("Retry-After");
-    if (!wait || tries === TRIES) {
+    if (!wait || tries >= TRIES) {
       const problem = await response.json().catch(() => ({}));
       throw new Refusal(response.status, problem.detail ?? `The server answered ${response.status}.`, problem.columns);
     }

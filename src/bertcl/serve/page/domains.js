@@ -7,23 +7,29 @@ const LEAST_COUPLING = 0.05;
 const MOST_SOURCES = 3;
 const COLUMNS = ["Domain", "Answers", "Rows", "Held-out accuracy", "Draws on", "Size"];
 
-let shownRevision;
+let shown;
 
 export async function loadDomains() {
   const { revision, domains } = await json("v1/domains");
-  if (revision !== shownRevision) {
-    shownRevision = revision;
+  const latest = JSON.stringify([revision, domains]); // After a restart, the same number can be another model's.
+  if (latest !== shown) {
+    shown = latest;
     $("#summary").textContent = `${count(domains.length, "domain")}, revision ${revision}`;
     $("#domains").replaceChildren(
       domains.length ? table(COLUMNS, domains.map(cells)) : el("p.quiet", "Nothing yet."),
     );
-    for (const select of document.querySelectorAll("select[name=domain]")) {
-      const chosen = select.value;
-      const options = domains.map(({ name }) => new Option(name, name, false, name === chosen));
-      select.replaceChildren(new Option("Let the model choose", ""), ...options);
-    }
+    for (const select of document.querySelectorAll("select[name=domain]")) offer(select, domains);
   }
   return domains;
+}
+
+/** A chosen domain that the model has lost stays chosen, so that no other answers in its place unasked. */
+function offer(select, domains) {
+  const chosen = select.value;
+  const options = domains.map(({ name }) => new Option(name, name));
+  if (chosen && !domains.some(({ name }) => name === chosen)) options.push(new Option(`Gone from the model: ${chosen}`, chosen));
+  select.replaceChildren(new Option("Let the model choose", ""), ...options);
+  select.value = chosen;
 }
 
 function cells(domain) {

@@ -11,6 +11,7 @@ export function watchDrops(onDrop) {
       event.preventDefault();
       $("#drop").classList.toggle("over", type === "dragover");
       if (type !== "drop") return;
+      document.activeElement.blur();
       $("#file").scrollIntoView();
       const entries = [...items].map((item) => item.webkitGetAsEntry());
       onDrop([...files], entries.filter((entry) => entry?.isDirectory).map(({ name }) => name));

@@ -58,9 +58,10 @@ export function setUpFiles(limits) {
     const hasRows = job && (!failure || job.rows.some((row) => row.result));
     const leftOut = chosen.note && el("p.flag", chosen.note);
     status.replaceChildren(el("div", failure && problem(failure), leftOut, hasRows && summary(job)));
-    if (!hasRows) return;
-    const hasFindings = job.kind === "reviews" && !failure && job.rows.some((row) => row.result);
-    output.append(el("div", hasFindings && findings(job, signal), downloads(job), preview(job)));
+    const hasFindings = hasRows && job.kind === "reviews" && !failure && job.rows.some((row) => row.result);
+    if (hasRows) output.append(el("div", hasFindings && findings(job, signal), downloads(job), preview(job)));
+    // An error keeps the fields that mend it in view. Someone who has gone on to type a review is left there.
+    if (!document.activeElement.matches("textarea")) status.scrollIntoView({ block: failure ? "nearest" : "center" });
   }
 
   function showIfStale() {

@@ -13,6 +13,11 @@ unlockThen(load, ([{ version, preset, limits }]) => {
   $("#about").textContent = `bertcl ${version}, preset ${preset}.`;
   setUpAsking(loadDomains);
   setUpFiles(limits);
-  // A look that fails is not worth a message: the next request says what is wrong.
-  setInterval(() => document.hidden || loadDomains().catch(() => {}), POLL_MILLISECONDS);
+  setTimeout(poll, POLL_MILLISECONDS);
 });
+
+/** A look that fails is not worth a message: the next request says what is wrong. */
+async function poll() {
+  if (!document.hidden) await loadDomains().catch(() => {});
+  setTimeout(poll, POLL_MILLISECONDS);
+}

@@ -69,6 +69,7 @@ export function saver(job, title, ending, options, trouble) {
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
     } catch (error) {
       trouble.append(problem(error));
+      trouble.scrollIntoView({ block: "nearest" });
     }
     pressed.ariaBusy = "false";
   }
