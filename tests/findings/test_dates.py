@@ -75,6 +75,11 @@ def test_a_short_year_that_could_be_the_day_is_asked_about():
     assert read_dates(["25-03-04"], "when", "ymd") == [date(2025, 3, 4)]
 
 
+def test_a_column_is_refused_if_only_some_of_its_numbers_look_like_dates():
+    with pytest.raises(DataError, match="'200313' is not a date"):
+        read_dates([f"2003{day:02}" for day in range(1, 29)], "when")
+
+
 def test_every_month_of_another_language_is_read():
     names = "Januar Februar März April Mai Juni Juli August September Oktober November Dezember"
     assert read_dates([f"{name} 2021" for name in names.split()], "when") == [date(2021, n, 1) for n in range(1, 13)]

@@ -13,8 +13,8 @@ from bertcl.errors import DataError
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
-_THREE_NUMBERS = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")  # in any order
-_YEAR_FIRST = re.compile(r"(?<!\d)(\d{4}) ?[/.年년-] ?(\d\d?)(?: ?[/.月월-] ?(\d\d?))?(?!\d)")
+_THREE_NUMBERS = re.compile(r"(?<![\d/.:-])(\d\d?)([ /.-]) ?(\d\d?)\2 ?(\d{4}|\d\d(?!:))(?!\d)")  # in any order
+_YEAR_FIRST = re.compile(r"(?<!\d)(\d{4}) ?[ /.年년-] ?(\d\d?)(?: ?[ /.月월-] ?(\d\d?))?(?![\d:])")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(?:(\d\d)(?:\d\d|\d{4}|\d{6}|\d{9}|[T _-]\d.*)?)?")  # 202503041030
 _QUARTER = re.compile(r"(?=.*\b(\d{4}))(?=.*(?<![a-z])q([1-4])\b)[\dq /-]+", re.IGNORECASE)
 _WEEK = re.compile(r"(\d{4})-?W(\d\d)", re.IGNORECASE)
@@ -50,9 +50,14 @@ def read_dates(
             "from, with --as-of 2025-09-01, or --as-of COLUMN if the file has it."
         )
     unread = [text for text in unread if text not in relative]
-    if texts and len(unread) >= 2 * (len(distinct) - len(unread)):
+    # "n/a" is no date. But if many cells with digits are none, those that look like one may have been misread.
+    with_digits = [text for text in unread if re.search(r"\d", text)]
+    if texts and (len(unread) == len(distinct) or len(with_digits) > max(2, len(distinct) / 4)):
+        unread = with_digits or unread
         found = f"{unread[0][:40]!r} is not a date with a year" if unread else "it is empty"
-        raise DataError(f"Cannot read the column {column!r} as dates: {found}. Name another with --date.")
+        raise DataError(
+            f"Cannot read the column {column!r} as dates: {found}. Write them as 2025-03-04, or name another column."
+        )
     return [
         _counted_back(text, base) if text in relative and (base := as_of[row]) else dates.get(text)
         for row, text in enumerate(texts)
@@ -63,7 +68,7 @@ def parse_date(text: str, order: DateOrder = "mdy") -> date | None:
     """A date with a year. Numbers that make no date in the given `order` are read in one that does."""
     text = " ".join(text[:100].split())
     if numbers := _THREE_NUMBERS.search(text):
-        return _in_order(numbers, order) or _in_order(numbers, "dmy") or _in_order(numbers, "mdy")
+        return next(filter(None, (_in_order(numbers, each) for each in (order, *get_args(DateOrder)))), None)
     with suppress(ValueError, OverflowError):
         day = _parse(text)
         return day if day and day.year in _YEARS else None
@@ -95,7 +100,7 @@ def _parse(text: str) -> date | None:
         return _from_words(match[0]) or _from_words(text)
     if match := _YEAR_FIRST.search(text):
         return date(int(match[1]), int(match[2]), int(match[3])) if match[3] else None
-    return _from_words(text) if re.search(r"\b(?:19|20)\d\d\b", text) else None
+    return _from_words(text) if re.search(r"\b(?:19|20)\d\d\b", text) and re.search(_MONTH, text) else None
 
 
 def _from_number(number: float) -> date:
@@ -146,8 +151,7 @@ def _in_order(numbers: re.Match[str], order: DateOrder) -> date | None:
 
 def _find_order(texts: Sequence[str], column: str) -> DateOrder:
     """The one order in which the cells make sense. If that leaves a doubt, the user is asked."""
-    found = [match for text in texts if (match := _THREE_NUMBERS.search(text))]
-    found = [match for match in found if _in_order(match, "dmy") or _in_order(match, "mdy") or _in_order(match, "ymd")]
+    found = [match for text in texts if (match := _THREE_NUMBERS.search(text)) and parse_date(text)]
     readings = {order: [_in_order(match, order) for match in found] for order in get_args(DateOrder)}
     fitting = [order for order, days in readings.items() if all(days)]
     if not fitting:

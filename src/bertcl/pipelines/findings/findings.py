@@ -126,11 +126,9 @@ class Findings:
                 rows = [*(review.cells for review in self._reviews), *(cells for _, cells in self._unread)]
                 summary["groups"] = figures.by_group({name: its[:count] for name, its in self._groups(rows).items()})
                 if self.date is not None:
-                    days = self._days(rows, self.date)[:count]
-                    exact = {text: parse_date(text) for text in set(_texts(rows, self.date))}
-                    approximate = sum(
-                        bool(day and not exact[text]) for day, text in zip(days, _texts(rows, self.date), strict=False)
-                    )
+                    days, texts = self._days(rows, self.date)[:count], _texts(rows[:count], self.date)
+                    dated = Counter(text for text, day in zip(texts, days, strict=True) if day)
+                    approximate = sum(times for text, times in dated.items() if not parse_date(text))
                     summary |= figures.over_time(self.date, days, approximate)
                 if self.stars is not None:
                     stars, top = read_stars(_texts(rows, self.stars), self.stars)

@@ -25,7 +25,7 @@ def read_groups(cells: Iterable[object], column: str, order: DateOrder | None, k
         return [calendar.name(day) if day else "(no date)" for day in days]
     alike = defaultdict(list)
     for spelling, _ in counts.most_common():
-        alike[_JOIN.sub("", unicodedata.normalize("NFKC", spelling).casefold())].append(spelling)
+        alike[_JOIN.sub("", unicodedata.normalize("NFKC", spelling).casefold().rstrip("."))].append(spelling)
     names, used = {}, Counter[str]()
     for its in alike.values():
         name = Shown(its[0], keep_personal, column).text or "(blank)"
