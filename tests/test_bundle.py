@@ -23,7 +23,7 @@ def test_a_bundle_needs_nothing_outside_itself(command, tmp_path, encoder_dir, m
     model = tiny_model(tmp_path / "model", encoder := shutil.copytree(encoder_dir, tmp_path / "encoder"))
     model.learn("cameras", toy_rows(), epochs=1, extract=False)
     model.learn("client", toy_rows("phones"), private=True, epochs=1, extract=False)
-    assert "private domains 'client'" in command("bundle", tmp_path / "model", "--out", tmp_path / "bundle").err
+    command("bundle", tmp_path / "model", "--out", tmp_path / "bundle", "--private", "client")
     assert "already exists" in command("bundle", tmp_path / "model", "--out", tmp_path / "bundle", status=2).err
     shutil.rmtree(encoder)
     monkeypatch.setenv("BERTCL_ENCODER", str(tmp_path / "another model's"))
@@ -32,8 +32,18 @@ def test_a_bundle_needs_nothing_outside_itself(command, tmp_path, encoder_dir, m
         assert (copy.revision, scores(copy, "cameras")) == (2, scores(model, "cameras"))
     more = save_rows(tmp_path / "more.csv", toy_rows("hotels"))
     command("learn", moved, more, "--domain", "hotels", "--epochs", 1, "--no-extract")
-    command("bundle", moved, "--out", tmp_path / "again", "--revision", 2)
+    command("bundle", moved, "--out", tmp_path / "again", "--revision", 2, "--private", "client")
     assert scores(Model.open(tmp_path / "again"), "client") == scores(model, "client")
+
+
+def test_private_domains_stay_out_unless_they_are_named(command, tmp_path, model_copy):
+    model, shared = Model.open(model_copy), {path.name for path in (model_copy / "parts").iterdir()}
+    model.learn("zqclient", toy_rows("phones", 24), private=True, epochs=1, extract=False)
+    assert "Left out the private domains 'zqclient'" in command("bundle", model_copy, "--out", tmp_path / "out").err
+    assert not [path for path in (tmp_path / "out").rglob("*.*") if b"zqclient" in path.read_bytes()]
+    assert {path.name for path in (tmp_path / "out" / "parts").iterdir()} <= shared
+    assert scores(Model.open(tmp_path / "out"), None) == scores(model, None)
+    assert "no private domain" in command("bundle", model_copy, "--out", tmp_path / "b", "--private", "x", status=2).err
 
 
 def test_a_wrong_encoder_leaves_no_bundle(command, tmp_path, model_dir, monkeypatch):

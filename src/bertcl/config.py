@@ -17,6 +17,7 @@ from pydantic import ValidationError as Invalid
 from bertcl.errors import BertclError
 
 GUARD_MARGIN = 2.0
+PRUNE_KEEPS = 10
 """The points of accuracy that a guard's rows may lose, unless another margin is given."""
 
 _SHAPE = (

@@ -13,7 +13,7 @@ import numpy as np
 from bertcl import arguments, ready
 from bertcl import settings as presets
 from bertcl.backbone import choose_device, load_backbone, same_backbone
-from bertcl.config import GUARD_MARGIN
+from bertcl.config import GUARD_MARGIN, PRUNE_KEEPS
 from bertcl.data import as_examples
 from bertcl.errors import BertclError, ModelError, require
 from bertcl.evaluation.gate import Guard, assess
@@ -129,8 +129,8 @@ class Model:
 
         Without `dev`, a tenth of the rows is held out to score and calibrate it. `extract` also learns to find its
         aspects. `compare` measures how the earlier domains' answers changed. `settings`, such as `epochs`, hold for
-        this call only. A `private` domain teaches no other, and answers only when it is named. If any domain's
-        accuracy on the rows `guard` falls by more than `max_drop` points, nothing is saved: that is a `GuardError`.
+        this call only. A `private` domain teaches no other, and answers only when it is named. If a domain's
+        scores on the rows `guard` fall by more than `max_drop` points, nothing is saved: that is a `GuardError`.
         """
         seed, progress = arguments.seed(seed), arguments.progress(progress)
         with self._changing() as snapshot:
@@ -192,7 +192,7 @@ class Model:
         """Find and judge the opinions and aspects of reviews, or of a `Path`. With `aspects`, answer for those."""
         texts, engine = arguments.reviews(reviews), self._engine().reporting(arguments.progress(progress))
         aspects = arguments.aspects(aspects)
-        among = engine.domains if domain is None else [_find(engine.snapshot, domain)]
+        among = engine.domains if domain is None else [_answering(engine, domain)]
         choices = _choices(engine, texts, domain, among and analysis.able_domains(engine, among, aspects or ()))
         return analysis.analyze(engine, texts, choices, aspects, int8, arguments.confidence(min_confidence))
 
@@ -247,12 +247,17 @@ class Model:
         with self._folder.writing(), self._switching:
             self._snapshot = self._folder.rollback(to)
 
+    def prune(self, keep: int = PRUNE_KEEPS) -> list[int]:
+        """Delete all but `keep` revisions, for good, and return their numbers. The current one and the newest stay."""
+        with self._changing():
+            return self._folder.prune(keep)
+
     def refresh(self) -> bool:
         """Take up a revision that another process has saved, and say whether there was one."""
         with self._switching:
             if self._fixed or self._folder.is_current(self._snapshot):
                 return False
-            snapshot = self._folder.load(reuse=self._snapshot.memory)
+            snapshot = self._folder.load(reuse=self._snapshot.memory, whole=True)
             if self._loaded:  # If the folder now needs an encoder that will not load, the old revision stays.
                 self._engine(snapshot)
             self._snapshot = snapshot
@@ -345,18 +350,25 @@ def _choices(
     engine: Engine, texts: Sequence[str], named: str | Sequence[str] | None, among: Sequence[Domain] = ()
 ) -> list[Choice]:
     each = list(named) if isinstance(named, list | tuple) else None
-    found = [
-        _find(engine.snapshot, name).name for name in (each if each is not None else [named] * (named is not None))
-    ]
+    found = [_answering(engine, name).name for name in (each if each is not None else [named] * (named is not None))]
     names = found * len(texts) if each is None else found
     if named is not None and len(names) != len(texts):
         raise BertclError(f"There are {len(names):,} domains for {len(texts):,} items. Name one, or one for each.")
-    if named is None and engine.snapshot.domains and not engine.domains:
-        raise BertclError("Every domain of the model is private, and answers only when named. Give --domain.")
+    if named is None and (domains := engine.snapshot.domains) and all(each.private for each in domains.values()):
+        raise BertclError(
+            "Every domain of the model is private, and answers only when named. Give --domain with one of: "
+            + ", ".join([*map(repr, domains), *(f"{each.name!r} (the ready model)" for each in engine.domains)])
+            + "."
+        )
     if not (engine.domains or engine.snapshot.domains):
         raise ModelError("The model has no domain yet. Teach it one with `learn`.")
     engine.warn_if_unreadable(texts)
     return choose(engine, texts, among or engine.domains) if named is None else [Choice({n: 1.0}) for n in names]
+
+
+def _answering(engine: Engine, name: object) -> Domain:
+    """Until a model has a shared domain, the ready model answers to its own name in it."""
+    return next((each for each in engine.domains[:1] if each.name == name), None) or _find(engine.snapshot, name)
 
 
 def _find(snapshot: Snapshot, name: object) -> Domain:

@@ -105,7 +105,7 @@ def test_rollback_recovers_from_a_damaged_revision(command, model_copy):
     first = scores(Model.open(model_copy, revision=1), "cameras")
     command("pin", model_copy, "hotels")
     (model_copy / "parts" / f"{Folder(model_copy).load().memory.parts['own/2'].digest}.safetensors").write_text("{")
-    assert "rollback --to" in command("info", model_copy, status=2).err
+    assert "--to 1" in command("info", model_copy).err
     command("rollback", model_copy, "--to", 1)
     assert scores(Model.open(model_copy), "cameras") == first
     assert "cameras" in command("info", model_copy).out

@@ -3,11 +3,12 @@ import json
 from dataclasses import asdict, replace
 
 import pytest
+from scipy.stats import binomtest
 from tasks.test_opinions import triplets
 from tiny import save_rows, toy_rows
 
 from bertcl import BertclWarning, Model, read
-from bertcl.evaluation.intervals import macro_f1_interval, mean_interval, share_interval
+from bertcl.metrics.intervals import change_interval, macro_f1_interval, share_interval
 from bertcl.output.results import Interval
 from bertcl.pipelines import evaluate_file
 
@@ -52,8 +53,11 @@ def test_intervals_resample_texts_and_not_rows():
 
 
 def test_a_few_right_rows_are_not_certainty():
-    assert share_interval(list("abcde") * 4, [True] * 20) == pytest.approx((0.025**0.2, 1))
-    assert mean_interval(["a", "a"], [1, 0], Interval(-1, 1)) == (-1, 1)
+    assert share_interval(list("abcde") * 4, [True] * 20) == Interval.of_share(1, 5)
+    for right, count in (5, 5), (0, 3), (7, 10):
+        wilson = binomtest(right, count).proportion_ci(method="wilson")
+        assert Interval.of_share(right / count, count) == pytest.approx(wilson, abs=1e-4)
+    assert change_interval(["a", "a"], [1, 0]) == (-1, 1)
 
 
 def test_the_wrong_rows_can_be_corrected_and_learned(command, model_copy, rows, tmp_path):

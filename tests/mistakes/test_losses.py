@@ -117,9 +117,6 @@ def test_a_rollback_names_all_that_it_undid_and_can_be_undone(command, model_cop
     assert "Undid revision 3 (pin hotels).\nUndid revision 2 (learn hotels)." in said and "--to 3" in said
     assert "Restored revision 2" in command("rollback", model_copy, "--to", 3).out
     assert Model.open(model_copy).domain("hotels").pinned
-    command("rollback", model_copy, "--to", 1)
-    assert "rolled back are now gone: 2, 3" in command("pin", model_copy, "cameras").err
-    assert "gone" not in command("unpin", model_copy, "cameras").err
 
 
 def closed_pipe():

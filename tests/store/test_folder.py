@@ -20,7 +20,6 @@ from tiny import scores, tiny_model, toy_rows
 from bertcl import Model, ModelError
 from bertcl.method.part import Part
 from bertcl.store import Folder
-from bertcl.store.folder import KEPT_REVISIONS
 from bertcl.store.schema import FORMAT
 
 
@@ -154,7 +153,7 @@ def test_damage_to_any_needed_file_is_caught(model_copy, harm):
         if harm != "delete":
             path.write_bytes(whole[:-20] + (bytes([whole[-20] ^ 1]) + whole[-19:]) * (harm == "flip"))
         with pytest.raises(ModelError, match="is damaged"):
-            Model.open(model_copy)
+            Folder(model_copy).load(whole=True)
         path.write_bytes(whole)
 
 
@@ -181,21 +180,6 @@ def test_unchanged_tensors_are_not_written_again(model_copy):
     before = {path: path.stat().st_mtime_ns for path in (model_copy / "parts").iterdir()}
     Model.open(model_copy).pin("hotels")
     assert {path: path.stat().st_mtime_ns for path in (model_copy / "parts").iterdir()} == before
-
-
-def test_pruning_keeps_what_a_pin_needs_and_deletes_what_was_removed(model_copy):
-    model, folder = Model.open(model_copy), Folder(model_copy)
-    model.pin("hotels")
-    pinned, own = scores(model, "hotels"), folder.load().memory.parts["own/0"].digest
-    model.remove("cameras")
-    for _ in range(KEPT_REVISIONS - 1):
-        assert (model_copy / "parts" / f"{own}.safetensors").exists()
-        folder.commit(shifted(folder.load(), ["capsule/2"]), "test")
-    assert not (model_copy / "parts" / f"{own}.safetensors").exists()
-    assert len(model.history()) == len(list((model_copy / "revisions").iterdir())) == KEPT_REVISIONS
-    assert scores(Model.open(model_copy), "hotels") == pinned
-    with pytest.raises(ModelError, match=r"no revision 2\. It keeps these: 4"):
-        Model.open(model_copy, revision=2)
 
 
 def test_the_card_follows_the_model_until_the_user_takes_it_over(model_copy):

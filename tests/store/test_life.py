@@ -51,7 +51,7 @@ def test_an_earlier_revision_answers_but_cannot_change(model_copy):
     model.rollback()
     assert model.predict(toy_rows(), "cameras") == first.predict(toy_rows(), "cameras")
     model.pin("cameras")
-    assert [revision.number for revision in model.history()] == [0, 1, 3]
+    assert [revision.number for revision in model.history()] == [0, 1, 2, 3]
     model.rollback()
     model.rollback()
     with pytest.raises(ModelError, match="nothing to roll back"):
@@ -71,7 +71,7 @@ def test_random_lives(tmp_path, model_dir, monkeypatch):
             self.now, self.pins, self.past = answers(self.model), {}, []
 
         def change(self, name, action):
-            self.past = [*self.past, (self.now, dict(self.pins))][-9:]
+            self.past = [*self.past, (self.now, dict(self.pins))]
             action()
             before, self.now = self.now, answers(self.model)
             done.add(name)

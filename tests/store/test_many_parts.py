@@ -9,7 +9,7 @@ from tiny import scores, toy_rows
 
 from bertcl import Model, ModelError
 from bertcl.pipelines import predict_file
-from bertcl.store import Folder, folder
+from bertcl.store import Folder, reader
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def parts_read(monkeypatch):
         read.extend([path.stem] * (path.suffix == ".safetensors" and path.parent.name == "parts"))
         return original(path)
 
-    monkeypatch.setattr(folder, "HELD_PARTS", 6)
+    monkeypatch.setattr(reader, "HELD_PARTS", 6)
     monkeypatch.setattr(Path, "read_bytes", read_bytes)
     return read
 
@@ -39,7 +39,7 @@ def test_one_domain_reads_its_own_parts_only(model_dir, parts_read, tmp_path):
 
 def test_it_answers_and_learns_as_a_small_one_does(model_dir, model_copy, monkeypatch):
     expected = scores(Model.open(model_dir), None)
-    monkeypatch.setattr(folder, "HELD_PARTS", 2)
+    monkeypatch.setattr(reader, "HELD_PARTS", 2)
     model = Model.open(model_copy)
     assert scores(model, None) == expected
     model.learn("phones", toy_rows("phones"), extract=False)
@@ -64,10 +64,10 @@ def test_damage_is_caught_at_first_use(model_copy, parts_read):
 
 
 def test_a_reader_whose_parts_were_purged_is_told_to_open_it_again(model_copy, parts_read):
-    reader = Model.open(model_copy)
+    model = Model.open(model_copy)
     Model.open(model_copy).remove("hotels", purge=True)
     with pytest.raises(ModelError, match="Open it again"):
-        scores(reader, "hotels")
+        scores(model, "hotels")
 
 
 @pytest.mark.parametrize(

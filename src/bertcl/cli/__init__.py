@@ -17,8 +17,8 @@ from bertcl.errors import BertclError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 _ANSWERING = (demo.demo, check.check, label.label, learn.learn, predict.predict, evaluate.evaluate, analyze.analyze)
-_MANAGING = (manage.info, manage.pin, manage.unpin, manage.remove, manage.rollback, publish.bundle)
-for _command in (*_ANSWERING, *_MANAGING, publish.export, publish.serve, bench.bench, publish.report):
+_MANAGING = (manage.info, manage.pin, manage.unpin, manage.remove, manage.rollback, manage.prune)
+for _command in (*_ANSWERING, *_MANAGING, publish.bundle, publish.export, publish.serve, bench.bench, publish.report):
     app.command("eval" if _command is evaluate.evaluate else None)(forgiving(_command))
 
 

@@ -11,11 +11,13 @@ from bertcl.cli.terminal import say, say_chosen, say_json, say_table, shorten, t
 from bertcl.data import ReadOptions
 from bertcl.data.spans import subject
 from bertcl.errors import BertclError
-from bertcl.output.results import Change, Interval
+from bertcl.output.results import Change, Overlap
 from bertcl.output.scores import Assessment, Comparison
 from bertcl.pipelines import evaluate_file
 
-_SHOWN_ROWS, _WIDEST_MATRIX = 5, 12
+_SHOWN_ROWS = 5
+_WIDEST_MATRIX = 12
+_TALLY = ["found", "missed", "false alarms", "F1"]
 
 
 @options.with_reading_options
@@ -28,7 +30,7 @@ def evaluate(
     wrong: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the wrong rows, ready to correct.")] = None,
     against: Annotated[int | None, typer.Option(metavar="REVISION", help="Show what changed since then.")] = None,
     max_drop: Annotated[
-        float | None, typer.Option(metavar="POINTS", help="With --against, exit with 1 if accuracy fell by more.")
+        float | None, typer.Option(metavar="POINTS", help="With --against, exit with 1 if a score fell by more.")
     ] = None,
     as_json: options.Json = False,
     int8: options.Int8 = False,
@@ -62,9 +64,8 @@ def evaluate(
             say(f"\nAgainst revision {comparison.against}:")
             say_comparison(comparison)
     if comparison and passed is not None:
-        points = 100 * (comparison.after - comparison.before)
-        verdict = "Passed" if passed else "Failed"
-        tell(f"{verdict}: accuracy changed by {points:+.2f} points, and may fall by {max_drop:g}.")
+        falls = ", and ".join(comparison.falls(max_drop or 0))
+        tell(f"{'Passed: no score fell too far' if passed else f'Failed: {falls}'}. The margin is {max_drop:g} points.")
         raise typer.Exit(0 if passed else 1)
 
 
@@ -84,6 +85,14 @@ def say_changes(changes: Mapping[str, Change]) -> None:
     ]
     figures = ["rows", "before", "after", "points", "95% interval", "mended", "broke"]
     say_table(["domain", *figures], rows, right=figures)
+    found = [
+        (name or "(chosen)", kind, *map("{} → {}".format, _tally(its.found[kind]), _tally(its.found_after[kind])))
+        for name, its in changes.items()
+        for kind in its.watched
+    ]
+    if found:
+        say("\nWhat `analyze` finds, before and after:")
+        say_table(["domain", "", *_TALLY], found, right=_TALLY)
 
 
 def say_comparison(comparison: Comparison) -> None:
@@ -101,10 +110,10 @@ def say_comparison(comparison: Comparison) -> None:
 def _say_scores(score: Assessment) -> None:
     say(f"Rows:      {score.rows:,}" + (f", and {score.set_aside:,} that cannot be scored" if score.set_aside else ""))
     say(
-        f"Accuracy:  {score.accuracy:.1%} ({_range(score.accuracy_interval)}; "
+        f"Accuracy:  {score.accuracy:.1%} (95% interval {score.accuracy_interval}; "
         f"always giving the commonest label scores {score.commonest:.1%})"
     )
-    say(f"Macro-F1:  {score.macro_f1:.1%} ({_range(score.macro_f1_interval)})\n")
+    say(f"Macro-F1:  {score.macro_f1:.1%} (95% interval {score.macro_f1_interval})\n")
     shares = ["precision", "recall", "F1"]
     rows = [
         (label, f"{its.rows:,}", *_percent(its.precision, its.recall, its.f1)) for label, its in score.labels.items()
@@ -118,17 +127,12 @@ def _say_scores(score: Assessment) -> None:
         say("\n--json has the confusion matrix, which is too wide to show.")
     if score.found:
         say("\nWhat `analyze` finds in the same texts, with nothing marked:")
-        before = score.comparison.found if score.comparison else {}
-        shares += ["F1 before"] * bool(before)
-        rows = [
-            (name, *_percent(its.precision, its.recall, its.f1, *([before[name].f1] if before else [])))
-            for name, its in score.found.items()
-        ]
-        say_table(["exactly right", *shares], rows, right=shares)
+        found = [(name, *_percent(its.precision, its.recall), *_tally(its)) for name, its in score.found.items()]
+        say_table(["exactly right", *shares[:2], *_TALLY], found, right=[*shares, *_TALLY])
 
 
-def _range(interval: Interval) -> str:
-    return f"95% interval {interval.low:.1%} to {interval.high:.1%}"
+def _tally(its: Overlap) -> list[str]:
+    return [f"{its.right:,}", f"{its.gold - its.right:,}", f"{its.found - its.right:,}", f"{its.f1:.1%}"]
 
 
 def _percent(*shares: float) -> list[str]:

@@ -16,7 +16,7 @@ from bertcl.errors import BertclError, GuardError
 from bertcl.output.results import Learned
 from bertcl.pipelines import open_or_create
 
-_FEW_HELD_OUT, _FEW_TO_COMPARE = 50, 24
+_FEW_TO_COMPARE = 24
 
 
 @options.with_reading_options
@@ -36,7 +36,7 @@ def learn(
     ] = None,
     max_drop: Annotated[
         float | None,
-        typer.Option(metavar="POINTS", help=f"The accuracy that each domain's guard rows may lose: {GUARD_MARGIN:g}."),
+        typer.Option(metavar="POINTS", help=f"What a score on the guard's rows may lose: {GUARD_MARGIN:g}."),
     ] = None,
     extract: Annotated[bool, typer.Option(help="Also learn to find aspects, for `analyze`.")] = True,
     changes: options.Changes = None,
@@ -63,7 +63,7 @@ def learn(
     else:
         say_learned(learned)
         if learned.guard:
-            say(f"\nThe guard passed: no domain's rows lost more than {margin:g} points.")
+            say(f"\nThe guard passed: no score fell too far for a margin of {margin:g} points.")
             say_changes(learned.guard)
 
 
@@ -103,9 +103,9 @@ def say_learned(learned: Learned) -> None:
         say_table(["domain", "answers changed"], rows, right=["answers changed"])
     if held := learned.held_out:
         say(
-            f"On {held.rows:,} rows that it did not train on: accuracy {held.accuracy:.1%}, macro-F1 "
-            f"{held.macro_f1:.1%}. Always answering the commonest label scores {held.commonest:.1%}."
-            + (" So few rows give only a rough figure." if held.rows < _FEW_HELD_OUT else "")
+            f"On {held.rows:,} rows that it did not train on: accuracy {held.accuracy:.1%} (95% interval "
+            f"{held.accuracy_interval}), macro-F1 {held.macro_f1:.1%}. Always answering the commonest label scores "
+            f"{held.commonest:.1%}."
         )
     else:
         say("It trained on every row, so there is no score. Give --dev FILE, or run `bertcl eval`, to get one.")

@@ -1,4 +1,4 @@
-"""`bertcl info`, `pin`, `unpin`, `remove` and `rollback`. None of them loads the encoder."""
+"""`bertcl info`, `pin`, `unpin`, `remove`, `rollback` and `prune`. None of them loads the encoder."""
 
 from dataclasses import asdict
 from typing import Annotated
@@ -8,7 +8,8 @@ import typer
 import bertcl
 from bertcl import pipelines
 from bertcl.cli import options
-from bertcl.cli.terminal import say, say_json, say_table
+from bertcl.cli.terminal import say, say_json, say_table, tell
+from bertcl.config import PRUNE_KEEPS
 from bertcl.output.results import DomainInfo, Purged
 
 Name = Annotated[str, typer.Argument(metavar="DOMAIN", help="The domain's name.", show_default=False)]
@@ -22,7 +23,7 @@ def info(model: options.ModelPath, revision: options.Revision = None, as_json: o
         say_json(asdict(opened))
         return
     say(f"Revision {opened.revision}, preset {settings['preset']}, encoder {settings['encoder']}\n")
-    figures = ["rows", "held out", "accuracy", "macro-F1", "commonest", "MB", "taught in"]
+    figures = ["rows", "held out", "accuracy (95% interval)", "macro-F1", "commonest", "MB", "taught in"]
     say_table(["domain", "labels", *figures, "notes"], map(_domain_row, domains), right=figures)
     for domain in domains:
         if domain.categories:
@@ -30,6 +31,10 @@ def info(model: options.ModelPath, revision: options.Revision = None, as_json: o
     say()
     rows = [(each.number, each.time, each.change, "current" if each.current else "") for each in history]
     say_table(["revision", "time", "change", ""], rows, right=["revision"])
+    if any(domain.held_out and domain.held_out.stale for domain in domains):
+        say("\nA score is out of date if the domain may have changed since. `bertcl eval` measures it as it is now.")
+    if opened.damage:
+        tell(opened.damage)
 
 
 def pin(model: options.ModelPath, domain: Name) -> None:
@@ -54,8 +59,6 @@ def remove(
     purge: Annotated[bool, typer.Option("--purge", help="Take it out of every kept revision too, for good.")] = False,
 ) -> None:
     """Delete a domain, and leave the others' answers as they are."""
-    from bertcl.store.folder import KEPT_REVISIONS
-
     opened = bertcl.Model.open(model)
     was_private = domain in opened.names and opened.domain(domain).private
     if purged := opened.remove(domain, purge=purge):
@@ -66,7 +69,7 @@ def remove(
         return
     say(
         f"Removed {domain!r}. What it taught the other domains remains in them, and their answers are unchanged.\n"
-        f"`bertcl rollback` undoes this. What only it used leaves the disk after {KEPT_REVISIONS - 1} more changes.\n"
+        "`bertcl rollback` undoes this. What only it used leaves the disk when you `bertcl prune` the revisions.\n"
         "Its capsules and units stay for as long as another domain reads them: `bertcl report` shows which."
     )
 
@@ -84,7 +87,21 @@ def rollback(
             say(f"{verb} revision {each.number} ({each.change}).")
     say(f"The model is back at revision {moved.now.number} ({moved.now.change}).")
     if moved.undone:
-        say(f"To undo this, roll back with --to {moved.was}. The next change deletes what was undone.")
+        say(f"To undo this, roll back with --to {moved.was}.")
+    if moved.damage:
+        tell(moved.damage)
+
+
+def prune(
+    model: options.ModelPath,
+    keep: Annotated[
+        int, typer.Option(metavar="N", help="Keep the current revision and the newest others.")
+    ] = PRUNE_KEEPS,
+) -> None:
+    """Delete old revisions, for good, and the weights that only they use."""
+    opened = bertcl.Model.open(model)
+    deleted = ", ".join(map(str, opened.prune(keep))) or "none"
+    say(f"Revisions deleted: {deleted}. Kept: {', '.join(str(each.number) for each in opened.history())}.")
 
 
 def _say_purged(purged: Purged) -> None:
@@ -108,7 +125,11 @@ def _say_purged(purged: Purged) -> None:
 
 def _domain_row(domain: DomainInfo) -> list[object]:
     held = domain.held_out
-    scores = [held.rows, *(f"{x:.1%}" for x in (held.accuracy, held.macro_f1, held.commonest))] if held else [0, *"---"]
-    notes = ", ".join(domain.held_as + ["finds aspects"] * domain.extracts)
+    scores = (
+        [held.rows, held.summary, "-" if held.stale else f"{held.macro_f1:.1%}", f"{held.commonest:.1%}"]
+        if held
+        else [0, *"---"]
+    )
+    notes = ", ".join(["damaged"] * domain.damaged + domain.held_as + ["finds aspects"] * domain.extracts)
     size = f"{domain.size / 1e6:.1f}"
     return [domain.name, ", ".join(domain.labels), f"{domain.rows:,}", *scores, size, domain.revision, notes]

@@ -27,9 +27,12 @@ def bundle(
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.", show_default=False)],
     model: Annotated[Path | None, typer.Argument(metavar="[MODEL]", help="Without it, the ready model.")] = None,
     revision: options.Revision = None,
+    private: Annotated[
+        list[str] | None, typer.Option(metavar="DOMAIN", help="Put this private domain in. It can be repeated.")
+    ] = None,
 ) -> None:
     """Write a model with its encoder as one folder, for a machine with no network."""
-    pipelines.bundle(model, out, revision=revision)
+    pipelines.bundle(model, out, revision=revision, private=private or ())
     say(f"Wrote {out}. Copy it anywhere, and give it as MODEL to any command. It needs no network.")
 
 

@@ -16,6 +16,9 @@ TEXT_CUT = "only the start of the text was read"
 UNFAMILIAR = "unlike every known domain"
 UNREAD = "in a language that the model cannot read"
 
+# The F1 of exact places is far noisier than accuracy, so it may fall by this many times the margin.
+_EXACT_MARGINS = 5
+
 OnProgress = Callable[[str, int, int | None], None]
 """Called with the stage of the work, the steps done, and the steps in all."""
 
@@ -108,6 +111,21 @@ class Overlap:
     f1: float
 
 
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+    @classmethod
+    def of_share(cls, share: float, count: int) -> Self:
+        """Wilson's 95% interval."""
+        prior = 1.96**2 / count
+        reach = (prior * share * (1 - share) + prior**2 / 4) ** 0.5
+        return cls(*(min(1.0, max(0.0, (share + prior / 2 + side) / (1 + prior))) for side in (-reach, reach)))
+
+    def __str__(self) -> str:
+        return f"{self.low:.1%} to {self.high:.1%}"
+
+
 @dataclass(frozen=True)
 class Evaluation(Shown):
     """Scores from 0 to 1. `commonest` is the accuracy of always giving the commonest label of these rows."""
@@ -122,16 +140,23 @@ class Evaluation(Shown):
     """From `evaluate` with no domain named: how many rows were unlike every known domain."""
     found: dict[str, Overlap] = field(default_factory=dict)
     """From `evaluate`: how well `analyze` finds what the rows mark. See `bertcl.metrics.found_scores`."""
+    accuracy_interval: Interval | None = None
+    """At 95%. Unless it is given, it follows from the accuracy and the number of rows."""
+    stale: bool = False
+    """Of a stored score: the domain may have changed since it was measured."""
 
+    def __post_init__(self) -> None:
+        if self.accuracy_interval is None:
+            object.__setattr__(self, "accuracy_interval", Interval.of_share(self.accuracy, self.rows))
 
-class Interval(NamedTuple):
-    low: float
-    high: float
+    @property
+    def summary(self) -> str:
+        return "out of date" if self.stale else f"{self.accuracy:.1%} ({self.accuracy_interval})"
 
 
 @dataclass(frozen=True)
 class Change:
-    """The accuracy on the same rows, before and after."""
+    """The accuracy on the same rows, and what `analyze` finds in their texts, before and after."""
 
     rows: int
     before: float
@@ -140,10 +165,34 @@ class Change:
     """Of `after - before`: paired, at 95%."""
     mended: int
     broke: int
+    found: dict[str, Overlap] = field(default_factory=dict)
+    """How well `analyze` did before."""
+    found_after: dict[str, Overlap] = field(default_factory=dict)
+
+    @property
+    def watched(self) -> list[str]:
+        """The keys of `found` that may not fall: complaints, and the most exact thing that the rows mark."""
+        scored = self.found.keys() & self.found_after.keys()
+        exact = "triplets" if "triplets" in scored else "labelled aspects"
+        return [name for name in ("complaints", exact) if name in scored]
+
+    def falls(self, max_drop: float) -> list[str]:
+        """In words, each score that fell by more than this many points."""
+        falls = []
+        if round(100 * (self.broke - self.mended) / max(1, self.rows), 9) > max_drop:
+            falls.append(f"the accuracy fell from {self.before:.1%} to {self.after:.1%}")
+        for name in self.watched:
+            old, new = self.found[name], self.found_after[name]
+            lost = old.f1 - new.f1 if old.gold else new.found > old.found  # With nothing to find, F1 is always zero.
+            if round(100 * lost, 9) > max_drop * (1 if name == "complaints" else _EXACT_MARGINS):
+                falls.append(
+                    f"the {name} found went from {old.right:,} to {new.right:,} of {new.gold:,}, "
+                    f"with false alarms from {old.found - old.right:,} to {new.found - new.right:,}"
+                )
+        return falls
 
     def passes(self, max_drop: float) -> bool:
-        """Whether accuracy fell by at most this many points."""
-        return round(100 * (self.broke - self.mended) / self.rows, 9) <= max_drop
+        return not self.falls(max_drop)
 
 
 @dataclass(frozen=True)
@@ -200,6 +249,8 @@ class DomainInfo:
     """Whether its polarity has ways of its own, so that later domains leave it as it is."""
     corrected: bool = False
     """Whether its polarity holds corrections, so that later domains leave it as it is."""
+    damaged: bool = False
+    """Whether a file that it answers with cannot be read."""
 
     @property
     def held_as(self) -> list[str]:

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from bertcl.output.results import Change, Evaluation, Interval, Overlap, Shown
+from bertcl.output.results import Change, Evaluation, Interval, Shown
 
 if TYPE_CHECKING:
     from bertcl.data import Example
@@ -32,7 +32,7 @@ class Verdict:
         return self.answer == self.example.label
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Comparison(Change, Shown):
     against: int
     """The revision that answered before."""
@@ -40,8 +40,14 @@ class Comparison(Change, Shown):
     """For the rows that named a domain. Those for which the model chose have an empty name."""
     changed: tuple[tuple[Verdict, Verdict], ...] = field(repr=False)
     """Each row that was mended or broke, before and after."""
-    found: dict[str, Overlap] = field(default_factory=dict)
-    """How well `analyze` did before."""
+
+    def falls(self, max_drop: float) -> list[str]:
+        """Each domain is held to the margin by itself, so that a large one cannot hide the fall of a small one."""
+        return [
+            f"{fall} for {name!r}" if name else fall
+            for name, change in self.domains.items()
+            for fall in change.falls(max_drop)
+        ]
 
     def to_json(self) -> dict[str, Any]:
         """A changed row is given once, with both answers."""

@@ -20,6 +20,7 @@ class RolledBack:
     undone: tuple[RevisionInfo, ...]
     restored: tuple[RevisionInfo, ...]
     """Those that an earlier rollback had undone."""
+    damage: str | None
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class ModelInfo:
     settings: dict[str, Any]
     domains: list[DomainInfo]
     revisions: list[RevisionInfo]
+    damage: str | None
+    """Which file is damaged, which domains that stops, and the way back."""
 
 
 def info(path: FilePath, revision: int | None = None) -> ModelInfo:
@@ -38,7 +41,8 @@ def info(path: FilePath, revision: int | None = None) -> ModelInfo:
     folder = Folder(expanded(path).absolute())
     snapshot = folder.load(revision)
     stamp, domains = snapshot.stamp, list(describe_all(snapshot).values())
-    return ModelInfo(stamp.revision, stamp.settings.model_dump(), domains, folder.history())
+    damage = folder.damage(stamp.revision)
+    return ModelInfo(stamp.revision, stamp.settings.model_dump(), domains, folder.history(), damage)
 
 
 @contextmanager
@@ -87,7 +91,8 @@ def rollback(path: FilePath, to: int | None = None) -> RolledBack:
     folder = Folder(expanded(path))
     folder.pointer()  # Taking the lock would make a folder that is missing.
     with folder.writing():
-        was = folder.pointer().current
-        now, history = folder.rollback(to).stamp.revision, folder.history()
-    undone, restored = (tuple(each for each in history if a < each.number <= b) for a, b in ((now, was), (was, now)))
-    return RolledBack(was, next(each for each in history if each.current), undone, restored)
+        pointer = folder.pointer()
+        now, history = folder.rollback(to).stamp.revision, {each.number: each for each in folder.history()}
+    old, new = set(pointer.lineage(pointer.current)), set(pointer.lineage(now))
+    undone, restored = (tuple(history[number] for number in sorted(numbers)) for numbers in (old - new, new - old))
+    return RolledBack(pointer.current, history[now], undone, restored, folder.damage())

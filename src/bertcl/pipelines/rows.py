@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import Any, TypeAlias, TypeVar
 
 import bertcl
-from bertcl import arguments
+from bertcl import arguments, ready
 from bertcl.data import POLARITIES, InputRow, ReadOptions
 from bertcl.output.results import OnProgress
 
@@ -74,9 +74,10 @@ def file_of(source: Any) -> str | None:
 
 def labels_of(model: "bertcl.Model", domain: str | None) -> list[str]:
     """Those that an answer may have. A model with no shared domain answers as the ready one does."""
-    domains = (
-        [info for info in model.domains.values() if not info.private] if domain is None else [model.domain(domain)]
-    )
+    if domain is None or (domain == ready.DOMAIN and domain not in model.names):
+        domains = [info for info in model.domains.values() if not info.private]
+    else:
+        domains = [model.domain(domain)]
     return list(dict.fromkeys(label for info in domains for label in info.labels)) or list(POLARITIES)
 
 

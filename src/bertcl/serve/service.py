@@ -113,7 +113,8 @@ class Service:
         """Load the encoder and assemble the domains' networks, which their first requests would wait for."""
         names: list[str | None] = [*self.model.names] or [None] * (self.model.settings["start"] == "ready")
         for name in names[:_WARMED_DOMAINS]:
-            self.model.predict([_WARMING_ITEM], name, int8=self._int8)
+            if name is None or not self.model.domain(name).damaged:
+                self.model.predict([_WARMING_ITEM], name, int8=self._int8)
         self._unready = None if names else "The model has no domain yet. Teach it one with `bertcl learn`."
 
     def _complain(self, error: Exception) -> None:

@@ -30,12 +30,12 @@ def model_card(snapshot: Snapshot) -> str:
         f"format {FORMAT}. The folder holds trained weights and hashed word counts, and no training text.",
         *([_FROM_READY] if snapshot.start else []),
         "",
-        "| domain | labels | training rows | held-out rows | held-out accuracy when taught |",
+        "| domain | labels | training rows | held-out rows | held-out accuracy (95% interval) |",
         "|---|---|---:|---:|---:|",
     ]
     for domain in snapshot.domains.values():
         labels = ", ".join(snapshot.memory.tasks[domain.task].labels)
-        held = f"{domain.held_out.rows} | {domain.held_out.accuracy:.1%}" if domain.held_out else "0 | "
+        held = f"{domain.held_out.rows} | {domain.held_out.summary}" if domain.held_out else "0 | "
         lines.append(f"| {escaped(domain.name)} | {escaped(labels)} | {domain.rows} | {held} |")
     lines += [
         "",

@@ -3,7 +3,9 @@
 from collections import Counter
 from typing import get_args
 
-from bertcl.method.memory import Role
+from bertcl.errors import ModelError
+from bertcl.method.memory import TRUNK, Role
+from bertcl.method.part import Part
 from bertcl.output.results import DomainInfo
 from bertcl.store.snapshot import Domain, Snapshot
 
@@ -22,6 +24,18 @@ def owners(snapshot: Snapshot) -> dict[int, str]:
     }
 
 
+def is_damaged(snapshot: Snapshot, domain: Domain) -> bool:
+    """Whether a part that it answers with cannot be read."""
+    memory = snapshot.memory
+    keys = {key for number in snapshot.tasks_of(domain).values() for key in memory.tasks[number].reads()}
+    try:
+        for key in {*keys, f"words/{domain.task}", TRUNK} & memory.parts.keys():
+            _ = memory.parts[key].arrays
+    except ModelError:
+        return True
+    return False
+
+
 def describe(snapshot: Snapshot, domain: Domain, owner_of: dict[int, str]) -> DomainInfo:
     memory = snapshot.memory
     task = memory.tasks[domain.task]
@@ -30,7 +44,8 @@ def describe(snapshot: Snapshot, domain: Domain, owner_of: dict[int, str]) -> Do
         name = owner_of.get(source, REMOVED)
         draws[name] = draws.get(name, 0.0) + coupling
     units: Counter[str] = Counter()
-    for source, mask in memory.unit_masks(task).items():
+    damaged = is_damaged(snapshot, domain)
+    for source, mask in ({} if damaged else memory.unit_masks(task)).items():
         units[owner_of.get(source, REMOVED)] += int(mask.sum())
     keys = {f"{role}/{n}" for n in (*domain.tasks.values(), *domain.former) for role in get_args(Role)}
     keys.update(key for n in domain.tasks.values() if domain.private for key in memory.tasks[n].reads())
@@ -43,10 +58,18 @@ def describe(snapshot: Snapshot, domain: Domain, owner_of: dict[int, str]) -> Do
         extracts=bool(snapshot.start or domain.tasks.keys() & {"terms", "opinions"}),
         categories=memory.tasks[domain.tasks["categories"]].labels if "categories" in domain.tasks else (),
         revision=domain.revision,
-        size=sum(memory.parts[key].size for key in keys if key in memory.parts),
+        size=sum(_size(memory.parts[key]) for key in keys if key in memory.parts),
         draws_on=draws,
         units=dict(+units),
         private=domain.private,
         distinct=task.distinct,
         corrected=task.corrected,
+        damaged=damaged,
     )
+
+
+def _size(part: Part) -> int:
+    try:
+        return part.size
+    except ModelError:
+        return 0

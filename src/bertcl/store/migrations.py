@@ -16,9 +16,20 @@ _TAGS = 3
 
 def migrate(manifest: Json, parts: Parts) -> None:
     """Bring both to the current format, in place."""
+    if manifest.get("format", 1) < 3:
+        _mark_stale_scores(manifest)
     while step := _STEPS.get(version := manifest.get("format", 1)):
         step(manifest, parts)
         manifest["format"] = version + 1
+
+
+def _mark_stale_scores(manifest: Json) -> None:
+    """In formats 1 and 2, a later task moved any domain that was not held from the time when it was scored."""
+    held = {task["id"] for task in manifest["tasks"] if task.get("distinct") or task.get("corrected")}
+    for domain in manifest["domains"]:
+        own = [*domain["tasks"].values()] if "tasks" in domain else [domain["task"], domain["finder"] or 0]
+        if domain["held_out"] and own[0] not in held and max(own) + 1 < manifest["next_task"]:
+            domain["held_out"]["stale"] = True
 
 
 def _from_format_1(manifest: Json, parts: Parts) -> None:
@@ -57,8 +68,8 @@ def _copy(task: Json, manifest: Json, parts: Parts) -> Json:
 
 def _keep_rows(task: Json, parts: Parts, rows: slice) -> None:
     task["labels"], task["offsets"] = task["labels"][rows], task["offsets"][rows]
-    own = parts[key := f"own/{task['id']}"].arrays
-    parts[key] = Part(own | {name: own[name][rows] for name in ("head_weight", "head_bias")})
+    own = parts[key := f"own/{task['id']}"]  # It is read at its first use, so that damage to it stops no other.
+    parts[key] = Part(lambda: own.arrays | {name: own.arrays[name][rows] for name in ("head_weight", "head_bias")})
 
 
 _STEPS: dict[int, Callable[[Json, Parts], None]] = {1: _from_format_1}

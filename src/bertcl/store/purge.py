@@ -22,7 +22,7 @@ def purge(folder: Folder, name: str) -> Purged:
         try:
             snapshot = folder.load(number, reuse=current.memory)
         except ModelError:
-            damaged.append(number)  # It may hold the domain, and cannot be written again without it.
+            damaged.append(number)  # Its manifest may hold the domain, and cannot be written again without it.
             continue
         found += [snapshot.domains[name]] if name in snapshot.domains else []
         if name in snapshot.domains or _subject(snapshot.stamp.change) == name:
@@ -30,7 +30,7 @@ def purge(folder: Folder, name: str) -> Purged:
     if not rewritten and name not in _subjects_on_disk(folder):
         known = ", ".join(map(repr, current.domains)) or "none"
         raise BertclError(f"No kept revision has a domain {name!r}. The model's domains are: {known}.")
-    folder.rewrite(rewritten, pointer.current, drop=damaged)
+    folder.rewrite(rewritten, drop=damaged)
 
     own = {number for domain in found for number in (*domain.tasks.values(), *domain.former)}
     reading = {task.id for task in current.memory.tasks.values() if own & {*task.route, *task.lenders}}

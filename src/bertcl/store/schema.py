@@ -1,6 +1,6 @@
 """What the JSON files of a model folder hold, in the current format. `migrations` brings older ones to it."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -33,6 +33,7 @@ class StoredScore(_Record):
     accuracy: float
     macro_f1: float
     commonest: float
+    stale: bool = False
 
 
 class StoredDomain(_Record):
@@ -78,10 +79,36 @@ class Pointer(_Record):
     """bertcl.json, the one file that a change replaces. It has the checksum of each manifest that is kept."""
 
     format: int = FORMAT
-    """The newest format among the kept revisions."""
+    """That of the bertcl which last changed the folder."""
     current: int
+    parents: dict[int, int] = {}
+    """The revision that each was made from, where that is not the number before it."""
+    used: int = 0
+    """The highest number that was ever given, even if that revision is gone."""
+    identity: str | None = None
+    """It tells this model from any other, through all its changes."""
     revisions: dict[int, Digest]
 
-    def lineage(self, count: int) -> dict[int, str]:
-        """The current revision and those before it. Any after it were rolled back, and go at the next change."""
-        return dict([(n, digest) for n, digest in sorted(self.revisions.items()) if n <= self.current][-count:])
+    @property
+    def highest(self) -> int:
+        return max(self.used, *self.revisions)
+
+    @property
+    def model_id(self) -> str:
+        """A model of format 1 or 2 has no identity, and takes the checksum of its oldest manifest."""
+        return self.identity or self.revisions[min(self.revisions)]
+
+    def lineage(self, number: int) -> list[int]:
+        """A revision and those that led to it, the newest first, as far as they are kept."""
+        numbers = [number]
+        while (last := numbers[-1]) > 0:
+            numbers.append(min(self.parents.get(last, last), last - 1))
+        return [each for each in numbers if each in self.revisions]
+
+    def changed(self, **fields: Any) -> Self:
+        return self.model_copy(update={"format": FORMAT, "used": self.highest, "identity": self.model_id} | fields)
+
+    def extended(self, number: int, digest: str) -> Self:
+        """With a new current revision."""
+        parents = self.parents | ({} if number == self.current + 1 else {number: self.current})
+        return self.changed(current=number, revisions=self.revisions | {number: digest}, parents=parents)

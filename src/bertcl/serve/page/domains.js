@@ -44,7 +44,7 @@ function cells(domain) {
     [el("strong", el("bdi", name)), el("small", notes.filter(Boolean).join(", "))],
     [el("div.chips", labels.map((label) => chip(label))), el("small", skills.filter(Boolean).join(". "))],
     rows.toLocaleString("en"),
-    held_out ? accuracy(held_out) : el("span.quiet", "Not measured"),
+    held_out && !held_out.stale ? accuracy(held_out) : el("span.quiet", held_out ? "Out of date" : "Not measured"),
     sources.length
       ? sources.map(([other, share]) => el("div", el("bdi", other), " ", el("span.quiet", percent(share))))
       : el("span.quiet", "Only itself"),
@@ -52,9 +52,9 @@ function cells(domain) {
   ];
 }
 
-function accuracy({ accuracy, rows, commonest }) {
+function accuracy({ accuracy, accuracy_interval, rows, commonest }) {
   return [
     el("div.gauge", bar(accuracy), el("span", percent(accuracy))),
-    el("small", `On ${count(rows, "row")}. The commonest label: ${percent(commonest)}`),
+    el("small", `Likely ${accuracy_interval.map(percent).join(" to ")}, on ${count(rows, "row")}. The commonest label: ${percent(commonest)}`),
   ];
 }

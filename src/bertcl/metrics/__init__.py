@@ -30,13 +30,16 @@ def overlap(gold: Iterable[Iterable[Hashable]], found: Iterable[Iterable[Hashabl
 
 
 def found_scores(examples: Iterable[Example], analyses: Sequence[Analysis]) -> dict[str, Overlap]:
-    """Scores from end to end, for whichever of these the examples mark. A text with no example holds nothing.
+    """Scores from end to end, for complaints and whichever of the others the examples mark.
+
+    A text with no example holds nothing.
 
     aspects            the places of aspects
     labelled aspects   those with their labels
     opinions           the places of opinions
     triplets           those with their aspects' places and their labels
-    complaints         the sentences in which a negative opinion starts
+    complaints         the sentences in which a negative opinion starts, or if no example marks an opinion's words,
+                       the texts with a negative label
     """
     rows = defaultdict(list)
     for row in examples:
@@ -54,7 +57,14 @@ def found_scores(examples: Iterable[Example], analyses: Sequence[Analysis]) -> d
         for each in analyses
     ]
     marked = [name for name in _views("", [], []) if any(each[name] for each in gold)]
-    return {name: overlap([each[name] for each in gold], [each[name] for each in found]) for name in marked}
+    if "opinions" not in marked:
+        for each, wanted, given in zip(analyses, gold, found, strict=True):
+            wanted["complaints"] = {"negative"} & {label for *_, label in rows[each.text]}
+            given["complaints"] = {"negative"} & {its.label for its in each.opinions or each.aspects}
+    return {
+        name: overlap([each[name] for each in gold], [each[name] for each in found])
+        for name in dict.fromkeys([*marked, "complaints"])
+    }
 
 
 def _views(text: str, aspects: Sequence[Any], opinions: Sequence[Any]) -> dict[str, set[Any]]:
