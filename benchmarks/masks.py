@@ -12,8 +12,8 @@ from pathlib import Path
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from bertcl.backbone import load_backbone
 from bertcl.bench.suite import open_suite
+from bertcl.encoders.backbone import load_backbone
 from bertcl.method.memory import Memory
 from bertcl.settings import preset
 from bertcl.tasks.polarity import POLARITY

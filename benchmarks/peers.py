@@ -9,7 +9,7 @@ import torch
 import transformers
 from peft import LoraConfig, get_peft_model
 
-from bertcl.backbone import load_backbone
+from bertcl.encoders.backbone import load_backbone
 from bertcl.method.network import adapted_layers
 from bertcl.training.precision import for_training
 

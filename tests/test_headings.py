@@ -5,8 +5,8 @@ import json
 import pytest
 
 from bertcl.data import POLARITIES, read
-from bertcl.inference.headings import heed_headings
-from bertcl.inference.opinions import Judged
+from bertcl.runtime.headings import heed_headings
+from bertcl.runtime.opinions import Judged
 
 GOOD = {"negative": 0.1, "neutral": 0.1, "positive": 0.8}
 

@@ -52,7 +52,7 @@ class Settings(BaseModel):
     recipe: Literal["ours", "authors"] = "ours"
     """Whose initial scales, activations, optimiser, head and choice of epoch. docs/method.md compares the two."""
     layout: Literal["cls", "pair", "prompt", "span"] = "pair"
-    """How a row is shown to the encoder and read out. See `bertcl.encoders.tokens`."""
+    """How a row is shown to the encoder and read out. See `bertcl.runtime.tokens`."""
     max_tokens: int = Field(default=128, ge=32)
     adapted_layers: PositiveInt | None = 4
     """How many of the upper layers get adapters. None is all of them."""

@@ -12,14 +12,11 @@ import numpy as np
 
 from bertcl import arguments, ready
 from bertcl import settings as presets
-from bertcl.backbone import choose_device, load_backbone, same_backbone
 from bertcl.config import GUARD_MARGIN, PRUNE_KEEPS
 from bertcl.data import as_examples
+from bertcl.encoders.backbone import choose_device, load_backbone, same_backbone
 from bertcl.errors import BertclError, ModelError, require
 from bertcl.evaluation.gate import Guard, assess
-from bertcl.inference import analysis, polarity
-from bertcl.inference.choice import Choice, choose
-from bertcl.inference.engine import Engine
 from bertcl.output.results import (
     Analysis,
     DomainInfo,
@@ -31,10 +28,14 @@ from bertcl.output.results import (
 )
 from bertcl.output.scores import Assessment
 from bertcl.paths import expanded
+from bertcl.runtime import analysis, prediction
+from bertcl.runtime.choice import Choice, choose
+from bertcl.runtime.engine import Engine
 from bertcl.store import Domain, Folder, Snapshot
 from bertcl.store.describe import describe, describe_all, owners
 from bertcl.store.purge import purge as purge_domain
 from bertcl.tasks import KINDS
+from bertcl.tasks.engine import TorchEngine
 from bertcl.training import checks
 from bertcl.training.domain import Request
 from bertcl.training.privacy import learn_apart
@@ -50,7 +51,7 @@ class Model:
         choose_device(device)
         self._folder, self._snapshot, self._device, self._encoder = folder, snapshot, device, encoder
         self._fixed = False
-        self._loaded: Engine | None = None
+        self._loaded: TorchEngine | None = None
         self._loading, self._switching = threading.Lock(), threading.Lock()
 
     @classmethod
@@ -82,7 +83,7 @@ class Model:
         with folder.writing():
             folder.require_vacant()
             model = cls(folder, folder.commit(empty, "create"), device, None)
-        model._loaded = Engine(model._snapshot, backbone)
+        model._loaded = TorchEngine(model._snapshot, backbone)
         return model
 
     @classmethod
@@ -168,7 +169,7 @@ class Model:
         examples, engine = as_examples(items), self._engine().reporting(arguments.progress(progress))
         texts = [example.text for example in examples]
         choices = _choices(engine, texts, domain)
-        return polarity.predict(engine, examples, choices, int8, arguments.confidence(min_confidence))
+        return prediction.predict(engine, examples, choices, int8, arguments.confidence(min_confidence))
 
     def evaluate(
         self, rows: Any, domain: str | None = None, *, int8: bool = False, against: int | None = None
@@ -198,16 +199,17 @@ class Model:
 
     def embed(self, phrases: Iterable[str]) -> np.ndarray:
         """A vector of length one for each phrase, from the stock encoder. Phrases that mean the same lie close."""
-        return self._engine().embed(arguments.texts(phrases)).numpy()
+        return self._engine().embed(arguments.texts(phrases))
 
     def answer(self, kind: str, inputs: Sequence[Any], domain: str, *, int8: bool = False) -> Sequence[Any]:
         """What the domain's task of one kind gives for each input. This is how a kind of your own answers."""
         engine = self._engine()
-        if kind not in KINDS or not engine.labels(KINDS[kind], found := _find(engine.snapshot, domain)):
+        if kind not in KINDS or not engine.labels(kind, found := _find(engine.snapshot, domain)):
             raise BertclError(
                 f"The domain {domain!r} has no task {kind!r}. Add it to bertcl.tasks.KINDS, and learn it."
             )
-        return engine.answer(KINDS[kind], inputs, found, int8)
+        head = engine.head(engine.task(kind, found).id, int8)
+        return KINDS[kind].decode(inputs, engine.tokenizer, head) if inputs else []
 
     def export(self, domain: str, out: str | os.PathLike[str], *, int8: bool = False) -> None:
         """Write one domain to a new folder as ONNX, with its tokenizer, labels and an example without torch."""
@@ -303,13 +305,13 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {str(self._folder.path)!r}, revision {self.revision}, {len(self._snapshot.domains)} domains>"
 
-    def _engine(self, snapshot: Snapshot | None = None) -> Engine:
+    def _engine(self, snapshot: Snapshot | None = None) -> TorchEngine:
         with self._loading:
             snapshot = snapshot or self._snapshot
             if self._loaded is None or not self._loaded.snapshot.stamp.same_basis(snapshot.stamp):
-                self._loaded = Engine(snapshot, same_backbone(snapshot.stamp, self._encoder, self._device))
+                self._loaded = TorchEngine(snapshot, same_backbone(snapshot.stamp, self._encoder, self._device))
             elif self._loaded.snapshot is not snapshot:
-                self._loaded = Engine(snapshot, self._loaded.backbone)
+                self._loaded = TorchEngine(snapshot, self._loaded.backbone)
             return self._loaded
 
     def _at(self, snapshot: Snapshot) -> "Model":

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from bertcl import Model, ModelError
-from bertcl.backbone import load_backbone
+from bertcl.encoders.backbone import load_backbone
 from bertcl.settings import preset
 from bertcl.store import Folder
 

@@ -7,12 +7,13 @@ from method import reference
 from tiny import QUICK, save_encoder
 
 from bertcl.encoders.base import Site
-from bertcl.encoders.batch import Encoding, chunks, pack
+from bertcl.encoders.batch import pack
 from bertcl.encoders.frozen import FrozenLinear
 from bertcl.encoders.hooked import HookedEncoder
 from bertcl.encoders.int8 import Int8Linear, has_int8
 from bertcl.encoders.packed import PackedEncoder
 from bertcl.method.network import Network, logits_of_each
+from bertcl.runtime.rows import Encoding, chunks
 from bertcl.settings import preset
 
 CPU = torch.device("cpu")

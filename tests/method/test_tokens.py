@@ -3,11 +3,13 @@ import pytest
 import torch
 
 from bertcl import Example
-from bertcl.backbone import load_backbone
-from bertcl.method.words import Vocabularies, count_words
+from bertcl.encoders.backbone import load_backbone
+from bertcl.method.words import count_words
+from bertcl.runtime.terms import spans
+from bertcl.runtime.words import Vocabularies
 from bertcl.settings import preset
 from bertcl.tasks.categories import mentions
-from bertcl.tasks.terms import spans, tag
+from bertcl.tasks.terms import tag
 
 SCREENS = "The screen is great but the other screen is awful"
 

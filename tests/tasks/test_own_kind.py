@@ -7,7 +7,7 @@ import torch
 from tiny import tiny_model, toy_rows
 
 from bertcl import BertclError, Model
-from bertcl.encoders.batch import Encoding
+from bertcl.runtime.rows import Encoding
 from bertcl.tasks import KINDS
 from bertcl.tasks.base import Dataset, Kind
 

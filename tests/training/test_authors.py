@@ -10,7 +10,7 @@ import transformers
 from tiny import save_encoder, scores, tiny_model, toy_rows
 
 from bertcl import BertclError, Model
-from bertcl.backbone import load_backbone
+from bertcl.encoders.backbone import load_backbone
 from bertcl.method.memory import Memory
 from bertcl.method.network import Network
 from bertcl.settings import PRESETS, preset

@@ -8,7 +8,7 @@ import torch
 from tiny import OPINIONS, QUICK, scores, tiny_model, toy_rows
 
 from bertcl import Model
-from bertcl.backbone import load_backbone
+from bertcl.encoders.backbone import load_backbone
 from bertcl.encoders.batch import pack
 from bertcl.method.adapter import CAPSULE, adapters, joined
 from bertcl.method.network import Network

@@ -10,9 +10,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from bertcl.encoders.batch import Batch, Encoding
+from bertcl.encoders.batch import Batch
 from bertcl.encoders.frozen import FrozenLinear
 from bertcl.encoders.int8 import Int8Linear, Ranges, has_int8
+from bertcl.runtime.rows import Encoding
 
 Precision = Literal["float32", "bfloat16", "int8"]
 

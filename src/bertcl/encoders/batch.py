@@ -1,11 +1,13 @@
 """Packing: rows of any length laid end to end in bins of one width, so that almost no token is padding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
+
+from bertcl.runtime.rows import Encoding
 
 # Kernels are generated and cached for each shape, so sizes are rounded up to keep the shapes few.
 _WIDTH_STEP, _FINE_STEP = 16, 4
@@ -13,15 +15,6 @@ _READ_STEP = 8
 _WIDEST_CHOICE = 112
 # Attention in a bin this wide costs as much as all the products of its tokens.
 _ATTENTION_PARITY = 600
-
-
-@dataclass(frozen=True, slots=True)
-class Encoding:
-    """One input of the encoder. Its features are the mean of each of `reads`, or every token if there are none."""
-
-    ids: Sequence[int]
-    second_segment: int
-    reads: tuple[range, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -77,32 +70,6 @@ def send(values: Tensor | np.ndarray, device: torch.device) -> Tensor:
     """Copy from the CPU. On CUDA, a copy from pinned memory does not wait for the work that is queued."""
     tensor = torch.as_tensor(values)
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
-
-
-def alike(rows: Sequence[Encoding]) -> list[list[int]]:
-    """The numbers of the rows, with those that differ only in their reads together."""
-    groups: dict[tuple[int, ...], list[int]] = {}
-    for number, row in enumerate(rows):
-        groups.setdefault((row.second_segment, *row.ids) if row.reads else (number,), []).append(number)
-    return list(groups.values())
-
-
-def merged(rows: Sequence[Encoding], group: Sequence[int]) -> Encoding:
-    """One row with the reads of a group from `alike`, so that one pass answers for all of them."""
-    first = rows[group[0]]
-    return Encoding(first.ids, first.second_segment, tuple(read for number in group for read in rows[number].reads))
-
-
-def chunks(rows: Sequence[Encoding], tokens: int = 1024) -> Iterator[slice]:
-    """Runs of rows that are small enough to stay in the processor's cache, and bound the memory of a long input."""
-    start = size = 0
-    for index, row in enumerate(rows):
-        if size and size + len(row.ids) > tokens:
-            yield slice(start, index)
-            start, size = index, 0
-        size += len(row.ids)
-    if size:
-        yield slice(start, len(rows))
 
 
 def _arrange(lengths: Sequence[int]) -> tuple[int, int, list[tuple[int, int]]]:

@@ -15,9 +15,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from bertcl.encoders.base import Encoder, Site
-from bertcl.encoders.batch import Batch, Encoding, pack
+from bertcl.encoders.batch import Batch, pack
 from bertcl.encoders.frozen import FrozenLinear
 from bertcl.errors import ModelError
+from bertcl.runtime.rows import Encoding
 
 
 @dataclass

@@ -9,8 +9,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from bertcl.encoders.base import Encoder, Site
-from bertcl.encoders.batch import Batch, Encoding, pack
+from bertcl.encoders.batch import Batch, pack
 from bertcl.encoders.frozen import FrozenLinear
+from bertcl.runtime.rows import Encoding
 
 # Where each family keeps its layers, and in a layer: query, key, value, attention output, the two feed-forward
 # products, the two norms, and the activation.

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from bertcl.export.graph import write_graph
-from bertcl.inference.engine import Engine
 from bertcl.output.files import new_folder
 from bertcl.store import Domain
+from bertcl.tasks.engine import TorchEngine
 
 
-def export(engine: Engine, domain: Domain, out: Path, int8: bool) -> None:
+def export(engine: TorchEngine, domain: Domain, out: Path, int8: bool) -> None:
     """`out` must be new or empty. It appears whole or not at all."""
     network, settings = engine.network(domain.task, False), engine.snapshot.stamp.settings
     with new_folder(out) as folder:
@@ -33,7 +33,7 @@ def _example() -> str:
     )
 
 
-def _config(engine: Engine, domain: Domain) -> dict[str, Any]:
+def _config(engine: TorchEngine, domain: Domain) -> dict[str, Any]:
     tokenizer, stamp = engine.tokenizer, engine.snapshot.stamp
     if tokenizer.layout == "prompt":
         opening, closing = tokenizer.ask, [*tokenizer.answer, tokenizer.mask, *tokenizer.stop]

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from bertcl.encoders.base import Site
-from bertcl.encoders.batch import Encoding
 from bertcl.method.network import Network
+from bertcl.runtime.rows import Encoding
 
 
 @torch.no_grad()

@@ -11,9 +11,10 @@ from torch.nn import functional as F
 
 from bertcl.config import Settings
 from bertcl.encoders.base import Encoder, Site
-from bertcl.encoders.batch import Batch, Encoding, chunks
+from bertcl.encoders.batch import Batch
 from bertcl.method.adapter import Weights, adapters
 from bertcl.method.corrections import firing
+from bertcl.runtime.rows import Encoding, chunks
 
 
 class Output(NamedTuple):

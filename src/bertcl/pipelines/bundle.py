@@ -15,7 +15,7 @@ def bundle(path: FilePath | None, out: FilePath, *, revision: int | None = None,
 
     Of its private domains, only those that `private` names are in it.
     """
-    from bertcl.backbone import save_encoder
+    from bertcl.encoders.backbone import save_encoder
     from bertcl.model import Model
     from bertcl.store import Folder
     from bertcl.store.reader import BUNDLED_ENCODER

@@ -11,19 +11,19 @@ from pathlib import Path
 import safetensors.torch
 import torch
 
-from bertcl.backbone import Backbone, load_backbone
 from bertcl.config import Settings
 from bertcl.data import POLARITIES
+from bertcl.encoders import trunk
+from bertcl.encoders.backbone import Backbone, load_backbone
 from bertcl.encoders.base import Encoder
-from bertcl.method import trunk
 from bertcl.method.adapter import Weights
 from bertcl.method.memory import TRUNK, Memory, Task
 from bertcl.method.part import Part
-from bertcl.method.pointers import OUTPUTS
 from bertcl.method.words import count_words
 from bertcl.ready import DOMAIN
 from bertcl.ready.corpus import HEADS, PRIORS, Corpus, Review, load
 from bertcl.ready.splices import spliced
+from bertcl.runtime.opinions import OUTPUTS
 from bertcl.settings import PRESETS
 from bertcl.store import Domain, Folder, Snapshot, Stamp
 from bertcl.training.loop import Learner

@@ -14,10 +14,11 @@ from torch.nn import functional as F
 from bertcl.data import POLARITIES, Example, Table, read
 from bertcl.data.prose import sentences
 from bertcl.data.spans import Span, locate_opinion, locate_term
-from bertcl.encoders.batch import Encoding, send
-from bertcl.method.pointers import OUTPUTS, WIDEST
+from bertcl.encoders.batch import send
+from bertcl.runtime.opinions import ASPECT, OUTPUTS, WIDEST
+from bertcl.runtime.rows import Encoding
 from bertcl.tasks.base import Context, Dataset
-from bertcl.tasks.opinions import ASPECT, OPINIONS, UNKNOWN, Linked
+from bertcl.tasks.opinions import OPINIONS, UNKNOWN, Linked
 from bertcl.tasks.polarity import POLARITY
 
 _MASKED, _SWAPPED, _HIDDEN = 0.05, 0.35, 0.1  # shares of the tokens, and of the aspects twice

@@ -10,11 +10,11 @@ from itertools import pairwise
 import torch
 
 from bertcl.data import POLARITIES
-from bertcl.encoders.batch import Encoding
-from bertcl.encoders.tokens import Tokenizer
-from bertcl.method.pointers import WIDEST
 from bertcl.ready.corpus import Review
-from bertcl.tasks.opinions import NOTHING, UNKNOWN
+from bertcl.runtime.opinions import NOTHING, WIDEST
+from bertcl.runtime.rows import Encoding
+from bertcl.runtime.tokens import Tokenizer
+from bertcl.tasks.opinions import UNKNOWN
 
 _SPLICED, _COMPLAINTS = 0.7, 0.65  # shares of the reviews, and of the sentences that are put into them
 _LONGEST_SENTENCE = 40

@@ -13,11 +13,12 @@ from torch import Tensor
 from bertcl import samples
 from bertcl.config import Settings
 from bertcl.data import Example, Table, read
-from bertcl.encoders.batch import Encoding
-from bertcl.encoders.tokens import Tokenizer
 from bertcl.method.adapter import Weights
 from bertcl.method.memory import Task
 from bertcl.method.network import Network
+from bertcl.runtime.rows import Encoding
+from bertcl.runtime.scores import Scorer
+from bertcl.runtime.tokens import Tokenizer
 
 # In an update, few rows are repeated until they fill this many places of an epoch, and at most this many times.
 _PLACES, _REPEATS = 120, 4
@@ -40,9 +41,13 @@ class Head:
     """With the offsets added. -> [rows, labels], or [tokens, labels] for rows with no reads"""
 
     @classmethod
-    def of(cls, task: Task, network: Network, temperature: float = 1.0) -> Self:
+    def of(cls, task: Task, network: Network) -> Self:
         offsets = torch.tensor(task.offsets)
-        return cls(task.labels, task.offsets, lambda rows: (network.logits(rows) + offsets) / temperature)
+        return cls(task.labels, task.offsets, lambda rows: network.logits(rows) + offsets)
+
+    @property
+    def scorer(self) -> Scorer:
+        return Scorer(self.labels, lambda rows: self.logits(rows).numpy())
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,10 +10,10 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from bertcl.data import Table
-from bertcl.data.record import category_words
 from bertcl.encoders.batch import send
-from bertcl.encoders.tokens import Tokenizer
 from bertcl.metrics import overlap
+from bertcl.runtime.categories import LARGEST_LOGIT, Mention, category_name, find_categories
+from bertcl.runtime.tokens import Tokenizer
 from bertcl.tasks.base import Context, Dataset, Head, Kind, probes, repeats
 
 _MOST_CATEGORIES = 100
@@ -25,11 +25,6 @@ _LONGEST_ROW = 384
 class Categorised(NamedTuple):
     text: str
     categories: set[str]
-
-
-class Mention(NamedTuple):
-    chance: float
-    sentence: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,15 +61,7 @@ class Categories(Kind):
         return replace(dataset, targets=targets, offsets=offsets)
 
     def decode(self, inputs: Sequence[str], tokenizer: Tokenizer, head: Head) -> list[dict[str, Mention]]:
-        """Each category in each text, at the sentence that most probably brings it up."""
-        found = [dict.fromkeys(head.labels, Mention(0.0, "")) for _ in inputs]
-        if pieces := tokenizer.sentences(inputs):
-            rows = [tokenizer.plain(piece.tokens.ids) for piece in pieces]
-            chances = mentions(head.logits(rows), [len(row.ids) for row in rows]).sigmoid().tolist()
-            for piece, its in zip(pieces, chances, strict=True):
-                for name, chance in zip(head.labels, its, strict=True):
-                    found[piece.text][name] = max(found[piece.text][name], Mention(chance, piece.sentence))
-        return found
+        return find_categories(inputs, tokenizer, head.scorer)
 
     def score(self, items: Sequence[Categorised], answers: Sequence[dict[str, Mention]]) -> float:
         """Micro-F1."""
@@ -85,18 +72,6 @@ class Categories(Kind):
 CATEGORIES = Categories()
 
 
-def category_name(name: str) -> str:
-    return category_words(name.casefold()) or ""
-
-
-def matching(known: Sequence[str], asked: str) -> list[str]:
-    """The learned categories that a name stands for: itself, or else all that have its words, as "price" does."""
-    if (name := category_name(asked)) in known:
-        return [name]
-    words = {word.removesuffix("s") for word in name.split()}
-    return [each for each in known if words and words <= {word.removesuffix("s") for word in each.split()}]
-
-
 def mentions(logits: Tensor, lengths: Sequence[int]) -> Tensor:
     """A row's score for a category is a soft maximum over its tokens, since a few words are enough to bring it up.
 
@@ -104,7 +79,9 @@ def mentions(logits: Tensor, lengths: Sequence[int]) -> Tensor:
     """
     counts = torch.tensor(lengths)
     owner, counts = send(torch.repeat_interleave(counts), logits.device), send(counts, logits.device)
-    total = logits.new_zeros(len(counts), logits.shape[1]).index_add(0, owner, logits.clamp(-30, 30).exp())
+    total = logits.new_zeros(len(counts), logits.shape[1]).index_add(
+        0, owner, logits.clamp(-LARGEST_LOGIT, LARGEST_LOGIT).exp()
+    )
     return torch.log(total / counts.unsqueeze(1))
 
 

@@ -4,11 +4,9 @@ One pass reads a whole review. Every short span gets a score as an aspect and as
 the tokens of its aspect, or at [CLS]. The polarity task judges the spans that are found.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -16,32 +14,27 @@ from torch.nn import functional as F
 from bertcl.config import Settings
 from bertcl.data import Table
 from bertcl.data.spans import Span, locate_opinion, locate_term
-from bertcl.encoders.batch import chunks, send
-from bertcl.encoders.tokens import Passage, Tokenizer
+from bertcl.encoders.batch import send
 from bertcl.method.adapter import Weights
-from bertcl.method.pointers import OUTPUTS, WIDEST, pointers, span_scores
+from bertcl.method.pointers import pointers, span_scores
 from bertcl.metrics import overlap
+from bertcl.runtime.opinions import (
+    ASPECT,
+    NOTHING,
+    OPINION,
+    OUTPUTS,
+    WIDEST,
+    Found,
+    Link,
+    TokenLink,
+    find,
+    find_opinions,
+)
+from bertcl.runtime.tokens import Tokenizer
 from bertcl.tasks.base import Context, Dataset, Head, Kind, repeats
 
-ASPECT, OPINION = range(2)
 UNKNOWN = -1.0
-NOTHING = range(1)
-
-# A span is found when it and the spans that overlap it are together this probable. A doubtful aspect counts only if an
-# opinion points at it. An opinion has several aspects when each gets this share of what the likeliest gets.
-_FAINT, _LINKABLE, _SURE_ASPECT, _SURE_OPINION, _COMPLAINT, _ALSO = 0.02, 0.05, 0.5, 0.35, 0.25, 0.6
 _REVIEWS_PER_MISTAKE = 4
-
-Link = tuple[Span, Span | None]
-TokenLink = tuple[range, range]
-
-
-class Found(NamedTuple):
-    """What a review holds. In a file's items, `opinions` is None if the file does not mark them."""
-
-    text: str
-    aspects: list[Span]
-    opinions: list[Link] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,17 +94,7 @@ class Opinions(Kind):
         return _linked([*items] * repeats(4 * len(items)), context.tokenizer, old)
 
     def decode(self, inputs: Sequence[str], tokenizer: Tokenizer, head: Head) -> list[Found]:
-        aspects: list[list[Span]] = [[] for _ in inputs]
-        opinions: list[list[Link]] = [[] for _ in inputs]
-        passages = tokenizer.passages(inputs)
-        for part in chunks(rows := [each.row for each in passages]):
-            for passage, (terms, links) in zip(
-                passages[part], find(passages[part], head.logits(rows[part])), strict=True
-            ):
-                place = passage.place
-                aspects[passage.number] += map(place, terms)
-                opinions[passage.number] += [(place(a), None if b == NOTHING else place(b)) for a, b in links]
-        return list(map(Found, inputs, aspects, opinions))
+        return find_opinions(inputs, tokenizer, head.scorer)
 
     def score(self, items: Sequence[Found], answers: Sequence[Found]) -> float:
         """F1 of opinions with their aspects, where all four ends must be right."""
@@ -129,59 +112,6 @@ class Opinions(Kind):
 OPINIONS = Opinions()
 
 
-def find(
-    passages: Sequence[Passage], logits: Tensor, complains: Callable[[int, range], bool] = lambda *_: False
-) -> list[tuple[list[range], list[TokenLink]]]:
-    """Each passage's aspects and opinions, as tokens of its row. logits: [tokens, outputs]
-
-    Complaints are worded in more ways than praise, and cost more to miss, so a doubtful one counts if it `complains`,
-    which is given the passage's number and the span.
-    """
-    lengths = [len(passage.row.ids) for passage in passages]
-    chances = np.split(span_scores(logits, lengths)[0].sigmoid().numpy(), np.cumsum(lengths)[:-1])
-    opinions = [
-        (number, span)
-        for number, passage in enumerate(passages)
-        for span, chance in _best_spans(passage, chances[number][:, OPINION], _COMPLAINT)
-        if chance >= _SURE_OPINION or complains(number, span)
-    ]
-    pointed: list[dict[range, list[float]]] = [{} for _ in passages]
-    tokens = pointers(logits, lengths, opinions).exp().tolist() if opinions else []
-    for (number, span), its in zip(opinions, tokens, strict=True):
-        pointed[number][span] = its
-    return list(map(_link, passages, chances, pointed))
-
-
-def _link(
-    passage: Passage, chances: np.ndarray, pointed: dict[range, list[float]]
-) -> tuple[list[range], list[TokenLink]]:
-    """`pointed` has each opinion's chance of being about each token. chances: [tokens, 2, widths]"""
-    linkable = dict(_best_spans(passage, chances[:, ASPECT], _LINKABLE))
-    links: list[TokenLink] = []
-    for opinion, tokens in pointed.items():
-        shares = {span: sum(tokens[span.start : span.stop]) for span in linkable}
-        best = max(shares.values(), default=0)
-        about = [span for span in shares if shares[span] >= _ALSO * best] if best > tokens[0] else [NOTHING]
-        links += [(opinion, span) for span in about]
-    aspects = {span for span, chance in linkable.items() if chance >= _SURE_ASPECT} | {about for _, about in links}
-    links.sort(key=lambda link: (link[0].start, link[1].start))
-    return sorted(aspects - {NOTHING}, key=lambda span: span.start), links
-
-
-def _best_spans(passage: Passage, chances: np.ndarray, least: float) -> Iterator[tuple[range, float]]:
-    """Spans of whole words that do not overlap. Doubt about where one ends is no doubt that it is there.
-
-    chances: [tokens, widths]
-    """
-    starts, widths = faint = (chances > _FAINT).nonzero()
-    left = sorted(zip(chances[faint].tolist(), starts.tolist(), (starts + widths + 1).tolist(), strict=True))[::-1]
-    while best := next((range(start, stop) for _, start, stop in left if passage.is_phrase(start, stop)), None):
-        total = sum(chance for chance, start, stop in left if start < best.stop and best.start < stop)
-        left = [(chance, start, stop) for chance, start, stop in left if stop <= best.start or best.stop <= start]
-        if total >= least:
-            yield best, total
-
-
 def _linked(items: Sequence[Found], tokenizer: Tokenizer, old: Head | None) -> Linked:
     """Where a file leaves the opinions unmarked, those of the `old` task stand, and so do its other aspects."""
     passages = tokenizer.passages([item.text for item in items])
@@ -192,7 +122,7 @@ def _linked(items: Sequence[Found], tokenizer: Tokenizer, old: Head | None) -> L
         links.append([(its[:WIDEST], about or NOTHING) for its, about in pairs if its])
         if item.opinions is None and old:
             logits = old.logits([passage.row])
-            wanted, links[-1] = span_scores(logits, [len(logits)])[0].sigmoid(), find([passage], logits)[0][1]
+            wanted, links[-1] = span_scores(logits, [len(logits)])[0].sigmoid(), find(passage, logits.numpy())[1]
             wanted[:, ASPECT] *= bool(item.aspects)
         elif item.opinions is None:
             wanted[:, OPINION] = UNKNOWN

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Self
 
 import torch
@@ -13,9 +12,11 @@ from torch.nn import functional as F
 from bertcl.config import Settings
 from bertcl.data import Example, Table
 from bertcl.data.spans import as_aspect, subject
-from bertcl.encoders.batch import Encoding, alike, merged, send
-from bertcl.encoders.tokens import Tokenizer
+from bertcl.encoders.batch import send
 from bertcl.metrics import score
+from bertcl.runtime.rows import Encoding
+from bertcl.runtime.scores import aspect_scores
+from bertcl.runtime.tokens import Tokenizer
 from bertcl.tasks.augment import contrasts, splices, variations
 from bertcl.tasks.base import Context, Dataset, Head, Kind, probes, repeats
 
@@ -105,11 +106,7 @@ class Polarity(Kind):
 
     def decode(self, inputs: Sequence[Example], tokenizer: Tokenizer, head: Head) -> list[dict[str, float]]:
         """Each label's probability."""
-        rows = tokenizer.rows(inputs)
-        groups = sorted(alike(rows), key=lambda group: len(rows[group[0]].ids))
-        answers = head.logits([merged(rows, group) for group in groups]).double().softmax(1).tolist()
-        chances = dict(zip(chain(*groups), answers, strict=True))
-        return [dict(zip(head.labels, chances[index], strict=True)) for index in range(len(rows))]
+        return aspect_scores(inputs, tokenizer, head.scorer)
 
     def score(self, items: Sequence[Example], answers: Sequence[dict[str, float]]) -> float:
         return score([item.label for item in items], [max(each, key=each.__getitem__) for each in answers]).accuracy

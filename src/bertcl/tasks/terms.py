@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -13,12 +12,10 @@ from torch.nn import functional as F
 from bertcl.data import Table
 from bertcl.data.spans import Span, locate_term
 from bertcl.encoders.batch import send
-from bertcl.encoders.tokens import Tokenizer, Tokens
 from bertcl.metrics import overlap
+from bertcl.runtime.terms import BEGIN, INSIDE, OUTSIDE, TAGS, find_terms
+from bertcl.runtime.tokens import Tokenizer, Tokens
 from bertcl.tasks.base import Context, Dataset, Head, Kind, probes, repeats
-
-TAGS = ("OUTSIDE", "BEGIN", "INSIDE")
-OUTSIDE, BEGIN, INSIDE = range(3)
 
 _CLAUSE = re.compile(r"[^,;:.!?()，；。！？]+")
 _BARE_SHARE = 0.2
@@ -71,14 +68,7 @@ class Terms(Kind):
         return replace(dataset, tags=tags, offsets=torch.tensor(old.offsets))
 
     def decode(self, inputs: Sequence[str], tokenizer: Tokenizer, head: Head) -> list[list[Span]]:
-        """The places of each text's terms. Each sentence is searched by itself."""
-        found: list[list[Span]] = [[] for _ in inputs]
-        if pieces := tokenizer.sentences(inputs):
-            rows = [tokenizer.plain(piece.tokens.ids) for piece in pieces]
-            for piece, tags in zip(pieces, head.logits(rows).softmax(1).split([len(r.ids) for r in rows]), strict=True):
-                places = spans(piece.sentence, piece.tokens, tags[1:-1].numpy())
-                found[piece.text] += [(piece.offset + start, piece.offset + end) for start, end in places]
-        return found
+        return find_terms(inputs, tokenizer, head.scorer)
 
     def score(self, items: Sequence[Marked], answers: Sequence[list[Span]]) -> float:
         """F1, where a span counts only if both of its ends are right."""
@@ -96,23 +86,6 @@ def tag(tokens: Tokens, spans: Sequence[Span]) -> list[int]:
         if covered and not any(tags[covered.start : covered.stop]):
             tags[covered.start : covered.stop] = [BEGIN] + [INSIDE] * (len(covered) - 1)
     return tags
-
-
-def spans(text: str, tokens: Tokens, probabilities: np.ndarray) -> list[Span]:
-    """The terms' places in the text. A word is in or out as a whole. probabilities: [tokens, 3]"""
-    found: list[list[int]] = []
-    is_open = False
-    for word in tokens.words(text):
-        start, end = tokens.starts[word.start], tokens.ends[word.stop - 1]
-        if not text[start:end].strip():
-            continue
-        within = probabilities[word.start : word.stop, OUTSIDE].mean() < 0.5
-        if within and is_open and probabilities[word.start, INSIDE] > probabilities[word.start, BEGIN]:
-            found[-1][1] = end
-        elif within:
-            found.append([end - len(text[start:end].lstrip()), end])
-        is_open = within
-    return [(start, end) for start, end in found if any(character.isalnum() for character in text[start:end])]
 
 
 def _tagged(items: Sequence[Marked], tokenizer: Tokenizer) -> Tagged:

@@ -12,7 +12,6 @@ import torch
 from bertcl.config import Settings
 from bertcl.data import Example, Table, locate
 from bertcl.data.spans import subject
-from bertcl.inference.engine import Engine
 from bertcl.method.memory import Memory
 from bertcl.method.network import Network, logits_of_each
 from bertcl.method.part import Part
@@ -21,6 +20,7 @@ from bertcl.metrics import score
 from bertcl.output.results import Evaluation, Learned, OnProgress
 from bertcl.store import Domain, Snapshot
 from bertcl.tasks import KINDS, POLARITY
+from bertcl.tasks.engine import TorchEngine as Engine
 from bertcl.training.divergence import unshared, warn_of_large_changes, went_wrong
 from bertcl.training.holdout import fit_temperature, hold_out
 from bertcl.training.precision import training_precision

@@ -8,10 +8,11 @@ from torch import Tensor
 
 from bertcl.config import Settings
 from bertcl.encoders.base import Encoder
-from bertcl.encoders.batch import Batch, Encoding, alike, chunks, merged
+from bertcl.encoders.batch import Batch
 from bertcl.errors import DataError
 from bertcl.method.adapter import Weights
 from bertcl.method.network import Network, adapted_layers
+from bertcl.runtime.rows import Encoding, alike, chunks, merged
 from bertcl.tasks.base import Dataset
 from bertcl.training.bert_adam import BertAdam
 from bertcl.training.precision import for_training

@@ -8,10 +8,10 @@ every other change that its training made is dropped.
 from dataclasses import replace
 
 from bertcl.errors import BertclError
-from bertcl.inference.engine import Engine
 from bertcl.method.memory import Memory
 from bertcl.output.results import Learned
 from bertcl.store import Snapshot
+from bertcl.tasks.engine import TorchEngine as Engine
 from bertcl.training.domain import Request, learn_domain
 
 # Private tasks are numbered apart, so that the shared ones have the numbers that they would have had without them.

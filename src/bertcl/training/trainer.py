@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import torch
 
-from bertcl.backbone import Backbone
 from bertcl.config import Settings
+from bertcl.encoders.backbone import Backbone
 from bertcl.method.adapter import Weights
 from bertcl.method.memory import Memory
 from bertcl.method.network import Network, adapted_layers

@@ -9,12 +9,12 @@ from typing import Any
 
 import torch
 
-from bertcl.encoders.batch import Encoding
 from bertcl.method.adapter import Weights
 from bertcl.method.corrections import CORRECTIONS, fitted, supersedes
 from bertcl.method.memory import Memory, Task
 from bertcl.method.network import Network
 from bertcl.method.part import Part
+from bertcl.runtime.rows import Encoding
 from bertcl.tasks.base import Head, Kind, probes
 from bertcl.training.distinct import contradicts
 from bertcl.training.learner import Plan

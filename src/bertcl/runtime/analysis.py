@@ -9,16 +9,18 @@ from bertcl.data import Example
 from bertcl.data.language import identify
 from bertcl.data.prose import sentences
 from bertcl.errors import BertclError
-from bertcl.inference.choice import Choice
-from bertcl.inference.engine import Engine
-from bertcl.inference.headings import heed_headings
-from bertcl.inference.opinions import Judged, judge
-from bertcl.inference.polarity import best_label
-from bertcl.inference.topics import Named, name_topics
 from bertcl.output.results import NOT_MENTIONED, UNREAD, Analysis, Aspect, Opinion
+from bertcl.runtime.categories import find_categories, matching
+from bertcl.runtime.choice import Choice
+from bertcl.runtime.engine import CATEGORIES, OPINIONS, POLARITY, TERMS, Engine
+from bertcl.runtime.headings import heed_headings
+from bertcl.runtime.judging import judge
+from bertcl.runtime.opinions import Judged
+from bertcl.runtime.prediction import best_label
+from bertcl.runtime.scores import Scores, aspect_scores
+from bertcl.runtime.terms import find_terms
+from bertcl.runtime.topics import Named, name_topics
 from bertcl.store import Domain
-from bertcl.tasks import CATEGORIES, OPINIONS, POLARITY, TERMS
-from bertcl.tasks.categories import matching
 
 Read = tuple[list[Aspect], list[Opinion]]
 
@@ -114,29 +116,38 @@ class _Reader:
 
     def _terms(self) -> Iterator[list[Aspect]]:
         """Each term is judged in its own sentence."""
-        places, examples = self.engine.answer(TERMS, self.texts, self.domain, self.int8), []
+        places = find_terms(self.texts, self.engine.tokenizer, self.engine.scorer(TERMS, self.domain, self.int8))
+        examples = []
         for text, its in zip(self.texts, places, strict=True):
             bounds = sentences(text)
             for start, end in its:
                 first, last = bounds[bisect_right(bounds, (start, len(text))) - 1]
                 examples.append(Example(text[first:last], text[start:end], start=start - first, end=end - first))
-        judged = iter(self.engine.answer(POLARITY, examples, self.domain, self.int8))
+        judged = self._scores(examples)
         for text, its in zip(self.texts, places, strict=True):
             yield [Aspect(text[a:b], a, b, best_label(scores := next(judged), self.least), scores) for a, b in its]
 
     def _categories(self, matches: dict[str, list[str]]) -> Iterator[dict[str, Aspect]]:
         """Each name is judged in the sentence that most probably brings up one of its learned categories."""
-        found = (
-            self.engine.answer(CATEGORIES, self.texts, self.domain, self.int8) if matches else [{}] * len(self.texts)
+        if not matches:
+            yield from ({} for _ in self.texts)
+            return
+        found = find_categories(
+            self.texts, self.engine.tokenizer, self.engine.scorer(CATEGORIES, self.domain, self.int8)
         )
         best = [{name: max((each[one], one) for one in its) for name, its in matches.items()} for each in found]
         asked = [Example(at.sentence, one, category=one) for its in best for at, one in its.values() if at.sentence]
-        judged = iter(self.engine.answer(POLARITY, asked, self.domain, self.int8))
+        judged = self._scores(asked)
         for its in best:
             yield {
                 name: self._mention(name, at.chance, next(judged) if at.sentence else {})
                 for name, (at, _) in its.items()
             }
+
+    def _scores(self, examples: Sequence[Example]) -> Iterator[Scores]:
+        return iter(
+            aspect_scores(examples, self.engine.tokenizer, self.engine.scorer(POLARITY, self.domain, self.int8))
+        )
 
     def _topic(self, name: str, mentioned: float, opinions: Sequence[Opinion]) -> Aspect:
         its = [opinion.scores for opinion in opinions if opinion.topic == name] or [each.scores for each in opinions]

@@ -12,17 +12,15 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tokenizers import Tokenizer as Backend
 
-from bertcl.config import Settings
-from bertcl.data import Example, locate
+from bertcl.data.example import Example
 from bertcl.data.language import MULTILINGUAL_VOCABULARY
 from bertcl.data.prose import CJK, UNSPACED, is_one_line, respell, restore, sentences, windows
-from bertcl.data.spans import Span, subject
-from bertcl.encoders.batch import Encoding
-from bertcl.errors import ModelError
+from bertcl.data.spans import Span, locate, subject
+from bertcl.runtime.rows import Encoding
 
 _WORD = re.compile(rf"[^\W\d_{CJK}]+|[^\W\d_]")
 _WITHIN_WORD = re.compile(rf"(?!(?<=[a-z]{{2}})[a-z][A-Z])[^\W_{UNSPACED}]{{2}}")  # "awesomeBest" is two words.
@@ -88,22 +86,27 @@ class Passage:
         return any(map(str.isalnum, words)) and is_one_line(words)
 
 
+class Frame(NamedTuple):
+    """The ids of an encoder's special tokens, how many separate a pair, and how long a row can be."""
+
+    cls: int
+    sep: int
+    mask: int
+    unknown: int | None
+    separators: int
+    positions: int
+
+
 class Tokenizer:
-    def __init__(self, stock: Any, settings: Settings, positions: int) -> None:
-        self.backend = Backend.from_str(stock.backend_tokenizer.to_str())
-        self.backend.no_padding()
-        self.backend.no_truncation()
-        self.backend.encode_special_tokens = True  # A review that says "[SEP]" is still only text.
-        self.layout, self.max_tokens = settings.layout, min(settings.max_tokens, positions)
-        self.positions = positions
-        self.cls, self.sep, self.unknown = stock.cls_token_id, stock.sep_token_id, stock.unk_token_id
-        if None in (self.cls, self.sep) or (self.layout == "prompt" and stock.mask_token_id is None):
-            raise ModelError(
-                f"The tokenizer of {settings.encoder!r} lacks a CLS, SEP or MASK token. Choose another encoder."
-            )
-        self.divider = [self.sep] * max(1, stock.num_special_tokens_to_add(pair=True) - 2)
+    def __init__(self, backend: Backend, frame: Frame, layout: str, max_tokens: int) -> None:
+        backend.no_padding()
+        backend.no_truncation()
+        backend.encode_special_tokens = True  # A review that says "[SEP]" is still only text.
+        self.backend, self.frame, self.layout = backend, frame, layout
+        self.cls, self.sep, self.mask, self.unknown, separators, self.positions = frame
+        self.max_tokens, self.divider = min(max_tokens, self.positions), [self.sep] * separators
+        self.vocabulary = backend.get_vocab_size(with_added_tokens=False)
         self.ask, self.answer, self.stop = (words.ids for words in self.split([" The", " is", "."]))
-        self.mask = stock.mask_token_id
 
     def split(self, texts: Sequence[str]) -> list[Tokens]:
         """Tokenise each distinct text once, in its ordinary spelling. Offsets count the text as it was given."""
@@ -154,7 +157,7 @@ class Tokenizer:
 
     def unreadable(self, texts: Sequence[str]) -> bool:
         """Whether many of the words are unknown to a one-language vocabulary, or fall apart into crumbs."""
-        if self.backend.get_vocab_size() > MULTILINGUAL_VOCABULARY:
+        if self.vocabulary > MULTILINGUAL_VOCABULARY:
             return False
         texts = [text[:500] for text in texts[:64]]
         lost = []

@@ -13,7 +13,8 @@ from torch import Tensor
 
 from bertcl.encoders.base import Encoder
 from bertcl.encoders.frozen import FrozenLinear
-from bertcl.method.adapter import Weights
+
+Weights = dict[str, Tensor]
 
 
 class _LowRank(FrozenLinear):

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bertcl.data import Example, locate
 from bertcl.data.spans import is_named, subject
-from bertcl.inference.choice import Choice
-from bertcl.inference.engine import Engine
-from bertcl.inference.headings import heeded
 from bertcl.output.results import ASPECT_NOT_IN_TEXT, OFFSETS_MISS, TEXT_CUT, UNSURE, Prediction
+from bertcl.runtime.categories import category_name
+from bertcl.runtime.choice import Choice
+from bertcl.runtime.engine import CATEGORIES, OPINIONS, POLARITY, Engine, calibrate
+from bertcl.runtime.headings import heeded
+from bertcl.runtime.scores import aspect_scores, probabilities
 from bertcl.store import Domain
-from bertcl.tasks import CATEGORIES, OPINIONS, POLARITY
-from bertcl.tasks.categories import category_name
 
 _FILL_A_PASS = 16
 
@@ -51,11 +51,12 @@ def _answers(
     pairs = [(name, index) for name in few for index in asked[name]] if len(few) > 1 else []
     tasks = [engine.tasks[engine.domain(name).task] for name, _ in pairs]
     encoded = engine.tokenizer.rows([rows[index] for _, index in pairs])
-    for pair, task, logits in zip(pairs, tasks, engine.mixed([each.id for each in tasks], encoded, int8), strict=True):
-        yield pair, dict(zip(task.labels, logits.double().softmax(0).tolist(), strict=True))
+    for pair, task, logits in zip(pairs, tasks, engine.mixed(tasks, encoded, int8), strict=True):
+        yield pair, probabilities(task.labels, calibrate(task, logits))[0]
     for name, indices in asked.items():
         if not (pairs and name in few):
-            answers = engine.answer(POLARITY, [rows[index] for index in indices], engine.domain(name), int8)
+            scorer = engine.scorer(POLARITY, engine.domain(name), int8)
+            answers = aspect_scores([rows[index] for index in indices], engine.tokenizer, scorer)
             yield from zip(((name, index) for index in indices), answers, strict=True)
 
 

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
-from torch.nn import functional as F
+import numpy as np
 
-from bertcl.inference.engine import Engine
 from bertcl.output.results import Opinion
+from bertcl.runtime.engine import Engine
+from bertcl.runtime.scores import normalized, sigmoid
 
 _FRAMES = ("{}", "good {}", "bad {}", "{} was great", "{} was poor")
 _VAGUE = ("product", "thing", "it", "quality", "experience", "this")
@@ -29,19 +28,19 @@ def name_topics(engine: Engine, opinions: Sequence[Sequence[Opinion]], names: Se
     phrases = [each.aspect or each.opinion for each in flat] + [
         f"{each.aspect or ''} {each.opinion}".strip() for each in flat
     ]
-    alone, whole = (engine.embed(phrases) @ meanings.T).tensor_split(2)
-    chances = ((alone.maximum(whole - _HANDICAP) - _EVEN) / _STEP).sigmoid()
-    chances = chances * F.one_hot(chances.argmax(1), len(names))  # An opinion has one topic.
+    alone, whole = np.split(np.einsum("ph,nh->pn", engine.embed(phrases), meanings), 2)
+    chances = sigmoid((np.maximum(alone, whole - _HANDICAP) - _EVEN) / _STEP)
+    chances = chances * np.eye(len(names))[chances.argmax(1)]  # An opinion has one topic.
     named = []
-    for its in chances.split([len(each) for each in opinions]):
+    for its in np.split(chances, np.cumsum([len(each) for each in opinions]))[:-1]:
         topics = [names[int(row.argmax())] if row.max() >= 0.5 else None for row in its]
-        mentioned = torch.cat([its, its.new_zeros(1, len(names))]).amax(0).tolist()
+        mentioned = its.max(0, initial=0).tolist()
         named.append(Named(topics, dict(zip(names, mentioned, strict=True))))
     return named
 
 
-def _meanings(engine: Engine, names: Sequence[str]) -> Tensor:
+def _meanings(engine: Engine, names: Sequence[str]) -> np.ndarray:
     """Each name as reviews would use it, less what any word would share with it there. -> [names, hidden]"""
     framed = engine.embed([frame.format(name) for name in (*names, *_VAGUE) for frame in _FRAMES])
-    vectors = framed.unflatten(0, (-1, len(_FRAMES))).mean(1)
-    return F.normalize(vectors[: len(names)] - 0.9 * vectors[len(names) :].mean(0))
+    vectors = framed.reshape(-1, len(_FRAMES), framed.shape[1]).mean(1)
+    return normalized(vectors[: len(names)] - 0.9 * vectors[len(names) :].mean(0))

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from bertcl.data import Example, locate
+from bertcl.data.example import Example
 from bertcl.data.parts import headed
 from bertcl.data.prose import sentences
-from bertcl.data.spans import Span
-from bertcl.inference.opinions import Judged
+from bertcl.data.spans import Span, locate
+from bertcl.runtime.opinions import Judged
 
 _DENIAL = re.compile(
     r"\b(none|nothing(?=\W*$| (to|much|really|at|that|in|so|i|comes|bad|major)\b)|"

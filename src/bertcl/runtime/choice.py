@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import torch
+import numpy as np
 
-from bertcl.inference.engine import Engine
 from bertcl.output.results import UNFAMILIAR
+from bertcl.runtime.engine import Engine
+from bertcl.runtime.scores import softmax
 from bertcl.store import Domain
 
 # Naive Bayes counts related words as separate evidence, and is too sure of itself by about this factor.
@@ -30,16 +31,16 @@ def choose(engine: Engine, texts: Sequence[str], among: Sequence[Domain]) -> lis
     if len(among) == 1 and not (task.route or task.lenders):  # The ready model is meant for unfamiliar products.
         return [Choice({among[0].name: 1.0})] * len(texts)
     names = {domain.name for domain in among}
-    barred = torch.tensor([0.0 if domain.name in names else -torch.inf for domain in engine.domains])
+    barred = np.array([0.0 if domain.name in names else -np.inf for domain in engine.domains])
     choices = []
     for tokens in engine.tokenizer.split(texts):
-        chances = (engine.vocabularies.log_likelihoods(tokens.ids) / _OVERCONFIDENCE + barred).softmax(0)
-        top = chances.topk(min(_MOST_BLENDED, len(among)))
-        ranked = [engine.domains[index] for index in top.indices.tolist()]
+        chances = softmax(engine.vocabularies.log_likelihoods(tokens.ids) / _OVERCONFIDENCE + barred)
+        top = np.argsort(-chances, kind="stable")[: min(_MOST_BLENDED, len(among))]
+        ranked = [engine.domains[index] for index in top]
         shares = {
             domain.name: share
-            for domain, share in zip(ranked, top.values.tolist(), strict=True)
-            if domain is ranked[0] or (share >= _LEAST_SHARE * top.values.sum() and domain.family == ranked[0].family)
+            for domain, share in zip(ranked, chances[top].tolist(), strict=True)
+            if domain is ranked[0] or (share >= _LEAST_SHARE * chances[top].sum() and domain.family == ranked[0].family)
         }
         total = sum(shares.values())
         flags = (UNFAMILIAR,) if engine.vocabularies.unfamiliar(tokens.ids) else ()

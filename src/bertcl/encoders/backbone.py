@@ -7,20 +7,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import tokenizers
 import torch
 
 from bertcl.config import Settings
 from bertcl.encoders.base import Encoder
 from bertcl.encoders.hooked import HookedEncoder
 from bertcl.encoders.packed import PackedEncoder
-from bertcl.encoders.tokens import Tokenizer
+from bertcl.encoders.trunk import folded
 from bertcl.errors import BertclError, BertclWarning, ModelError
-from bertcl.method.part import Part
-from bertcl.method.trunk import folded
 from bertcl.paths import expanded
+from bertcl.runtime.tokens import Frame, Tokenizer
 from bertcl.store import Stamp
+
+if TYPE_CHECKING:
+    from bertcl.method.part import Part
 
 _ELSEWHERE = "give a folder that holds it: with --encoder for a new model, or in BERTCL_ENCODER for a saved one."
 # Never change this: saved models hold a digest of its tokens. A digest of the tokenizer's settings would instead
@@ -39,9 +42,9 @@ class Backbone:
     tokenizer_fingerprint: str
     stock: Encoder
     """The encoder without the trunk. Its vectors say what a phrase means, where the trunk's say how it is meant."""
-    trunk: Part | None = None
+    trunk: "Part | None" = None
 
-    def with_trunk(self, trunk: Part | None) -> "Backbone":
+    def with_trunk(self, trunk: "Part | None") -> "Backbone":
         if trunk is self.trunk:
             return self
         return replace(self, encoder=folded(self.stock, trunk.tensors) if trunk else self.stock, trunk=trunk)
@@ -82,7 +85,7 @@ def load_backbone(settings: Settings, revision: str | None = None, device: str |
     prints = _fingerprint(model, pooler, tokenizer), probed
     encoder = (PackedEncoder if PackedEncoder.fits(model.config) else HookedEncoder)(model.to(target))
     encoder.pooler = pooler
-    return Backbone(encoder, Tokenizer(tokenizer, settings, encoder.max_tokens), revision, *prints, encoder)
+    return Backbone(encoder, _tokenizer(tokenizer, settings, encoder.max_tokens), revision, *prints, encoder)
 
 
 def same_backbone(stamp: Stamp, elsewhere: str | None, device: str | None) -> Backbone:
@@ -112,6 +115,17 @@ def save_encoder(name: str, revision: str | None, folder: Path) -> None:
         tokenizer.save_pretrained(folder)
     for file in folder.iterdir():  # safetensors writes for the owner alone, and a server may run as another user.
         file.chmod((folder / "config.json").stat().st_mode)
+
+
+def _tokenizer(stock: Any, settings: Settings, positions: int) -> Tokenizer:
+    cls, sep, mask = stock.cls_token_id, stock.sep_token_id, stock.mask_token_id
+    if None in (cls, sep) or (settings.layout == "prompt" and mask is None):
+        raise ModelError(
+            f"The tokenizer of {settings.encoder!r} lacks a CLS, SEP or MASK token. Choose another encoder."
+        )
+    frame = Frame(cls, sep, mask, stock.unk_token_id, max(1, stock.num_special_tokens_to_add(pair=True) - 2), positions)
+    backend = tokenizers.Tokenizer.from_str(stock.backend_tokenizer.to_str())
+    return Tokenizer(backend, frame, settings.layout, settings.max_tokens)
 
 
 def _fetch(name: str, revision: str | None) -> tuple[Any, torch.nn.Linear | None, Any, str | None]:

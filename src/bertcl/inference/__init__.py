@@ -1,1 +1,0 @@
-"""Answering with one revision of a model."""
