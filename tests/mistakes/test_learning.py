@@ -54,24 +54,43 @@ def test_training_that_diverges_moves_no_other_domain(model_copy, rate):
     assert before.tasks.items() < Folder(model_copy).load().memory.tasks.items()
 
 
-def test_training_that_learns_nothing_says_so(model_copy):
-    rows = [replace(row, text="the lens", aspect="lens") for row in toy_rows()]
-    with pytest.warns(BertclWarning, match="learned nothing"):
-        Model.open(model_copy).learn("same", rows, **BRIEF)
+def test_training_that_learns_nothing_says_so_and_moves_no_other_domain(model_copy):
+    model, rows = Model.open(model_copy), [replace(row, text="the lens", aspect="lens") for row in toy_rows()]
+    answers = [scores(model, name) for name in ("cameras", "hotels")]
+    with pytest.warns(BertclWarning, match="learned nothing.*gets 50% of its own rows right"):
+        model.learn("same", rows, **BRIEF)
+    assert [scores(model, name) for name in ("cameras", "hotels")] == answers
 
 
-def test_an_update_that_diverges_says_so(model_copy):
+def test_an_update_that_diverges_says_so_and_its_remedy_works(model_copy):
+    model, rows = Model.open(model_copy), toy_rows()
+    answers, accuracy = scores(model, "cameras"), model.evaluate(rows, "cameras").accuracy
     with pytest.warns(BertclWarning, match="diverged.*rollback"):
-        Model.open(model_copy).learn("cameras", toy_rows(), update=True, learning_rate=20, **BRIEF)
+        model.learn("cameras", rows, update=True, learning_rate=20, **BRIEF)
+    assert model.evaluate(rows, "cameras").accuracy < accuracy - 0.15
+    model.rollback()
+    assert scores(model, "cameras") == answers
 
 
-def test_sound_training_is_not_doubted_but_a_large_change_in_others_is(model_copy, monkeypatch):
-    model, rows = Model.open(model_copy), toy_rows("phones", labels=tuple(OPINIONS))
+def test_sound_training_is_not_doubted(model_copy):
+    model = Model.open(model_copy)
     with warnings.catch_warnings(action="error", category=BertclWarning):
-        assert model.learn("phones", toy_rows("phones"), extract=False, epochs=4).like
-    monkeypatch.setattr("bertcl.training.domain._changed_answers", lambda *_: {"cameras": 0.1, "hotels": 0.4})
-    with pytest.warns(BertclWarning, match=r"changed: 40% of those of 'hotels'\..*rollback"):
-        model.learn("more", rows, **BRIEF)
+        model.learn("phones", toy_rows("phones"), extract=False, epochs=4)
+    assert model.evaluate(toy_rows("phones", seed=1), "phones").accuracy > 0.9
+
+
+def test_the_change_in_other_domains_that_is_reported_is_the_one_in_their_answers(model_copy, monkeypatch):
+    model, rows = Model.open(model_copy), toy_rows("phones", labels=tuple(OPINIONS))
+    rows = [replace(row, label="negative") if row.label == "neutral" else row for row in rows]
+    monkeypatch.setattr("bertcl.training.domain._COMPARED_ROWS", len(rows))
+    monkeypatch.setattr("bertcl.training.divergence._LARGE_CHANGE", 0.05)  # A tiny model's domains move little.
+    before = {name: model.predict(rows, name) for name in model.domains}
+    with pytest.warns(BertclWarning, match="other domains changed.*rollback") as said:
+        changed = model.learn("phones", rows, extract=False, epochs=8).changed
+    for name, answers in before.items():
+        moved = [old.label != new.label for old, new in zip(answers, model.predict(rows, name), strict=True)]
+        assert changed[name] == pytest.approx(sum(moved) / len(rows), abs=0.025)
+        assert (f"{changed[name]:.0%} of those of {name!r}" in str(said[-1].message)) == (changed[name] > 0.05)
 
 
 def sheet_of(path, domains, columns=DOUBT_COLUMNS):
