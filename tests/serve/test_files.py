@@ -62,6 +62,12 @@ def test_an_error_names_the_users_file_and_its_columns_and_an_option_mends_it(cl
     assert upload(client, content, text=["b", "c"])["rows"][0]["text"] == "good\nlens"
 
 
+def test_a_long_heading_can_be_chosen_and_a_bad_option_is_not_blamed_on_json(client):
+    question = "How was your stay " * 20 + "today?"
+    assert upload(client, f"id,{question}\n1,good\n", text=question, header=True)["rows"][0]["text"] == "good"
+    assert "JSON" not in upload(client, "text\ngood\n", header="perhaps")["detail"]
+
+
 def test_limits_on_rows_and_on_one_text(start, model):
     client = start(model, limits=Limits(file_rows=2, body_bytes=100))
     assert "more than 2 rows" in upload(client, "text,aspect\na,a\nb,b\nc,c\n")["detail"]

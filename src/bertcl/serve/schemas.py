@@ -11,6 +11,7 @@ from bertcl.serve.limits import Limits
 # A constraint also makes pydantic refuse half of a Unicode character, which JSON can spell but UTF-8 cannot.
 Text = Annotated[str, Field(min_length=0)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
+Column = Annotated[str, Field(min_length=1)]  # A survey's heading is its whole question.
 Kind = Literal["aspects", "reviews"]
 
 
@@ -83,8 +84,8 @@ class FileOptions(BaseModel):
 
     name: Name = Field("The file", description="Its name, for messages.")
     kind: Kind | None = Field(None, description="By default `aspects` if the file marks any, or else `reviews`.")
-    text: list[Name] = Field([], description="Repeat it for a review that is in several columns.")
-    aspect: Name | None = None
+    text: list[Column] = Field([], description="Repeat it for a review that is in several columns.")
+    aspect: Column | None = None
     header: bool | None = None
     delimiter: Name | None = None
     sheet: Name | None = None
@@ -97,11 +98,11 @@ class ReportOptions(FileOptions):
     form: Literal["csv", "tsv", "xlsx", "json", "jsonl", "parquet", "findings", "summary"] = Field(
         "csv", description="A table of the answers, or for whole reviews the findings as a page or as JSON."
     )
-    by: list[Name] = []
-    date: Name | None = None
+    by: list[Column] = []
+    date: Column | None = None
     date_order: DateOrder | None = None
-    as_of: Name | None = Field(None, description="The day, or the column, that '2 days ago' counts back from.")
-    stars: Name | None = None
+    as_of: Column | None = Field(None, description="The day, or the column, that '2 days ago' counts back from.")
+    stars: Column | None = None
     keep_personal: bool = Field(False, description="Do not mask e-mail addresses and phone, card or account numbers.")
     quotes: bool = Field(True, description="Without them, the findings have figures alone.")
 
