@@ -1,12 +1,14 @@
 import json
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from suggester import REVIEWS, Suggester, label_truly, true_marks
+from tiny import OPINIONS
 
-from bertcl import BertclError, DataError, Model, read
+from bertcl import BertclError, DataError, GuardError, Model, read
 from bertcl.pipelines.labelling import Labelling, Mark
 from bertcl.pipelines.labelling.decisions import Decision
 from bertcl.pipelines.labelling.score import score
@@ -55,7 +57,89 @@ def test_a_restart_keeps_every_decision_and_their_order(begin):
         assert (again.offer().text, list(again.offer().marks)) == (offer.text, true_marks(offer.text))
     with pytest.raises(DataError, match="no decision"):
         again.undo()
-    assert [path.read_text() for path in again.folder.glob("*.jsonl")] == [""] * 3
+    assert [(again.folder / f"{pile}.jsonl").read_text() for pile in ("train", "test", "skipped")] == [""] * 3
+
+
+def test_undoing_loses_no_work_even_through_a_restart(begin):
+    first, decided = begin(), []
+    for marks in [Mark(0, 3, "neutral")], [], [Mark(0, 3, "negative", 4, 7)]:
+        first.decide(text := first.offer().text, marks)
+        decided.append((text, marks))
+    for _ in decided:
+        first.undo()
+    first.close()
+
+    again = begin()
+    for text, marks in decided:
+        offer = again.offer()
+        assert (offer.text, list(offer.marks)) == (text, marks)
+        again.decide(text, offer.marks)
+    assert (again.status().train, (again.folder / "undone.jsonl").read_text()) == (3, "")
+
+
+def test_a_kill_in_the_middle_of_an_undo_keeps_the_marks(begin):
+    first = begin()
+    (offer,) = label_truly(first, 1)
+    before = (first.folder / "train.jsonl").read_bytes()
+    first.undo()
+    first.close()
+    (first.folder / "train.jsonl").write_bytes(before)
+    assert (again := begin()).status().train == 0 and list(again.offer().marks) == true_marks(offer.text)
+
+
+def test_each_window_has_its_own_review_and_its_own_undo(begin):
+    labelling = begin()
+    mine, theirs = labelling.offer("a").text, labelling.offer("b").text
+    labelling.decide(mine, [], "a")
+    labelling.decide(theirs, [], "b")
+    labelling.undo("a")
+    assert labelling.offer("a").text == mine != labelling.offer("b").text
+    with pytest.raises(DataError, match="no decision of this window"):
+        labelling.undo("a")
+    assert theirs in (labelling.folder / "train.jsonl").read_text()
+
+
+def test_the_score_is_back_after_a_restart_at_the_end_of_the_file(begin, until):
+    label_truly(first := begin(), len(REVIEWS))
+    score = first.status().score
+    first.close()
+    assert (again := begin()).offer() is None
+    assert until(lambda: again.status().score == score) and score.reviews > 1
+
+
+@pytest.mark.parametrize("text", REVIEWS[:10])  # Some of these would be test reviews.
+def test_one_review_is_enough_to_learn(begin, text):
+    label_truly(labelling := begin([text]), 1)
+    assert labelling.learn().result().reviews == 1
+
+
+def test_nothing_is_learned_twice_unless_it_was_rolled_back(begin):
+    label_truly(labelling := begin(), 2)
+    done = labelling.learn().result()
+    assert not labelling.status().can_learn
+    assert labelling.learn().result() == done and len(labelling.model.lessons) == 1
+    labelling.model.domains = {}
+    assert labelling.status().can_learn
+
+
+def test_a_round_that_loses_on_the_test_reviews_saves_nothing(begin):
+    labelling = begin(model=Suggester(**{word: label for label, words in OPINIONS.items() for word in words}))
+    while offer := labelling.offer():
+        labelling.decide(
+            offer.text, [each if offer.is_test else replace(each, label="positive") for each in offer.marks]
+        )
+    with pytest.raises(GuardError):
+        labelling.learn().result()
+    status = labelling.status()
+    assert (labelling.model.lessons, status.rounds, status.can_learn) == ([], (), False)
+    assert "complaints found went from" in status.failure
+
+
+def test_words_cannot_have_two_labels(begin):
+    labelling = begin(["not good"])
+    for other in Mark(0, 8, "positive"), Mark(4, 8, "positive"):
+        with pytest.raises(DataError, match="two labels"):
+            labelling.decide("not good", [Mark(0, 8, "negative"), other])
 
 
 def test_every_fifth_review_is_for_testing_and_is_never_learned(begin):
@@ -63,7 +147,7 @@ def test_every_fifth_review_is_for_testing_and_is_never_learned(begin):
     offers = label_truly(labelling, 15)
     assert [offer.is_test for offer in offers] == [False, False, False, False, True] * 3
     labelling.learn().result()
-    labelling.learn().result()
+    labelling.learn(epochs=2).result()
     first, second = labelling.model.lessons
     assert {row.text for row in first.rows} == {offer.text for offer in offers if not offer.is_test}
     assert (first.update, second.update) == (False, True)
@@ -170,6 +254,6 @@ def test_a_real_model_learns_the_decisions(begin, model_copy):
     labelling = begin([*REVIEWS, "we came on monday"], Model.open(model_copy))
     labelling.decide("we came on monday", [])
     label_truly(labelling, 30)
-    done = labelling.learn(epochs=15).result()
+    done = labelling.learn(epochs=15, max_drop=100).result()
     assert done.after.f1 > done.before.f1
     assert Model.open(model_copy).domain("inns").revision == done.revision

@@ -58,6 +58,11 @@ def word(page, text):
     return page.locator("#review").get_by_text(text, exact=True)
 
 
+def seen(page, number):
+    expect(page.locator("#caption")).to_contain_text(f"Review {number}")
+    expect(page.locator("#accept")).to_have_attribute("aria-disabled", "false")
+
+
 def ended(page):
     expect(page.locator("#caption")).to_contain_text("last review")
 
@@ -83,8 +88,21 @@ def test_suggestions_are_marked_after_emoji_and_markup_stays_text(page):
             [*SUGGESTED, ("", "never again", "negative")],
         ),
         ("n", [("", None, "no opinion")]),
+        ("x x u u r Enter", SUGGESTED[1:]),
+        ("ArrowRight 3 Enter", [("room", "great", "negative"), SUGGESTED[1]]),
     ],
-    ids=["accept", "relabel", "reject", "undo edits", "no thing", "other words", "add", "nothing here"],
+    ids=[
+        "accept",
+        "relabel",
+        "reject",
+        "undo edits",
+        "no thing",
+        "other words",
+        "add",
+        "nothing here",
+        "redo",
+        "one label",
+    ],
 )
 def test_each_action_by_keyboard(page, saved, keys, expected):
     press(page, keys)
@@ -117,9 +135,44 @@ def test_each_action_by_mouse(page, saved):
     ended(page)
     assert saved() == [("", None, "no opinion")]
     click("Undo")
+    expect(page.locator("#opinions .words > bdi")).to_have_text([opinion for _, opinion, _ in decided])
     click("Skip")
     ended(page)
     assert (saved(), len(saved(["skipped"]))) == ([], 1)
+    expect(page.locator("#counts")).to_contain_text("skipped1")
+    expect(page.locator("#selection")).to_be_hidden()
+
+
+def test_a_double_press_acts_once(begin, visit):
+    labelling, client = begin([f"{TEXT} {number}" for number in range(3)])
+    page = visit(client)
+    page.get_by_role("button", name="Reject").last.dblclick()
+    expect(page.locator("#opinions li")).to_have_count(1)
+    page.clock.install()
+    page.clock.pause_at("2100-01-01")
+    press(page, "Enter")
+    expect(page.locator("#caption")).to_contain_text("Review 2")
+    press(page, "Enter")
+    page.clock.run_for(500)
+    press(page, "s")
+    expect(page.locator("#counts")).to_contain_text("skipped1")
+    assert labelling.status().left == 1
+
+
+def test_on_a_phone_glued_words_can_be_selected_and_their_buttons_stay_in_view(begin, visit, saved):
+    text = "My dream smartphoneCamera exellantAnd parformance is bestREAD MORE" + " and so on" * 200
+    page = visit(begin([text])[1], width=390)
+    word(page, "exellant").click()
+    add = page.get_by_role("button", name="Add as positive")
+    expect(add).to_be_in_viewport(ratio=1)
+    assert add.bounding_box()["y"] + add.bounding_box()["height"] <= page.locator("#decisions").bounding_box()["y"]
+    add.click()
+    word(page, "Camera").click()
+    press(page, "a")
+    word(page, "best").click()
+    press(page, "1 Enter")
+    ended(page)
+    assert saved() == [("Camera", "exellant", "positive"), ("", "best", "positive")]
 
 
 def test_skip_and_undo_by_keyboard(page, saved):
@@ -141,6 +194,10 @@ def test_learning_shows_progress_lets_labelling_go_on_and_refreshes_the_suggesti
     press(page, "n")
     expect(page.locator("#caption")).to_contain_text("Review 17")
     expect(page.locator("#review .said")).to_have_count(0)
+    page.route("**/v1/labelling*", lambda route: route.abort())
+    expect(page.locator("#trouble")).to_contain_text("cannot be reached")
+    expect(page.locator("#learning")).not_to_contain_text("Learning")
+    page.unroute_all()
 
     labelling.model.may_learn.set()
     expect(page.locator("#learning")).to_contain_text("Learned from 12 reviews")
@@ -184,7 +241,7 @@ def test_a_kill_and_a_restart_lose_nothing(visit, saved, model_copy, tmp_path, m
     with killed_after(model_copy, file, "--port", 0) as url, httpx.Client(base_url=url) as client:
         page = visit(client)
         for number in (1, 2, 3):
-            expect(page.locator("#caption")).to_contain_text(f"Review {number}")
+            seen(page, number)
             last = page.locator("#review").text_content()
             press(page, "n")
         expect(page.locator("#caption")).to_contain_text("Review 4")

@@ -27,6 +27,7 @@ _IRREGULAR = re.compile(
     r"|(?P<stretched>\b(?=[A-Za-z]{0,20}?(?P<letter>[A-Za-z])(?P=letter){2})[A-Za-z]{4,60}\b)"
 )
 _SHOUTED = re.compile(r"\b(?:[A-Z][A-Z']{1,30}[ ,!]{1,3}){2,}[A-Z][A-Z']+\b")
+_WITHIN_WORD = re.compile(rf"(?!(?<=[a-z]{{2}})[a-z][A-Z])[^\W_{UNSPACED}]{{2}}")  # "awesomeBest" is two words.
 _RUN = re.compile(r"(.)\1{2,}")
 _LINE_END = re.compile(rf"\n\s*+(?![a-z])|(?:{_BREAK}\s*)+")  # A line that goes on in lower case was only wrapped.
 _SENTENCE_END = re.compile(
@@ -66,6 +67,11 @@ def restore(offsets: list[tuple[int, int]], places: list[tuple[int, int]] | None
 def sentences(text: str) -> list[tuple[int, int]]:
     gaps = [gap.span() for gap in _SENTENCE_END.finditer(text)]
     return list(zip([0, *(end for _, end in gaps)], [*(start for start, _ in gaps), len(text)], strict=True))
+
+
+def is_within_word(text: str, at: int) -> bool:
+    """Whether no opinion or aspect may start or end at this offset."""
+    return at > 0 and bool(_WITHIN_WORD.match(text, at - 1))
 
 
 def is_one_line(words: str) -> bool:

@@ -18,12 +18,11 @@ from tokenizers import Tokenizer as Backend
 
 from bertcl.data.example import Example
 from bertcl.data.language import MULTILINGUAL_VOCABULARY
-from bertcl.data.prose import CJK, UNSPACED, is_one_line, respell, restore, sentences, windows
+from bertcl.data.prose import CJK, is_one_line, is_within_word, respell, restore, sentences, windows
 from bertcl.data.spans import Span, locate, subject
 from bertcl.runtime.rows import Encoding
 
 _WORD = re.compile(rf"[^\W\d_{CJK}]+|[^\W\d_]")
-_WITHIN_WORD = re.compile(rf"(?!(?<=[a-z]{{2}})[a-z][A-Z])[^\W_{UNSPACED}]{{2}}")  # "awesomeBest" is two words.
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +49,7 @@ class Tokens:
             return True
         edge, before = self.starts[index], self.ends[index - 1]
         # Byte-level tokenizers split an emoji into tokens that all cover the same character.
-        return not (edge < before or (edge == before and edge and _WITHIN_WORD.match(text, edge - 1)))
+        return not (edge < before or (edge == before and is_within_word(text, edge)))
 
 
 class Piece(NamedTuple):

@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from bertcl.data.prose import is_within_word
 from bertcl.pipelines.labelling import Labelling, Mark
 from bertcl.pipelines.labelling.session import Offer, Status
 from bertcl.serve.schemas import Text
@@ -21,6 +22,8 @@ class View(BaseModel):
     folder: str
     labels: tuple[str, ...]
     offer: Offer | None
+    word_edges: list[int]
+    """Where in the offer's text a word may start or end, for the model and so for the labeller."""
     status: Status
 
 
@@ -28,33 +31,35 @@ def labelling_routes(labelling: Labelling) -> APIRouter:
     router = APIRouter()
 
     @router.get("/v1/labelling")
-    def view() -> View:
+    def view(window: str = "") -> View:
+        offer = labelling.offer(window)
         return View(
             domain=labelling.domain,
             folder=str(labelling.folder),
             labels=labelling.labels,
-            offer=labelling.offer(),
+            offer=offer,
+            word_edges=[at for at in range(len(offer.text)) if not is_within_word(offer.text, at)] if offer else [],
             status=labelling.status(),
         )
 
     @router.post("/v1/decide")
-    def decide(body: Decision) -> View:
-        labelling.decide(body.text, body.marks)
-        return view()
+    def decide(body: Decision, window: str = "") -> View:
+        labelling.decide(body.text, body.marks, window)
+        return view(window)
 
     @router.post("/v1/skip")
-    def skip(body: Skip) -> View:
-        labelling.skip(body.text)
-        return view()
+    def skip(body: Skip, window: str = "") -> View:
+        labelling.skip(body.text, window)
+        return view(window)
 
     @router.post("/v1/undo")
-    def undo() -> View:
-        labelling.undo()
-        return view()
+    def undo(window: str = "") -> View:
+        labelling.undo(window)
+        return view(window)
 
     @router.post("/v1/learn")
-    def learn() -> View:
+    def learn(window: str = "") -> View:
         labelling.learn()
-        return view()
+        return view(window)
 
     return router

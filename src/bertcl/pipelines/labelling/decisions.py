@@ -1,7 +1,7 @@
-"""What a labeller has decided, in a folder of JSON Lines files. Each change replaces one file whole, or not at all."""
+"""What a labeller has decided, in a folder of JSON Lines files. Each file is replaced whole, or not at all."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ from bertcl.output.files import atomic
 from bertcl.output.results import Analysis
 from bertcl.output.writers import to_json
 
-Pile = Literal["train", "test", "skipped"]
+Pile = Literal["train", "test", "skipped", "undone"]
 
 NO_OPINION = "no opinion"
 _FIELDS = ("text", "aspect", "label", "start", "end", "opinion", "opinion_start", "opinion_end")
@@ -40,6 +40,9 @@ class Mark:
             if (start, end) != (None, None)
         )
 
+    def contradicts(self, other: "Mark") -> bool:
+        return self.label != other.label and self.start < other.end and other.start < self.end
+
     def example(self, text: str) -> Example:
         aspect = "" if self.aspect_start is None else text[self.aspect_start : self.aspect_end]
         row = Example(text, aspect, self.label, self.aspect_start, self.aspect_end)
@@ -56,18 +59,19 @@ def marks_of(analysis: Analysis) -> tuple[Mark, ...]:
 class Decision:
     text: str
     pile: Pile
-    marks: tuple[Mark, ...]
+    marks: tuple[Mark, ...] | None
+    """None if the review was skipped."""
     number: int
     """Its place in the order of all the decisions, for `undo`."""
 
     @property
     def examples(self) -> list[Example]:
-        return [mark.example(self.text) for mark in self.marks] or [Example(self.text, "", NO_OPINION)]
+        return [mark.example(self.text) for mark in self.marks or ()] or [Example(self.text, "", NO_OPINION)]
 
     @cached_property
     def lines(self) -> str:
         rows = [{name: getattr(example, name) for name in _FIELDS} for example in self.examples]
-        rows = [{"text": self.text}] if self.pile == "skipped" else rows
+        rows = [{"text": self.text}] if self.marks is None else rows
         marks = {"decided": self.number} | ({"for_testing": True} if self.pile == "test" else {})
         return "".join(to_json(row | marks) + "\n" for row in rows)
 
@@ -92,13 +96,16 @@ class Decisions:
         except BaseException:
             self.close()
             raise
-        self._by_text = {decision.text: decision for decision in sorted(found, key=lambda each: each.number)}
+        latest = {decision.text: decision for decision in sorted(found, key=lambda each: each.number)}
+        self._by_text = dict(sorted(latest.items(), key=lambda pair: pair[1].number))
 
     def __contains__(self, text: str) -> bool:
-        return text in self._by_text
+        """Whether the review has a decision that stands."""
+        return text in self._by_text and self._by_text[text].pile != "undone"
 
-    def __len__(self) -> int:
-        return len(self._by_text)
+    def __iter__(self) -> Iterator[Decision]:
+        """In the order in which they were made or undone."""
+        return iter(self._by_text.values())
 
     def path(self, pile: Pile) -> Path:
         return self.folder / f"{pile}.jsonl"
@@ -106,17 +113,13 @@ class Decisions:
     def pile(self, pile: Pile) -> list[Decision]:
         return [decision for decision in self._by_text.values() if decision.pile == pile]
 
-    def add(self, text: str, pile: Pile, marks: Iterable[Mark] = ()) -> None:
-        number = 1 + max((decision.number for decision in self._by_text.values()), default=0)
-        self._save(pile, self._by_text | {text: Decision(text, pile, tuple(marks), number)})
-
-    def undo(self) -> Decision:
-        if not self._by_text:
-            raise DataError("There is no decision to undo.")
-        kept = dict(self._by_text)
-        _, last = kept.popitem()
-        self._save(last.pile, kept)
-        return last
+    def put(self, text: str, pile: Pile, marks: tuple[Mark, ...] | None) -> None:
+        """A review that moves is added to its new file first. After a kill, the higher number says where it is."""
+        others = dict(self._by_text)
+        old, number = others.pop(text, None), 1 + max((decision.number for decision in self), default=0)
+        self._save(pile, others | {text: Decision(text, pile, marks, number)})
+        if old and old.pile != pile:
+            self._save(old.pile, self._by_text)
 
     def close(self) -> None:
         self._lock.release()
@@ -129,17 +132,20 @@ class Decisions:
 
 def _read(path: Path, pile: Pile) -> Iterator[Decision]:
     marks: dict[tuple[str, int], list[Mark]] = {}
+    labelled = set()
     for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else (), 1):
         try:
             if line.strip():
                 row = json.loads(line)
                 marks.setdefault((row["text"], int(row["decided"])), []).extend(_marks(row))
+                labelled.update([row["text"]] if "label" in row else [])
         except (ValueError, KeyError, TypeError) as error:
             raise DataError(
                 f"Line {number} of {path} is not a decision as `bertcl label` writes it. "
                 "Mend or delete the line, or name another folder with --out."
             ) from error
-    return (Decision(text, pile, tuple(its), decided) for (text, decided), its in marks.items())
+    for (text, decided), its in marks.items():
+        yield Decision(text, pile, tuple(its) if text in labelled else None, decided)
 
 
 def _marks(row: dict[str, Any]) -> list[Mark]:

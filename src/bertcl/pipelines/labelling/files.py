@@ -1,11 +1,19 @@
 """A session from the names of a model's folder and of a file."""
 
+from contextlib import closing
+from pathlib import Path
 from typing import Unpack
 from urllib.parse import quote
 
 from bertcl.data import ReadOptions, stream_texts
+from bertcl.data.spans import squeeze
+from bertcl.errors import DataError
+from bertcl.model import Model
 from bertcl.output.files import FilePath
 from bertcl.paths import expanded
+from bertcl.pipelines.labelling.decisions import Decisions
+from bertcl.pipelines.labelling.owner import OWNER
+from bertcl.pipelines.labelling.rounds import read_rounds
 from bertcl.pipelines.labelling.session import Labelling
 from bertcl.pipelines.models import open_or_create
 from bertcl.pipelines.rows import log, open_rows
@@ -28,4 +36,21 @@ def label_file(
         log.info(f"{len(rows) - len(reviews):,} of the {len(rows):,} rows hold no review, and are left out.")
     name = "".join(letter if letter.isalnum() else quote(letter, safe="") for letter in domain)
     with open_or_create(model, device=device) as opened:
-        return Labelling(opened, reviews, domain, out or expanded(file).parent / f"{name}-labels", private=private)
+        if not out:
+            out = expanded(file).parent / f"{name}-labels"
+            if out.is_dir() and not (out / OWNER).exists():
+                _require_kinship(out, opened, domain, reviews)
+        return Labelling(opened, reviews, domain, out, private=private)
+
+
+def _require_kinship(folder: Path, model: Model, domain: str, reviews: list[str]) -> None:
+    """A folder that names no model is taken up unasked only if it is of these reviews, or has taught this model."""
+    with closing(Decisions(folder)) as decisions:
+        decided = {squeeze(decision.text) for decision in decisions}
+    rounds, changes = read_rounds(folder), (f"learn {domain}", f"update {domain}")
+    taught = {each.number for each in model.history() if each.change in changes}
+    if 2 * len(decided - set(map(squeeze, reviews))) > len(decided) and not (rounds and rounds[-1].revision in taught):
+        raise DataError(
+            f"{folder} holds labels of other reviews, and does not say which model they are for. If they are for "
+            f'this one, give --out "{folder}" once. If not, name a new folder with --out.'
+        )

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bertcl.metrics.intervals import bootstrap, percentiles
 from bertcl.output.results import Analysis
 from bertcl.pipelines.labelling.decisions import Decision, marks_of
-
-_RESAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -23,14 +22,13 @@ class Score:
 
 def score(tested: Sequence[tuple[Decision, Analysis]]) -> Score | None:
     """None until there is an opinion to score. The interval resamples whole reviews, whose opinions go together."""
-    pairs = [(set(decision.marks), set(marks_of(analysis))) for decision, analysis in tested]
+    pairs = [(set(decision.marks or ()), set(marks_of(analysis))) for decision, analysis in tested]
     # F1 is the sum of the first column over that of the second.
     counts = np.array([(2 * len(gold & found), len(gold) + len(found)) for gold, found in pairs], float)
     if not counts.any():
         return None
     f1, size = counts[:, 0].sum() / counts[:, 1].sum(), counts[:, 1].mean()
     # With a review that is all right and one that is all wrong, a few that happen to agree cannot look certain.
-    padded = np.vstack([counts, (size, size), (0, size)])
-    sums = np.random.default_rng(0).multinomial(len(padded), [1 / len(padded)] * len(padded), _RESAMPLES) @ padded
-    low, high = np.nanquantile(sums[:, 0] / np.where(sums[:, 1], sums[:, 1], np.nan), [0.025, 0.975])
+    sums = bootstrap(np.vstack([counts, (size, size), (0, size)]))
+    low, high = percentiles(np.divide(*sums[sums[:, 1] > 0].T))
     return Score(len(tested), float(f1), float(min(low, f1)), float(max(high, f1)))

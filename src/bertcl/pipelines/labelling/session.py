@@ -1,28 +1,26 @@
 """One labeller, one file of reviews and one domain."""
 
 import hashlib
-import json
 import os
 import threading
 from collections.abc import Iterable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import asdict, dataclass
-from itertools import islice
-from pathlib import Path
-from typing import Any, Self
-
-from pydantic import TypeAdapter
+from itertools import combinations, islice
+from typing import Any, Literal, Self
 
 from bertcl.arguments import check_new_name
 from bertcl.data import POLARITIES
 from bertcl.data.spans import clean, squeeze
-from bertcl.errors import BertclError, DataError
+from bertcl.errors import BertclError, DataError, GuardError
+from bertcl.evaluation.scoring import known_to
 from bertcl.model import Model
-from bertcl.output.files import atomic
 from bertcl.output.protected import require_no_model
 from bertcl.output.results import Analysis
 from bertcl.paths import expanded
-from bertcl.pipelines.labelling.decisions import Decisions, Mark, Pile, marks_of
+from bertcl.pipelines.labelling.decisions import Decision, Decisions, Mark, Pile, marks_of
+from bertcl.pipelines.labelling.owner import claim
+from bertcl.pipelines.labelling.rounds import Round, read_rounds, write_rounds
 from bertcl.pipelines.labelling.score import Score, score
 
 _ONE_TESTED_IN = 5
@@ -37,16 +35,8 @@ class Offer:
     text: str
     marks: tuple[Mark, ...]
     is_test: bool
-
-
-@dataclass(frozen=True)
-class Round:
-    """One time of learning. Both scores are on the same test reviews."""
-
-    reviews: int
-    revision: int
-    before: Score | None
-    after: Score | None
+    was: Literal["accepted", "nothing", "skipped"] | None = None
+    """The decision that was undone, if there was one."""
 
 
 @dataclass(frozen=True)
@@ -61,12 +51,15 @@ class Status:
     """While it learns: the stage, the steps done and the steps in all."""
     failure: str | None
     """Why the last round failed."""
+    can_learn: bool
+    """Whether there are labels that it has not tried to learn."""
 
 
 class Labelling:
     """Offers `reviews` one at a time, keeps each decision in `folder`, and teaches them to `domain`.
 
-    It takes up the decisions that the folder holds. Threads may share it. `seed` shuffles the reviews.
+    It takes up the decisions that the folder holds, unless they are another model's. `seed` shuffles the reviews.
+    Threads may share it. Each `window` has an offer of its own, and cannot undo the decisions of another.
     """
 
     def __init__(
@@ -82,24 +75,34 @@ class Labelling:
         texts = {squeeze(text): text for text in map(clean, reviews) if text}
         if not texts:
             raise DataError("There is no review to label.")
-        known = model.domains.get(domain)
+        known = model.domain(domain) if domain in model.names else None
         if known and known.pinned:
             raise BertclError(f"The domain {domain!r} is pinned, so it cannot learn. Run `unpin` on it first.")
-        if known and private and not known.private:
-            raise BertclError(f"The domain {domain!r} is shared, and cannot become private. Choose a new name.")
         if not known:
             check_new_name(domain, model.names)
-        self.model, self.domain, self.folder, self._private = model, domain, expanded(folder), private
+        self.model, self.domain, self.folder = model, domain, expanded(folder)
         require_no_model(self.folder)
         self.labels = tuple(dict.fromkeys([*reversed(POLARITIES), *(known.labels if known else ())]))
-        self._seed, self._rounds = seed, _read_rounds(self.folder / "rounds.json")
+        self._seed, self._rounds = seed, read_rounds(self.folder)
         self._decisions = Decisions(self.folder)
+        try:
+            private |= bool(known and known.private)
+            self._private = claim(self.folder, model.path, private=private, is_empty=not any(self._decisions))
+            if known and self._private and not known.private:
+                raise BertclError(f"The domain {domain!r} is shared, and cannot become private. Choose a new name.")
+        except BaseException:
+            self._decisions.close()
+            raise
 
         shuffled = sorted(texts.values(), key=lambda text: _hash(f"{seed} {text}"))
-        self._texts = {text: _hash(squeeze(text)) % _ONE_TESTED_IN == 0 for text in shuffled}
-        """Each review, and whether it is for testing."""
+        self._texts = {text: _is_test(text) for text in [*shuffled, *(each.text for each in self._decisions)]}
+        """Each review, some perhaps of an earlier file, and whether it is for testing."""
         self._analyses: dict[str, Analysis] = {}
-        self._offer: Offer | None = None
+        self._offers: dict[str, Offer] = {}
+        self._windows: dict[str, str] = {}
+        """Who decided or undid each review. What was done before this session is anyone's."""
+        self._refused: tuple[str, str] | None = None
+        """The lesson that lost, and the test reviews that it lost on."""
         self._learning: tuple[str, int, int | None] | None = None
         self._failure: str | None = None
         self._lock, self._closed = threading.RLock(), False
@@ -111,51 +114,69 @@ class Labelling:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def offer(self) -> Offer | None:
-        """The review to decide, which stays the same until it is decided. None when there is none left."""
-        with self._lock:
-            if self._offer is None and (text := self._choose()) is not None:
-                self._offer = self._suggest(text)
-                self.look_ahead()
-            return self._offer
+    def offer(self, window: str = "") -> Offer | None:
+        """The review to decide, which stays the same until it is decided. None when there is none left.
 
-    def decide(self, text: str, marks: Iterable[Mark]) -> None:
+        Those that were undone come first, as they had been decided.
+        """
+        with self._lock:
+            if window not in self._offers:
+                if offer := self._choose(window):
+                    self._offers[window] = offer
+                self.look_ahead()
+            return self._offers.get(window)
+
+    def decide(self, text: str, marks: Iterable[Mark], window: str = "") -> None:
         """Record all the opinions of a review. Whatever is not marked is learned as no opinion."""
-        marks = sorted(dict.fromkeys(marks), key=lambda mark: (mark.start, mark.end))
+        marks = tuple(sorted(dict.fromkeys(marks), key=lambda mark: (mark.start, mark.end)))
         if not all(mark.fits(text) and mark.label in self.labels for mark in marks):
             raise DataError(f"Each mark needs words of its review, and one of the labels {', '.join(self.labels)}.")
-        self._record(text, "test" if self._texts.get(text) else "train", marks)
-
-    def skip(self, text: str) -> None:
-        self._record(text, "skipped", ())
-
-    def undo(self) -> None:
-        """Take back the last decision, and offer its review again."""
+        if twice := next((one for one, other in combinations(marks, 2) if one.contradicts(other)), None):
+            raise DataError(f"The words “{text[twice.start : twice.end]}” have two labels. Keep one of them.")
         with self._lock:
-            last = self._decisions.undo()
-            is_test = self._texts.setdefault(last.text, last.pile == "test")  # It may be from an earlier file.
-            self._offer = self._suggest(last.text) if last.pile == "skipped" else Offer(last.text, last.marks, is_test)
+            self._record(text, "test" if self._is_tested(text) else "train", marks, window)
+
+    def skip(self, text: str, window: str = "") -> None:
+        self._record(text, "skipped", None, window)
+
+    def undo(self, window: str = "") -> None:
+        """Take back the last decision, and offer its review again. Its marks stay on the disk until it is decided."""
+        with self._lock:
+            if not (last := self._last(window, undone=False)):
+                raise DataError("There is no decision of this window to undo.")
+            self._decisions.put(last.text, "undone", last.marks)
+            self._windows[last.text] = window
+            self._offers[window] = self._again(last, last.marks or self._suggest(last.text).marks)
 
     def look_ahead(self) -> Future[None]:
         """Analyse the next reviews in the background. `offer` starts this."""
         return self._reader.submit(lambda: self._analyse(self._wanted(), self._analyses))
 
     def learn(self, **settings: Any) -> Future[Round]:
-        """Start to teach the domain all the reviews that are not for testing. Labelling can go on meanwhile."""
+        """Start to teach the domain all the reviews that are not for testing. Labelling can go on meanwhile.
+
+        If that loses on the test reviews, nothing is saved: the result is a `GuardError`. With nothing new to learn
+        and no `settings`, the result is the last round.
+        """
         with self._lock:
             if self._learning:
                 raise BertclError("The model is learning already. Wait for it to end.")
-            if not any(decision.marks for decision in self._decisions.pile("train")):
-                raise DataError("There is nothing to learn yet. Label some reviews that hold opinions.")
+            if not (train := self._decisions.pile("train")):
+                raise DataError("No review has been labelled. Accept or correct one, and then learn.")
+            self.model.refresh()
+            if not settings and self._is_learned(_checksum(train)):
+                return self._learner.submit(lambda: self._rounds[-1])
             self._learning, self._failure = ("starting", 0, None), None
-            return self._learner.submit(self._learn, settings)
+            return self._learner.submit(self._learn, train, self._decisions.pile("test"), settings)
 
     def status(self) -> Status:
         with self._lock:
             train, test, skipped = (self._decisions.pile(pile) for pile in ("train", "test", "skipped"))
-            left = sum(text not in self._decisions for text in self._texts)
+            counts = len(train), len(test), len(skipped), sum(text not in self._decisions for text in self._texts)
             now = score([(each, self._analyses[each.text]) for each in test if each.text in self._analyses])
-            return Status(len(train), len(test), len(skipped), left, now, self._rounds, self._learning, self._failure)
+            lesson = _checksum(train)
+            can_learn = bool(train) and not self._is_learned(lesson) and (lesson, _checksum(test)) != self._refused
+            return Status(*counts, now, self._rounds, self._learning, self._failure, can_learn)
 
     def close(self) -> None:
         """Stop the work in the background. A round that is cut short leaves the model as it was."""
@@ -164,20 +185,46 @@ class Labelling:
         self._reader.shutdown(cancel_futures=True)
         self._decisions.close()
 
-    def _record(self, text: str, pile: Pile, marks: Iterable[Mark]) -> None:
+    def _record(self, text: str, pile: Pile, marks: tuple[Mark, ...] | None, window: str) -> None:
         with self._lock:
             if text in self._decisions:
                 raise DataError("That review was decided already, perhaps in another window.")
             if text not in self._texts:
                 raise DataError("That review is not one of those that are being labelled.")
-            self._decisions.add(text, pile, marks)
-            self._offer = None
+            self._decisions.put(text, pile, marks)
+            self._windows[text] = window
+            self._offers = {name: its for name, its in self._offers.items() if its.text != text}
 
-    def _choose(self) -> str | None:
+    def _last(self, window: str, *, undone: bool) -> Decision | None:
+        own = [each for each in self._decisions if self._windows.get(each.text, window) == window]
+        return next((each for each in reversed(own) if (each.pile == "undone") == undone), None)
+
+    def _choose(self, window: str) -> Offer | None:
         """Every fifth is a test review, so that the score keeps up with the labels."""
+        if last := self._last(window, undone=True):
+            return self._again(last, last.marks or ())
         train, test = (len(self._decisions.pile(pile)) for pile in ("train", "test"))
         is_due = test < (train + test + 1) // _ONE_TESTED_IN
-        return next(iter(self._undecided(1, is_test=is_due) or self._undecided(1, is_test=not is_due)), None)
+        undone = {each.text: each for each in self._decisions.pile("undone")}
+        taken = {*undone, *(offer.text for offer in self._offers.values())}
+        texts = [text for kind in (is_due, not is_due) for text in self._undecided(len(taken) + 1, is_test=kind)]
+        if (text := min(texts, key=taken.__contains__, default=None)) is None:  # Another window may have been closed.
+            return None
+        return self._again(undone[text], undone[text].marks or ()) if text in undone else self._suggest(text)
+
+    def _again(self, decision: Decision, marks: tuple[Mark, ...]) -> Offer:
+        text, had = decision.text, decision.marks
+        return Offer(text, marks, self._is_tested(text), "accepted" if had else "skipped" if had is None else "nothing")
+
+    def _is_tested(self, text: str) -> bool:
+        """Where a file has only test reviews, one of them is learned."""
+        return self._texts.get(text, False) and bool(self._decisions.pile("train") or self._undecided(1, is_test=False))
+
+    def _is_learned(self, lesson: str) -> bool:
+        """Whether the last round taught these labels, and the domain is still as that left it."""
+        if not (self._rounds and self._rounds[-1].lesson == lesson and self.domain in self.model.names):
+            return False
+        return self.model.domain(self.domain).revision == self._rounds[-1].revision
 
     def _undecided(self, count: int, *, is_test: bool) -> list[str]:
         texts = (text for text, tested in self._texts.items() if tested == is_test and text not in self._decisions)
@@ -191,32 +238,37 @@ class Labelling:
 
     def _suggest(self, text: str) -> Offer:
         self._analyse([text], self._analyses)
-        return Offer(text, marks_of(self._analyses[text]), self._texts[text])
+        return Offer(text, marks_of(self._analyses[text]), self._is_tested(text))
 
     def _analyse(self, texts: Sequence[str], into: dict[str, Analysis]) -> None:
         missing = [text for text in texts if text not in into]
         for start in range(0, len(missing), _AT_ONCE):
             if self._closed:
                 raise CancelledError
-            batch, domains = missing[start : start + _AT_ONCE], self.model.names
-            analyses = self.model.analyze(batch, self.domain if self.domain in domains else None)
+            batch = missing[start : start + _AT_ONCE]
+            analyses = self.model.analyze(batch, *known_to(self.model, [self.domain]))
             into.update(zip(batch, analyses, strict=True))
 
-    def _learn(self, settings: dict[str, Any]) -> Round:
+    def _learn(self, train: list[Decision], test: list[Decision], settings: dict[str, Any]) -> Round:
         try:
-            return self._round(settings)
+            return self._round(train, test, settings)
+        except GuardError as error:
+            self._refused = _checksum(train), _checksum(test)
+            self._failure = (
+                f"It did worse on the test reviews: {', and '.join(error.comparison.falls(0))}. "
+                "Your labels are kept. Label more reviews, and then learn again."
+            )
+            raise
         except Exception as error:  # The message of an unexpected one may quote a review.
             self._failure = str(error) if isinstance(error, BertclError) else f"It failed with {type(error).__name__}."
             raise
         finally:
             self._learning = None
 
-    def _round(self, settings: dict[str, Any]) -> Round:
-        with self._lock:
-            train, test, old = self._decisions.pile("train"), self._decisions.pile("test"), self._analyses
-        self._analyse([decision.text for decision in test], old)
-        self.model.refresh()
-        settings.setdefault("seed", self._seed)
+    def _round(self, train: list[Decision], test: list[Decision], settings: dict[str, Any]) -> Round:
+        self._analyse([decision.text for decision in test], old := self._analyses)
+        guard = [asdict(example) | {"domain": self.domain} for decision in test for example in decision.examples]
+        settings = {"seed": self._seed, "guard": guard or None, "max_drop": 0} | settings
         learned = self.model.learn(
             self.domain,
             [example for decision in train for example in decision.examples],
@@ -232,13 +284,10 @@ class Labelling:
         self._analyse(self._wanted(), new)
         before, after = (score([(each, analyses[each.text]) for each in test]) for analyses in (old, new))
         with self._lock:
-            self._rounds += (Round(len(train), learned.revision, before, after),)
-            is_suggestion = self._offer and self._offer.text in old and self._offer == self._suggest(self._offer.text)
+            self._rounds += (Round(len(train), learned.revision, before, after, _checksum(train)),)
             self._analyses = new
-            if self._offer and is_suggestion:
-                self._offer = self._suggest(self._offer.text)
-        with atomic(self.folder / "rounds.json") as partial:
-            partial.write_text(json.dumps([asdict(each) for each in self._rounds], indent=1))
+            self._offers = {name: its if its.was else self._suggest(its.text) for name, its in self._offers.items()}
+        write_rounds(self.folder, self._rounds)
         return self._rounds[-1]
 
     def _report(self, stage: str, done: int, total: int | None) -> None:
@@ -248,12 +297,14 @@ class Labelling:
 
 
 def _hash(text: str) -> int:
-    """The same in every run, so that a test review is one in next week's export too."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
 
 
-def _read_rounds(path: Path) -> tuple[Round, ...]:
-    try:
-        return TypeAdapter(tuple[Round, ...]).validate_json(path.read_bytes()) if path.exists() else ()
-    except ValueError as error:
-        raise DataError(f"{path} is damaged. It holds only past scores, so it can be deleted.") from error
+def _is_test(text: str) -> bool:
+    """The same in every run, so that a test review is one in next week's export too."""
+    return _hash(squeeze(text)) % _ONE_TESTED_IN == 0
+
+
+def _checksum(decisions: Iterable[Decision]) -> str:
+    """Of what was decided, in whatever order."""
+    return f"{_hash(repr(sorted((each.text, repr(each.marks)) for each in decisions))):x}"

@@ -2,15 +2,12 @@
 
 import { $, button, el, tone } from "./view.js";
 
-const UNSPACED = "\\u3040-\\u30ff\\u3400-\\u9fff";
-const LETTER = `(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}])`;
-const WORD = new RegExp(`${LETTER}+(?:['’]${LETTER}+)*|[^](?:\\u200d[^]|\\p{M}|\\p{Emoji_Modifier})*`, "gu");
 const LONGEST_QUOTE = 24;
 
 export class Editor {
   /** `onChange` is called whenever what is shown has changed. */
   constructor(labels, onChange) {
-    Object.assign(this, { labels, onChange });
+    Object.assign(this, { labels, onChange, left: new Map() });
     const review = $("#review");
     const wordAt = ({ target }) => (target.dataset.word === undefined ? null : Number(target.dataset.word));
     let pressed = null;
@@ -27,21 +24,17 @@ export class Editor {
     });
   }
 
-  open({ text, marks }) {
-    const characters = Array.from(text);
-    const words = [];
-    let start = 0;
-    for (const [word] of text.matchAll(WORD)) {
-      const end = start + Array.from(word).length;
-      if (word.trim()) words.push({ start, end });
-      start = end;
-    }
-    Object.assign(this, { text, characters, words, marks, current: marks[0], earlier: [] });
+  /** A review that was left keeps the changes that were undone in it, so that they can still be redone. */
+  open({ text, marks }, edges) {
+    this.left.set(this.text, { marks: this.marks, later: this.later });
+    const later = this.left.get(text)?.later ?? [];
+    const [characters, words] = [Array.from(text), wordsOf(text, new Set(edges))];
+    Object.assign(this, { text, characters, words, marks, current: marks[0], earlier: [], later });
     this.select(null);
   }
 
   get isTouched() {
-    return this.earlier.length > 0 || this.anchor !== null;
+    return this.earlier.length > 0 || this.later.length > 0 || this.anchor !== null;
   }
 
   // Selecting words
@@ -88,7 +81,9 @@ export class Editor {
   /** Add the selected words as an opinion, or with none selected label the current one. */
   label(label) {
     const { selection, current } = this;
-    if (selection) this.replace(null, { ...selection, label, aspect_start: null, aspect_end: null });
+    const same = selection && this.marks.find((each) => isSamePlace(each, selection) && each.label !== label);
+    if (same) this.replace(same, { ...same, label });
+    else if (selection) this.replace(null, { ...selection, label, aspect_start: null, aspect_end: null });
     else if (current) this.replace(current, { ...current, label });
   }
 
@@ -104,17 +99,28 @@ export class Editor {
     if (mark) this.replace(mark, null);
   }
 
+  /** Words have one label. Other marks of the same words take the new one, and those that only overlap give way. */
   replace(old, mark) {
     const { marks, current } = this;
     this.earlier.push({ marks, current });
-    this.marks = [...marks.filter((each) => each !== old), ...(mark ? [mark] : [])].sort((a, b) => a.start - b.start);
+    this.later = [];
+    const others = marks
+      .filter((each) => each !== old)
+      .map((each) => (mark && isSamePlace(each, mark) ? { ...each, label: mark.label } : each))
+      .filter((each) => !mark || !overlaps(each, mark) || (each.label === mark.label && !isSameMark(each, mark)));
+    this.marks = [...others, ...(mark ? [mark] : [])].sort((a, b) => a.start - b.start);
     this.current = mark ?? this.marks[marks.indexOf(old)] ?? this.marks.at(-1);
     this.select(null);
   }
 
-  undo() {
-    Object.assign(this, this.earlier.pop());
+  undo(from = this.earlier, to = this.later) {
+    to.push({ marks: this.marks, current: this.current });
+    Object.assign(this, from.pop());
     this.select(null);
+  }
+
+  redo() {
+    this.undo(this.later, this.earlier);
   }
 
   // Showing them
@@ -182,5 +188,20 @@ export class Editor {
   }
 }
 
+/** The text is cut at the model's own edges, though never inside what shows as one character. */
+function wordsOf(text, edges) {
+  const words = [];
+  let start = 0;
+  for (const { segment } of new Intl.Segmenter().segment(text)) {
+    const end = start + Array.from(segment).length;
+    if (!edges.has(start) && words.length) words.at(-1).end = end;
+    else if (segment.trim()) words.push({ start, end });
+    start = end;
+  }
+  return words;
+}
+
+const isSamePlace = (a, b) => a.start === b.start && a.end === b.end;
+const isSameMark = (a, b) => isSamePlace(a, b) && a.aspect_start === b.aspect_start && a.aspect_end === b.aspect_end;
 const overlaps = (a, b) => a.start < b.end && b.start < a.end;
 const aspectOf = ({ aspect_start: start, aspect_end: end }) => (start === null ? null : { start, end });

@@ -4,12 +4,12 @@ import { $, count, el, problem } from "./view.js";
 
 const points = (share) => Math.round(100 * share);
 
-export function showProgress({ train, test, left, score, rounds, learning, failure }) {
-  const counts = { "to learn from": train, "to test on": test, left };
+export function showProgress({ train, test, skipped, left, score, rounds, learning, failure, can_learn }) {
+  const counts = { "to learn from": train, "to test on": test, skipped, left };
   $("#counts").replaceChildren(
     ...Object.entries(counts).map(([name, number]) => el("div", el("dt", name), el("dd", number.toLocaleString("en")))),
   );
-  $("#learn").disabled = Boolean(learning) || !train;
+  $("#learn").disabled = Boolean(learning) || !can_learn;
 
   const bar = $("progress");
   const [stage, done, total] = learning ?? [];
@@ -20,7 +20,7 @@ export function showProgress({ train, test, left, score, rounds, learning, failu
   const news = learning
     ? `Learning (${stage}). You can go on labelling.`
     : last && `Learned from ${count(last.reviews, "review")}, and saved as revision ${last.revision}.`;
-  const line = failure ? problem(new Error(`Nothing was learned. ${failure}`)) : el("p.quiet", news);
+  const line = failure ? problem(new Error(`Nothing was saved. ${failure}`)) : el("p.quiet", news);
   if (line.textContent !== $("#learning").textContent) $("#learning").replaceChildren(line); // It is read aloud.
 
   $("#score").replaceChildren(...(score ? scores(score, rounds) : [el("p.quiet", NO_SCORE)]));
