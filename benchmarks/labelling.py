@@ -13,10 +13,11 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from bertcl import Example, Model, read
+from bertcl import Example, GuardError, Model, read
 from bertcl.metrics import found_scores
 from bertcl.pipelines.labelling import Labelling, Mark
 
@@ -26,6 +27,7 @@ class Stop(NamedTuple):
     words: int  # that the labeller has read
     learning_seconds: float
     slowest_offer: float  # the seconds from a decision to the next review
+    saved: float  # the rounds so far that did not lose on the test reviews
 
 
 def by_review(path: Path) -> dict[str, list[Example]]:
@@ -57,24 +59,25 @@ def simulate(
                 words, slowest = words + len(text.split()), max(slowest, time.perf_counter() - start)
                 if count in stops:
                     start = time.perf_counter()
-                    labelling.learn().result()
+                    with suppress(GuardError):
+                        labelling.learn().result()
                     seconds = time.perf_counter() - start
-                    yield Stop(f1(model, test, "new"), words, seconds, slowest)
+                    yield Stop(f1(model, test, "new" if model.names else None), words, seconds, slowest, model.revision)
 
 
 def main(options: argparse.Namespace) -> None:
-    print("| product | reviews | words read | F1 | gain | each seed | learning | slowest next review |")
-    print("|---" * 8 + "|")
+    print("| product | reviews | words read | F1 | gain | each seed | learning | slowest next review | rounds saved |")
+    print("|---" * 9 + "|")
     for product in options.products:
         dev, test = (by_review(options.dmaste / product / f"{split}.txt") for split in ("dev", "test"))
         ready = f1(Model.ready(), test, None)
-        print(f"| {product} | 0 | 0 | {ready:.1f} | | | | |", flush=True)
+        print(f"| {product} | 0 | 0 | {ready:.1f} | | | | | |", flush=True)
         runs = [list(simulate(dev, test, options.stops, seed)) for seed in range(options.seeds)]
         for count, stops in zip(sorted(options.stops), zip(*runs, strict=True), strict=True):
             mean = Stop(*map(statistics.mean, zip(*stops, strict=True)))
             cells = [product, count, f"{mean.words:,.0f}", f"{mean.f1:.1f}", f"{mean.f1 - ready:+.1f}"]
             cells += [", ".join(f"{stop.f1:.1f}" for stop in stops), f"{mean.learning_seconds:.0f} s"]
-            cells += [f"{1000 * max(stop.slowest_offer for stop in stops):.0f} ms"]
+            cells += [f"{1000 * max(stop.slowest_offer for stop in stops):.0f} ms", f"{mean.saved:.1f}"]
             print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
