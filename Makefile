@@ -10,7 +10,7 @@ setup: .venv/dev-ready
 	$(PYTHON) -m venv .venv
 
 .venv/demo-ready: pyproject.toml constraints.txt | .venv/pyvenv.cfg
-	$(INSTALL) .
+	$(INSTALL) ".[train]"
 	touch $@
 
 .venv/dev-ready: pyproject.toml constraints.txt | .venv/pyvenv.cfg
@@ -25,12 +25,13 @@ test: export OMP_NUM_THREADS = 1
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# Rebuilds the ready model from the public files in DATA. Its card, README.md, is written by hand.
+# Rebuilds the ready model and its graph from the public files in DATA, but not its card, README.md.
 DATA ?= ../shared/data
-ready: .venv/demo-ready
+ready: setup
 	$(BIN)/python -m bertcl.ready.build $(DATA) runs/ready
 	cd src/bertcl/ready/model && rm -r parts revisions
 	cd runs/ready/model && cp -r bertcl.json parts revisions ../../../src/bertcl/ready/model
+	$(BIN)/python -m bertcl.ready.trace
 
 lint: setup
 	$(BIN)/ruff check .

@@ -41,7 +41,7 @@ def test_text_as_people_write_it(model):
 
 
 def test_topics_by_name(model):
-    (analysis,) = model.analyze("Way too expensive. It arrived very quickly.", aspects=["delivery", "price", "noise"])
+    (analysis,) = model.analyze("Way overpriced. It arrived very quickly.", aspects=["delivery", "price", "noise"])
     assert [each.label for each in analysis.aspects] == ["positive", "negative", "not mentioned"]
     assert [each.topic for each in analysis.opinions] == ["price", "delivery"]
 

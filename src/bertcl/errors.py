@@ -38,10 +38,15 @@ def warn(*messages: str) -> None:
         warnings.warn(message, BertclWarning, stacklevel=4)
 
 
-def require(extra: str, *modules: str) -> None:
+def require(extra: str, *modules: str, subject: str = "This") -> None:
     """Stop with the install command if an optional dependency is missing."""
     for module in modules:
         if importlib.util.find_spec(module) is None:
             raise BertclError(
-                f'This needs {module}, which is not installed. In the bertcl checkout, run: pip install ".[{extra}]"'
+                f"{subject} needs {module}, which is not installed. "
+                f'In the bertcl checkout, run: pip install ".[{extra}]"'
             )
+
+
+def require_torch(subject: str = "This") -> None:
+    require("train", "torch", "transformers", subject=subject)

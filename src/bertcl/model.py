@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -14,8 +14,7 @@ from bertcl import arguments, ready
 from bertcl import settings as presets
 from bertcl.config import GUARD_MARGIN, PRUNE_KEEPS
 from bertcl.data import as_examples
-from bertcl.encoders.backbone import choose_device, load_backbone, same_backbone
-from bertcl.errors import BertclError, ModelError, require
+from bertcl.errors import BertclError, ModelError, require, require_torch
 from bertcl.evaluation.gate import Guard, assess
 from bertcl.output.results import (
     Analysis,
@@ -28,17 +27,18 @@ from bertcl.output.results import (
 )
 from bertcl.output.scores import Assessment
 from bertcl.paths import expanded
-from bertcl.runtime import analysis, prediction
+from bertcl.runtime import analysis, prediction, weights
 from bertcl.runtime.choice import Choice, choose
 from bertcl.runtime.engine import Engine
 from bertcl.store import Domain, Folder, Snapshot
 from bertcl.store.describe import describe, describe_all, owners
 from bertcl.store.purge import purge as purge_domain
-from bertcl.tasks import KINDS
-from bertcl.tasks.engine import TorchEngine
 from bertcl.training import checks
-from bertcl.training.domain import Request
-from bertcl.training.privacy import learn_apart
+
+if TYPE_CHECKING:
+    from bertcl.tasks.engine import TorchEngine
+
+_CPU = (None, "", "cpu")
 
 
 class Model:
@@ -48,10 +48,15 @@ class Model:
     """
 
     def __init__(self, folder: Folder, snapshot: Snapshot, device: str | None, encoder: str | None) -> None:
-        choose_device(device)
+        if device not in _CPU:
+            require_torch(f"The device {device!r}")
+            from bertcl.encoders.backbone import choose_device
+
+            choose_device(device)
         self._folder, self._snapshot, self._device, self._encoder = folder, snapshot, device, encoder
         self._fixed = False
         self._loaded: TorchEngine | None = None
+        self._graph: Engine | None = None
         self._loading, self._switching = threading.Lock(), threading.Lock()
 
     @classmethod
@@ -65,10 +70,16 @@ class Model:
         **settings: Any,
     ) -> Self:
         """Make an empty model in a new folder. `encoder` is a hub name or a folder. `settings` change the preset."""
+        require_torch("Learning")
+        from bertcl.encoders.backbone import load_backbone
+        from bertcl.tasks.engine import TorchEngine
+
         folder = Folder(expanded(path).absolute())
         chosen = presets.preset(preset, encoder, **settings)
         folder.require_vacant()
-        backbone, start = load_backbone(chosen, device=device), Folder(ready.FOLDER).load()
+        start = Folder(ready.FOLDER).load()
+        revision = start.stamp.encoder_revision if chosen.encoder == start.stamp.settings.encoder else None
+        backbone = load_backbone(chosen, revision, device)
         is_same = backbone.fingerprint == start.stamp.encoder_fingerprint
         if is_same and (preset, chosen.start) == ("fast", "nothing") and not settings.keys() & {"start", "layout"}:
             return cls.create(path, preset, encoder=encoder, device=device, start="ready", **settings)  # It is a copy.
@@ -133,6 +144,10 @@ class Model:
         this call only. A `private` domain teaches no other, and answers only when it is named. If a domain's
         scores on the rows `guard` fall by more than `max_drop` points, nothing is saved: that is a `GuardError`.
         """
+        require_torch("Learning")
+        from bertcl.training.domain import Request
+        from bertcl.training.privacy import learn_apart
+
         seed, progress = arguments.seed(seed), arguments.progress(progress)
         with self._changing() as snapshot:
             chosen = snapshot.stamp.settings.for_one_domain(**settings)
@@ -147,7 +162,7 @@ class Model:
             held_out = None if dev is None else checks.unseen_rows(checks.read_labelled(dev), table, known)
             watch = None if guard is None else Guard.of(self, guard, max_drop, domain, table, alone=update or private)
             request = Request(domain, table, held_out, chosen, seed, extract, compare, progress)
-            after, learned = learn_apart(self._engine(), request, self._folder.next_revision(), private)
+            after, learned = learn_apart(self._torch_engine(), request, self._folder.next_revision(), private)
             learned = replace(learned, guard=watch.check(self._at(after))) if watch else learned
             self._commit(after, f"{'update' if update else 'learn'} {domain}")
         return learned
@@ -203,7 +218,9 @@ class Model:
 
     def answer(self, kind: str, inputs: Sequence[Any], domain: str, *, int8: bool = False) -> Sequence[Any]:
         """What the domain's task of one kind gives for each input. This is how a kind of your own answers."""
-        engine = self._engine()
+        engine = self._torch_engine()
+        from bertcl.tasks import KINDS
+
         if kind not in KINDS or not engine.labels(kind, found := _find(engine.snapshot, domain)):
             raise BertclError(
                 f"The domain {domain!r} has no task {kind!r}. Add it to bertcl.tasks.KINDS, and learn it."
@@ -213,10 +230,10 @@ class Model:
 
     def export(self, domain: str, out: str | os.PathLike[str], *, int8: bool = False) -> None:
         """Write one domain to a new folder as ONNX, with its tokenizer, labels and an example without torch."""
-        require("onnx", "onnx", "onnxruntime", "onnxscript")
+        require("onnx", "onnx", "onnxscript", "torch", "transformers", subject="Export")
         from bertcl.export.folder import export
 
-        engine = self._engine()
+        engine = self._torch_engine()
         export(engine, _find(engine.snapshot, domain), expanded(out), int8)
 
     def pin(self, domain: str) -> None:
@@ -260,7 +277,7 @@ class Model:
             if self._fixed or self._folder.is_current(self._snapshot):
                 return False
             snapshot = self._folder.load(reuse=self._snapshot.memory, whole=True)
-            if self._loaded:  # If the folder now needs an encoder that will not load, the old revision stays.
+            if self._loaded or self._graph:  # If the new revision will not load, the old one stays.
                 self._engine(snapshot)
             self._snapshot = snapshot
             return True
@@ -305,7 +322,24 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {str(self._folder.path)!r}, revision {self.revision}, {len(self._snapshot.domains)} domains>"
 
-    def _engine(self, snapshot: Snapshot | None = None) -> TorchEngine:
+    def _engine(self, snapshot: Snapshot | None = None) -> Engine:
+        """On a CPU, the ready model's weights run as its graph, which needs no torch."""
+        snapshot = snapshot or self._snapshot
+        if not (self._device in _CPU and weights.fits(snapshot)):
+            return self._torch_engine(snapshot)
+        from bertcl.runtime.graph import GraphEngine
+
+        with self._loading:
+            if self._graph is None or self._graph.snapshot is not snapshot:
+                self._graph = GraphEngine(snapshot, self._encoder)
+            return self._graph
+
+    def _torch_engine(self, snapshot: Snapshot | None = None) -> "TorchEngine":
+        if self._loaded is None:
+            require_torch("A model of your own")
+        from bertcl.encoders.backbone import same_backbone
+        from bertcl.tasks.engine import TorchEngine
+
         with self._loading:
             snapshot = snapshot or self._snapshot
             if self._loaded is None or not self._loaded.snapshot.stamp.same_basis(snapshot.stamp):
@@ -317,7 +351,8 @@ class Model:
     def _at(self, snapshot: Snapshot) -> "Model":
         """A model for reading only, which shares this one's encoder."""
         other = Model(self._folder, snapshot, self._device, self._encoder)
-        other._fixed, other._loaded = True, self._engine()
+        self._engine()
+        other._fixed, other._loaded, other._graph = True, self._loaded, self._graph
         return other
 
     def _set_pin(self, domain: str, *, pinned: bool) -> None:

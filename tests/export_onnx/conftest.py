@@ -3,7 +3,7 @@ import torch
 from tiny import OPINIONS, save_encoder, tiny_model, toy_rows
 from typer.testing import CliRunner
 
-import bertcl.export  # noqa: F401  It turns ONNX Runtime's telemetry off, before any test imports that.
+import bertcl.runtime  # noqa: F401  It turns ONNX Runtime's telemetry off, before any test imports that.
 from bertcl import Example
 from bertcl.cli import app
 

@@ -1,5 +1,6 @@
 """The one row type that every reader gives and every model takes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 POLARITIES = ("negative", "neutral", "positive")
@@ -27,3 +28,7 @@ class Example:
     opinion: str | None = None
     opinion_start: int | None = None
     opinion_end: int | None = None
+
+
+def labels_of(examples: Iterable[Example]) -> list[str]:
+    return sorted({str(example.label) for example in examples})

@@ -1,1 +1,5 @@
 """The frozen encoder. `base` is the protocol, `hooked` runs any stock one, and `packed` runs BERT's family faster."""
+
+from bertcl.errors import require_torch
+
+require_torch()

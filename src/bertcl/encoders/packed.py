@@ -1,6 +1,6 @@
 """The fast path for BERT's family: the stock weights, run on packed tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -35,10 +35,11 @@ class PackedEncoder(Encoder):
         super().__init__(stock)
         self.embeddings = embeddings = stock.embeddings
         # The RoBERTa family numbers its positions from just after the padding index.
-        self.positions: Tensor = embeddings.position_embeddings.weight[getattr(embeddings, "padding_idx", -1) + 1 :]
+        self.first_position: int = getattr(embeddings, "padding_idx", -1) + 1
+        self.positions: Tensor = embeddings.position_embeddings.weight
         segments = getattr(embeddings, "token_type_embeddings", None)
-        segments = self.positions.new_zeros(1, self.hidden) if segments is None else segments.weight
-        self.segments: Tensor = segments[[0, min(1, len(segments) - 1)]]
+        self.segments: Tensor = self.positions.new_zeros(1, self.hidden) if segments is None else segments.weight
+        self.attend: Callable[[Tensor, Tensor, Tensor, Tensor], Tensor] = _attend
         self.linears, self.norms = [], []
         stack, names = FAMILIES[stock.config.model_type]
         for layer in attrgetter(stack)(stock):
@@ -50,7 +51,7 @@ class PackedEncoder(Encoder):
             ]
             self.norms += [first_norm, second_norm]
         self.is_gelu = torch.equal(self.activation(probe := torch.linspace(-3, 3, 7)), F.gelu(probe))
-        self.layers, self.max_tokens = len(self.norms) // 2, len(self.positions)
+        self.layers, self.max_tokens = len(self.norms) // 2, len(self.positions) - self.first_position
 
     @staticmethod
     def fits(config: Any) -> bool:
@@ -60,8 +61,9 @@ class PackedEncoder(Encoder):
         return pack(rows, self.device)
 
     def lower(self, batch: Batch, depth: int) -> Tensor:
-        x = self.embeddings.word_embeddings(batch.ids) + F.embedding(batch.positions, self.positions)
-        x = self.embeddings.LayerNorm(x + F.embedding(batch.segments, self.segments)).flatten(0, 1).to(self.dtype)
+        positions, segments = batch.positions + self.first_position, batch.segments.clamp(max=len(self.segments) - 1)
+        x = self.embeddings.word_embeddings(batch.ids) + F.embedding(positions, self.positions)
+        x = self.embeddings.LayerNorm(x + F.embedding(segments, self.segments)).flatten(0, 1).to(self.dtype)
         for layer in range(depth):
             x = self._layer(layer, x, batch, (None, None))
         return x
@@ -87,7 +89,7 @@ class PackedEncoder(Encoder):
             where = torch.arange(len(batch.read), device=x.device).unsqueeze(1), batch.read
             query, barrier, x = query[where], barrier[where], batch.chosen(x)
         query, key, value = (part.transpose(1, 2) for part in (query, key, value))
-        attended = _attend(query, key, value, barrier.unsqueeze(1).to(x.dtype))
+        attended = self.attend(query, key, value, barrier.unsqueeze(1).to(x.dtype))
         x = _join(output(attended.transpose(1, 2).reshape(x.shape)), x, self.norms[2 * layer], sites[0])
         wide = expand.then_gelu(x) if self.is_gelu else self.activation(expand(x))
         return _join(contract(wide), x, self.norms[2 * layer + 1], sites[1])

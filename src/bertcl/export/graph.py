@@ -17,6 +17,7 @@ from bertcl.encoders.frozen import FrozenLinear
 from bertcl.method.adapter import Weights
 from bertcl.method.memory import Task
 from bertcl.method.network import Network
+from bertcl.runtime.scores import calibrated
 
 _INPUTS = ["input_ids", "attention_mask", "token_type_ids", "read_mask"]
 _LARGEST_FILE = 2_000_000_000  # of weights: one protobuf message holds 2 GiB
@@ -43,7 +44,7 @@ class _Padded(torch.nn.Module):
         batch = Batch(ids, positions, segments, barrier, positions, None, None)
         states = self.network.encoder(batch, self.network.sites([])).unflatten(0, ids.shape)
         features = self.network.encoder.pooled((read / read.sum(2, keepdim=True).clamp(min=1)) @ states)
-        logits = (self.network.readout(features.flatten(1)) + self.offsets) / self.temperature
+        logits = calibrated(self.network.readout(features.flatten(1)), self.offsets, self.temperature)
         return logits.softmax(1), logits
 
 
@@ -51,29 +52,37 @@ def write_graph(encoder: Encoder, weights: Weights, task: Task, settings: Settin
     network = Network(encoder.mapped(lambda linear: _PlainLinear(linear.weight, linear.bias)), weights, settings)
     reads = weights["head_weight"].shape[1] // encoder.hidden
     shapes = [(3, 9)] * 3 + [(3, reads, 9)]
-    example = tuple(torch.ones(shape, dtype=torch.int64, device=encoder.device) for shape in shapes)
+    ones = (torch.ones(shape, dtype=torch.int64, device=encoder.device) for shape in shapes)
     axes = [{0: "batch", len(shape) - 1: "tokens"} for shape in shapes]
     is_large = sum(weight.nbytes for weight in encoder.stock.parameters()) > _LARGEST_FILE
+    program = trace(_Padded(network, task), dict(zip(_INPUTS, ones, strict=True)), axes, ["probabilities", "logits"])
+    program.save(path, external_data=is_large)
+    if int8:
+        from onnxruntime.quantization import quantize_dynamic
+
+        # Without VNNI, pairs of products are summed in 16 bits. Weights of 7 bits cannot overflow that sum.
+        options = {"per_channel": True, "reduce_range": True, "use_external_data_format": is_large}
+        with _quiet():
+            quantize_dynamic(path, path, op_types_to_quantize=["MatMul"], **options)
+
+
+def trace(
+    module: torch.nn.Module, inputs: dict[str, Tensor], axes: list[dict[int, str]], outputs: list[str], opset: int = 20
+) -> torch.onnx.ONNXProgram:
     with _quiet(), torch.no_grad():
         program = torch.onnx.export(
-            _Padded(network, task).eval(),
-            example,
-            input_names=_INPUTS,
-            output_names=["probabilities", "logits"],
+            module.eval(),
+            tuple(inputs.values()),
+            input_names=list(inputs),
+            output_names=outputs,
             dynamic_shapes=axes,
-            opset_version=20,
+            opset_version=opset,
             dynamo=True,
             verbose=False,
         )
-        assert program is not None
-        ClearMetadataAndDocStringPass()(program.model)  # Each node has a stack trace, with the paths of our files.
-        program.save(path, external_data=is_large)
-        if int8:
-            from onnxruntime.quantization import quantize_dynamic
-
-            # Without VNNI, pairs of products are summed in 16 bits. Weights of 7 bits cannot overflow that sum.
-            options = {"per_channel": True, "reduce_range": True, "use_external_data_format": is_large}
-            quantize_dynamic(path, path, op_types_to_quantize=["MatMul"], **options)
+    assert program is not None
+    ClearMetadataAndDocStringPass()(program.model)  # Each node has a stack trace, with the paths of our files.
+    return program
 
 
 @contextmanager

@@ -1,6 +1,11 @@
-"""The ready model: a trunk, and heads for polarity and opinions. `build` makes it, and model/README.md is its card."""
+"""The ready model: a trunk, and heads for polarity and opinions. model/README.md is its card.
+
+`build` learns it, and `trace` makes the graph that runs it without torch.
+"""
 
 from pathlib import Path
 
 FOLDER = Path(__file__).parent / "model"
+GRAPH = Path(__file__).parent / "graph.onnx"
+BLUEPRINT = Path(__file__).parent / "graph.json"
 DOMAIN = "general"

@@ -2,12 +2,15 @@
 
 import logging
 import socket
+from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
+from importlib.util import find_spec
 
-import torch
 import uvicorn
 from fastapi import FastAPI
 
+from bertcl import ready
 from bertcl.errors import BertclError
 from bertcl.model import Model
 from bertcl.pipelines.labelling import Labelling
@@ -47,12 +50,8 @@ def serve(
                 log.info("Serving revision %d at %s (Ctrl-C stops it)", model.revision, url)
 
         started.add_done_callback(announce)
-        threads = torch.get_num_threads()
-        torch.set_num_threads(max(1, threads // workers))
-        try:
+        with _divided_threads(model, workers):
             server.run([listener])
-        finally:
-            torch.set_num_threads(threads)
     if started.done():
         started.result()
 
@@ -67,6 +66,21 @@ def serve_labelling(
         labelling.offer()  # A model that cannot suggest fails here, and not on the page.
         log.info("Label at %s (Ctrl-C stops it). Each decision is saved in %s", _url(host, listener), labelling.folder)
         _server(app).run([listener])
+
+
+@contextmanager
+def _divided_threads(model: Model, workers: int) -> Iterator[None]:
+    if model.path == ready.FOLDER or not find_spec("torch"):
+        yield
+        return
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(max(1, threads // workers))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _server(app: FastAPI) -> uvicorn.Server:

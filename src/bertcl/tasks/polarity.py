@@ -11,6 +11,7 @@ from torch.nn import functional as F
 
 from bertcl.config import Settings
 from bertcl.data import Example, Table
+from bertcl.data.example import labels_of
 from bertcl.data.spans import as_aspect, subject
 from bertcl.encoders.batch import send
 from bertcl.metrics import score
@@ -116,10 +117,6 @@ class Polarity(Kind):
 
 
 POLARITY = Polarity()
-
-
-def labels_of(examples: Iterable[Example]) -> list[str]:
-    return sorted({str(example.label) for example in examples})
 
 
 def augmented(examples: Sequence[Example], context: Context) -> list[Example]:

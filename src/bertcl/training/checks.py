@@ -6,9 +6,9 @@ from typing import Any
 
 from bertcl.data import POLARITIES, Example, Table, read
 from bertcl.data.audit import conflicts, doubts
+from bertcl.data.example import labels_of
 from bertcl.data.labels import near_miss
 from bertcl.errors import DataError, warn
-from bertcl.tasks.polarity import labels_of
 
 _MOST_LABELS = 200
 _MOST_TYPOS = 10  # With more rows, "unhappy" beside "happy" is taken to be meant.

@@ -1,0 +1,177 @@
+"""The ready graph's weights: made from the stock encoder and the ready model's parts at first use, and then cached.
+
+    graph.onnx   names its weights, and holds none
+    graph.json   a `Blueprint`
+
+The blueprint knows each of the encoder's tensors by its digest. So a copy of the encoder may name them as it likes, and
+another encoder is never taken for it.
+"""
+
+import hashlib
+import io
+import json
+import os
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors.numpy
+import tokenizers
+
+from bertcl import ready
+from bertcl.errors import ModelError
+from bertcl.method.memory import TRUNK
+from bertcl.method.part import Arrays
+from bertcl.paths import expanded
+from bertcl.store import Snapshot, Stamp
+from bertcl.store.files import write_atomically
+
+WORDS = "words"
+
+_VERSION = 1  # of what is cached. Raise it when `fill` changes.
+_LEVELS = 63  # Without VNNI, pairs of products are summed in 16 bits. Weights of 7 bits cannot overflow that sum.
+# Learning needs the last three, and must find them in the hub's cache when there is no network.
+_FILES = ("model.safetensors", "tokenizer.json", "config.json", "tokenizer_config.json", "special_tokens_map.json")
+
+
+class Blueprint(NamedTuple):
+    parts: dict[str, str]
+    """The digests of the ready model's parts."""
+    stacks: dict[str, list[str]]
+    """For each weight that comes from the encoder, the digests of the tensors that it joins."""
+    frame: list[Any]
+    tokenizer: dict[str, Any]
+    """As tokenizer.json, less the vocabulary. transformers makes the rules anew, so the encoder's file may differ."""
+    vocabulary: str
+    """Its digest."""
+
+
+class Filled(NamedTuple):
+    tokenizer: tokenizers.Tokenizer
+    words: np.ndarray
+    """The table of token vectors. In the cache it is mapped, so only the rows in use are ever read."""
+    tuned: Arrays
+    stock: Arrays
+    """Without the trunk."""
+
+
+@cache
+def shipped() -> Blueprint:
+    return Blueprint(**json.loads(ready.BLUEPRINT.read_bytes()))
+
+
+def fits(snapshot: Snapshot) -> bool:
+    """Whether it has the ready model's weights and no others, as a bundle of that or a new model has."""
+    return {key: part.digest for key, part in snapshot.memory.parts.items()} == shipped().parts
+
+
+def load(snapshot: Snapshot, elsewhere: str | None) -> Filled:
+    """Each file appears whole, and any two runs write the same. A cache that cannot be used only costs time."""
+    place = elsewhere and os.path.realpath(expanded(elsewhere))
+    key = hashlib.sha256(json.dumps([_VERSION, shipped(), place]).encode()).hexdigest()[:16]
+    root = os.environ.get("BERTCL_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "bertcl")
+    folder = Path(os.path.expanduser(root), key)  # noqa: PTH111  Path.expanduser fails for a user with no home.
+    with suppress(Exception):  # It is missing or damaged. The three libraries share no base class for that.
+        return _read(folder)
+    filled = fill(shipped(), snapshot, elsewhere)
+    with suppress(OSError):
+        _write(filled, folder)
+    return filled
+
+
+def fill(blueprint: Blueprint, snapshot: Snapshot, elsewhere: str | None) -> Filled:
+    name = str(expanded(elsewhere)) if elsewhere else snapshot.stamp.settings.encoder
+    tensors, vocabulary = _fetch(name, None if elsewhere else snapshot.stamp)
+    wrong = ModelError(
+        f"The encoder {name!r} has other weights or another vocabulary than the one that this model learned with, so "
+        "its answers would be wrong. Set BERTCL_ENCODER to a folder with the original."
+    )
+    if not all(each in tensors for stack in blueprint.stacks.values() for each in stack):
+        raise wrong
+    rules = blueprint.tokenizer | {"model": blueprint.tokenizer["model"] | vocabulary}
+    if vocabulary_digest(tokenizer := tokenizers.Tokenizer.from_str(json.dumps(rules))) != blueprint.vocabulary:
+        raise wrong
+    stock = {name: np.concatenate([tensors[each] for each in stack]) for name, stack in blueprint.stacks.items()}
+    memory, words = snapshot.memory, stock.pop(WORDS)
+    for task in memory.tasks.values():
+        head = memory.parts[task.key("own")].arrays
+        stock |= {f"{name}.{task.id}": head[name].T.astype(np.float32, "C") for name in ("head_weight", "head_bias")}
+    return Filled(tokenizer, words, _quantised(stock, memory.parts[TRUNK].arrays), _quantised(stock, {}))
+
+
+def digest(array: np.ndarray) -> str:
+    return hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()[:16]
+
+
+def vocabulary_digest(tokenizer: tokenizers.Tokenizer) -> str:
+    return hashlib.sha256(json.dumps(tokenizer.get_vocab(), sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _quantised(weights: Arrays, trunk: Mapping[str, np.ndarray]) -> Arrays:
+    """Each linear layer with the trunk added in, as integers and a scale for each output."""
+    arrays = dict(weights)
+    for n in range(sum(name.startswith("weight.") for name in weights)):
+        weight = weights[f"weight.{n}"]
+        if trunk:
+            weight = weight + trunk[f"up.{n}"].astype(np.float32) @ trunk[f"down.{n}"].astype(np.float32)
+        arrays[f"scale.{n}"] = scale = np.abs(weight).max(1).clip(min=1e-30) / _LEVELS
+        arrays[f"weight.{n}"] = (weight.T / scale).round().astype(np.int8, "C")
+    return arrays
+
+
+def _read(folder: Path) -> Filled:
+    tuned, stock = (safetensors.numpy.load_file(folder / f"{name}.safetensors") for name in ("tuned", "stock"))
+    words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
+    return Filled(tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")), words, tuned, stock)
+
+
+def _write(filled: Filled, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    np.save(words := io.BytesIO(), filled.words)
+    files = {
+        "words.npy": words.getvalue(),
+        "tokenizer.json": filled.tokenizer.to_str().encode(),
+        "stock.safetensors": safetensors.numpy.save(filled.stock),
+        "tuned.safetensors": safetensors.numpy.save(filled.tuned),
+    }
+    with tempfile.TemporaryDirectory(dir=folder) as own:  # Another run may be writing the same files.
+        for name, content in files.items():
+            write_atomically(Path(own, name), content)
+            Path(own, name).replace(folder / name)
+
+
+def _fetch(name: str, stamp: Stamp | None) -> tuple[Arrays, dict[str, Any]]:
+    """The encoder's tensors by their digests, and its vocabulary."""
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(name) if Path(name).is_dir() else _download(name, stamp and stamp.encoder_revision, scratch)
+            tensors = safetensors.numpy.load_file(folder / _FILES[0]).values()
+            model = json.loads((folder / _FILES[1]).read_bytes())["model"]
+    except Exception as error:  # The hub, HTTP and safetensors libraries share no base class.
+        cause = str(error).strip().partition("\n")[0]
+        raise ModelError(
+            f"The encoder {name!r} could not be loaded or downloaded: {cause}\nCheck your connection, or set "
+            f"BERTCL_ENCODER to a folder that holds its {_FILES[0]} and {_FILES[1]}."
+        ) from error
+    floats = (each.astype(np.float32, copy=False) for each in tensors)
+    return {digest(each): each for each in floats}, {key: model[key] for key in ("vocab", "merges") if key in model}
+
+
+def _download(name: str, revision: str | None, scratch: str) -> Path:
+    """Into the hub's cache, or if that is read-only, into `scratch`. A file that the cache has needs no network."""
+    from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
+
+    if name.startswith(".") or Path(name).is_absolute():
+        raise FileNotFoundError("there is no such folder")
+    cached = [try_to_load_from_cache(name, file, revision=revision) for file in _FILES[:2]]
+    if all(isinstance(each, str) for each in cached):
+        return Path(str(cached[0])).parent
+    place = constants.HF_HUB_CACHE
+    with suppress(OSError):
+        Path(place).mkdir(parents=True, exist_ok=True)
+    place = place if os.access(place, os.W_OK) else scratch
+    return Path(snapshot_download(name, revision=revision, cache_dir=place, allow_patterns=list(_FILES)))
