@@ -18,8 +18,7 @@ from bertcl.report.anatomy import report_model
 NAMES = {
     "bertcl": "Analysis Aspect BertclError BertclWarning DataError DomainInfo Evaluation Example Learned Model "
     "ModelError Prediction RevisionInfo read",
-    "bertcl.data": "POLARITIES DomainFiles Example ReadOptions Row SetAside Table as_examples find_domains "
-    "locate read stream stream_texts",
+    "bertcl.data": "POLARITIES Example InputRow ReadOptions Table as_examples locate read stream stream_texts",
     "bertcl.report": "Findings findings_file",
     "bertcl.serve": "Limits create_app serve",
     "bertcl.cluster": "connected find_tables predict_files spread",
@@ -40,9 +39,7 @@ FUNCTIONS = {
     "bertcl:Model.remove": "self, domain",
     "bertcl:Model.rollback": "self, to=None",
     "bertcl:Model.domain": "self, name",
-    "bertcl.data:DomainFiles": "train, dev, test",
     "bertcl.data:as_examples": "items",
-    "bertcl.data:find_domains": "folder",
     "bertcl.data:locate": "example",
     "bertcl.data:stream": "source, *, notes=None, **options",
     "bertcl.data:stream_texts": "source, *, notes=None, **options",
@@ -69,8 +66,7 @@ DATACLASSES = {
     "bertcl:Learned": "domain, revision, rows, held_out, like, unlike, changed, seconds, extraction_seconds",
     "bertcl:DomainInfo": "name, labels, rows, held_out, pinned, extracts, categories, revision, size, draws_on, units",
     "bertcl:RevisionInfo": "number, change, time, current",
-    "bertcl.data:Row": "line, example, error=None, columns=..., text='', aspect=''",
-    "bertcl.data:SetAside": "line, reason, label=None, broken=True",
+    "bertcl.data:InputRow": "line, example, error=None, columns=..., text='', aspect=''",
     "bertcl.data:Table": "examples=..., lines=..., set_aside=..., bare=..., categories=..., undecided=..., notes=..., "
     "has_answers=False, name='the data', format='rows', encoding=None, columns=...",
     "bertcl.serve:Limits": "body_bytes=1_000_000, items=256, queue=128, file_bytes=32_000_000, file_rows=50_000, "
@@ -147,7 +143,7 @@ def test_reading(labelled):
     assert (list(table.set_aside_summary()), list(table.remarks()), table.encoding) == ([], [], "utf-8")
     for rows in (data.stream(labelled), data.stream_texts(labelled)):
         row = next(rows)
-        assert isinstance(row, data.Row)
+        assert isinstance(row, data.InputRow)
         assert (row.line, row.example.text, row.error, row.columns["month"]) == (2, table[0].text, None, "May")
     (example,) = data.as_examples([(TEXT, "lens")])
     assert data.locate(example) == (4, 8)
@@ -159,7 +155,6 @@ def test_folders(tmp_path):
     train, test = folder / "train.csv", folder / "test.csv"
     for path in (train, test):
         path.write_text(f"text,aspect\n{TEXT},lens\n")
-    assert data.find_domains(tmp_path) == {"cameras": data.DomainFiles(train, None, test)}
     assert find_tables(tmp_path) == ([test, train], [])
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from shared_data import DATA, needs_data
 
-from bertcl.data import Example, find_domains, read, stream, stream_texts
+from bertcl.bench.domains import find_domains
+from bertcl.data import Example, read, stream, stream_texts
 from bertcl.data.formats import FORMATS
 from bertcl.errors import DataError
 

@@ -11,6 +11,8 @@ import xlsxwriter
 from bertcl import arguments
 from bertcl.data import describe_reviews, read, stream, stream_texts
 from bertcl.errors import DataError
+from bertcl.output.schema import numbered
+from bertcl.pipelines import analyze_file
 from bertcl.pipelines.rows import open_rows
 
 EXPORTS = Path(__file__).parent / "exports"
@@ -134,7 +136,7 @@ def test_a_table_with_no_header_offers_columns_that_read_all_of_it(save, name):
 
 def test_rows_that_are_passed_over_still_count(save):
     path = save(f"id,text\n1,{REVIEWS[0]}\nid,text\n2,{LATE}\n,\n\n3,{REVIEWS[2]}\n", "a.csv")
-    assert [(row.line, row.gap) for row in stream_texts(path)] == [(2, 0), (4, 1), (7, 2)]
+    assert [number for number, _, _ in numbered((row, None) for row in stream_texts(path))] == [1, 3, 6]
 
 
 def test_a_file_is_parsed_once_and_its_last_notes_are_told(save, caplog):
@@ -148,6 +150,21 @@ def test_a_file_is_parsed_once_and_its_last_notes_are_told(save, caplog):
     rows, total = open_rows(counted, EXPORTS / "same-review-id-repeated.csv", {}, check=list)
     assert (len(list(rows)), total, len(calls)) == (60, 60, 1)
     assert "11 × a second copy" in caplog.text
+
+
+def test_a_folders_later_files_tell_their_notes_and_rows_keep_their_numbers(tmp_path, model_dir, caplog):
+    (folder := tmp_path / "in").mkdir()
+    (folder / "a.csv").write_text(f"id,text\n1,{LATE}\nid,text\n2,{LATE}\n")
+    (folder / "b.csv").write_bytes("id,text\n3,The café wasn’t clean.\n".encode("cp1252"))
+    caplog.set_level(logging.INFO, "bertcl")
+    analyze_file(model_dir, folder, out=tmp_path / "out.csv")
+    assert "b.csv: it was read as cp1252" in caplog.text
+    written = stream_texts(tmp_path / "out.csv", text="text", every_row=True)
+    assert {row.columns["review_number"] for row in written} == {"1", "3", "4"}
+
+
+def test_spaces_after_the_commas_of_a_table_with_unknown_headings_are_dropped(save):
+    assert texts(save(f'nr, Said\n1, "{REVIEWS[1]}"\n2, {LATE}\n', "a.csv")) == [REVIEWS[1], LATE]
 
 
 def test_a_path_given_to_a_model_tells_its_notes(caplog):

@@ -10,8 +10,9 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
+from bertcl.bench.domains import DomainFiles
 from bertcl.bench.download import stream_files
-from bertcl.data import DomainFiles, Example, read
+from bertcl.data import Example, read
 from bertcl.data.prose import sentences
 from bertcl.data.spans import locate_opinion, locate_term
 from bertcl.errors import DataError

@@ -7,8 +7,9 @@ import typer
 
 from bertcl.cli.options import File, Json, with_reading_options
 from bertcl.cli.terminal import say, say_json, say_table, shorten
-from bertcl.data import ReadOptions, ReviewsInfo, Table, describe_reviews, read
+from bertcl.data import ReadOptions, Table, describe_reviews, read
 from bertcl.data.audit import audit
+from bertcl.data.overview import ReviewsInfo
 
 _SHOWN_ROWS = 5
 _SHOWN_LABELS = 20

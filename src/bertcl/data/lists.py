@@ -72,7 +72,7 @@ def find_lists(names: Sequence[str], sample: Sequence[Cells], roles: Roles) -> L
     """The column of lists that holds a table's annotations, whatever its name."""
 
     def lists_in(name: str | None) -> list[list[Any]]:
-        cells = [cell for row in sample if name and (cell := row.get(name)) is not None and not _is_blank(cell)]
+        cells = [row[name] for row in sample if name and cell_text(row.get(name)).strip()]
         lists = [found for cell in cells if (found := as_list(cell)) is not None]
         return lists if 2 * len(lists) > len(cells) else []
 
@@ -102,10 +102,6 @@ def _items(cell: Any) -> list[Any] | None:
         return found
     text = cell_text(cell).strip()
     return None if text.startswith("[") else [text] * bool(text)
-
-
-def _is_blank(cell: Any) -> bool:
-    return isinstance(cell, str | float) and not cell_text(cell).strip()
 
 
 @lru_cache(maxsize=256)

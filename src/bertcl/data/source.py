@@ -47,7 +47,7 @@ class Text:
         reading.encoding = encoding = given or _encoding(file.read())
         if not (given or encoding.startswith("utf")):
             reading.notes.append(
-                f"{reading.name} was read as {encoding}. If its letters look wrong, name its --encoding."
+                f"If letters look wrong, name the --encoding of {reading.name}: it was read as {encoding}."
             )
         try:
             self._text = io.TextIOWrapper(file, encoding, "replace" if given else "strict", newline="")

@@ -28,8 +28,9 @@ class Tuples:
             return sum(quoted) >= 0.8 * len(quoted)
 
         pairs = [(text, item[1]) for text, item in items if len(item) == 2]
+        firsts = [(text, next((x for x in _split(item)[1] if isinstance(x, str)), "")) for text, item in items]
         return cls(
-            not are_quoted([(text, next(filter(_is_string, _split(item)[1]), "")) for text, item in items]),
+            not are_quoted(firsts),
             not are_quoted(pairs) or any(_is_polar(second) or isinstance(second, int) for _, second in pairs),
             may_name_categories and not are_quoted([(text, item[0]) for text, item in items if len(item) == 2]),
         )
@@ -42,7 +43,7 @@ class Tuples:
         if not _is_tuple(item):
             return Opinion(problem="a tuple needs an aspect and a label")
         label, others = _split(item) if len(item) > 2 or self.pairs_have_labels else (None, [item[1]])
-        strings = list(filter(_is_string, others))
+        strings = [field for field in others if isinstance(field, str)]
         category = None
         if strings and (self.has_categories or len(others) > 1) and len(item) > 2:
             others.remove(name := strings[0 if self.has_categories else -1])
@@ -79,10 +80,6 @@ def _split(item: Sequence[Any]) -> tuple[str | None, list[Any]]:
 
 def _is_tuple(item: Any) -> bool:
     return isinstance(item, tuple | list) and len(item) >= 2
-
-
-def _is_string(field: Any) -> bool:
-    return isinstance(field, str)
 
 
 def _is_polar(field: Any) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
@@ -65,7 +65,7 @@ def write_analyses(writer: Writer, answers: Iterable[Analysed], labels: Sequence
     first = list(islice(answers := iter(answers), 256))
     added = _OPINION_COLUMNS if any(analysis and analysis.opinions for _, analysis in first) else ()
     ours = _start_table(writer, first, _ANALYSIS_COLUMNS + added, labels, (*_SOURCE_COLUMNS, "language"))
-    for number, (row, analysis) in enumerate(chain(first, answers), 1):
+    for number, row, analysis in numbered(chain(first, answers)):
         if writer.is_json:
             writer.write(analysis_json(row, analysis))
             continue
@@ -74,6 +74,14 @@ def write_analyses(writer: Writer, answers: Iterable[Analysed], labels: Sequence
         brief = {name: None if len(str(cell)) > _LONGEST_REPEATED else cell for name, cell in review.items()}
         for index, cells in enumerate((analysis and _judged(analysis, labels)) or [_verdict(None, labels)]):
             writer.write({"review_number": number} | cells | (brief if index else review))
+
+
+def numbered(answers: Iterable[Analysed]) -> Iterator[tuple[int, InputRow, Analysis | None]]:
+    """Rows count from 1 under the header as in a spreadsheet, so empty rows and repeated headers count too."""
+    number = 0
+    for row, analysis in answers:
+        number += 1 + row.gap
+        yield number, row, analysis
 
 
 def _start_table(

@@ -96,7 +96,7 @@ def _rows(path: Path, kind: Kind, given: ReadOptions, limits: Limits) -> tuple[l
         raise DataError(f"{path} has no row with both a text and an aspect. Read it as whole reviews.")
     if not rows:
         raise DataError(f"{path} has no review in it, only a heading at most.")
-    return rows, notes
+    return rows, [note.replace(str(path), "the file") for note in dict.fromkeys(notes)]
 
 
 def _row(row: InputRow, columns: dict[str, None], limits: Limits) -> FileRow:

@@ -38,7 +38,7 @@ def records(text: Text, reading: Reading) -> Iterator[Record]:
         if not is_csv and options.get("text") is None and not options.get("header"):
             return plain_lines(text, reading)
         width = 1
-    padded = bool(score) and width > 1 and all(cell.startswith(" ") for cell in rows[index][1:])
+    padded = width > 1 and all(cell.startswith(" ") for cell in rows[index][1:])
     names, body = named_rows(_rows(text.lines(), delimiter if width > 1 else given or ",", width, padded), reading)
     return table_records(body, reading, names)
 
@@ -49,12 +49,12 @@ def plain_lines(text: Text, reading: Reading) -> Iterator[Record]:
 
 
 def _is_grid(rows: Head, is_csv: bool) -> bool:
-    """Sentences put a space after their commas, and seldom have as many of them in each line."""
-    width = usual_width(rows)
-    columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
-    is_spaced = all(2 * sum(cell.startswith(" ") for cell in column) >= len(column) for column in columns[1:])
-    is_regular = _regularity(rows) >= max(2, (0.5 if is_csv else 0.9) * len(rows))
-    return is_regular and (not is_spaced or any(map(is_numeric, columns)))
+    """Sentences put a space after their commas, seldom have as many in each line, and have no column of numbers."""
+    if len(rows) > 1 and usual_width(rows) > 1 and any(is_numeric([row[at] for row in rows[1:]]) for at in (0, -1)):
+        return True
+    later = [cell for row in rows for cell in row[1:]]
+    is_regular = _regularity(rows) >= (len(rows) / 2 if is_csv else max(2, 0.9 * len(rows)))
+    return is_regular and 2 * sum(cell.startswith(" ") for cell in later) < len(later)
 
 
 def _head(head: str, delimiter: str) -> Head:

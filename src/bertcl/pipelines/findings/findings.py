@@ -9,7 +9,7 @@ from typing import Any
 from bertcl.data import POLARITIES, InputRow
 from bertcl.data.cells import cell_text
 from bertcl.output.results import UNFAMILIAR, UNREAD, UNSURE, Analysis
-from bertcl.output.schema import Analysed
+from bertcl.output.schema import Analysed, numbered
 from bertcl.pipelines.findings.columns import EXPORT_HEADING, Columns, find_column
 from bertcl.pipelines.findings.dates import DateOrder, are_dates, parse_date, read_dates
 from bertcl.pipelines.findings.groups import read_groups
@@ -50,7 +50,7 @@ class Findings:
         self.by = [by] if isinstance(by, str) else list(by or ())
         self.source, self.date, self.date_order, self.stars, self.embed = source, date, date_order, stars, embed
         self.as_of, self.keep_personal, self.quotes = as_of and str(as_of), keep_personal, quotes
-        self.skipped = self.unfamiliar = 0
+        self.skipped = self.unfamiliar = self._gaps = 0
         self.domains: Counter[str] = Counter()
         self._reviews: list[Review] = []
         self._unread: list[tuple[str | None, Mapping[str, Any]]] = []
@@ -98,6 +98,7 @@ class Findings:
 
     def add_row(self, row: InputRow, analysis: Analysis | None) -> None:
         self._columns.add(row.columns)
+        self._gaps += row.gap
         self._add(analysis, {name: row.columns.get(name) for name in self._named()})
 
     def summary(self) -> dict[str, Any]:
@@ -107,7 +108,7 @@ class Findings:
     def with_topics(self, answers: Iterable[Analysed]) -> Iterable[Analysed]:
         """The answers that were added, in the same order, with each opinion's merged topic in place of its own."""
         topics, by_row = self._merged(), {review.row: review.mentions for review in self._reviews}
-        for number, (row, analysis) in enumerate(answers, 1):
+        for number, row, analysis in numbered(answers):
             if analysis:
                 names = (topics[each.topic].name if each.topic > OTHER else None for each in by_row.get(number, ()))
                 opinions = [replace(each, topic=next(names, None)) for each in analysis.opinions]
@@ -147,7 +148,8 @@ class Findings:
         if UNREAD in analysis.flags:
             self._unread.append((analysis.language, cells))
             return
-        row, shown = self.reviews + self.skipped + len(self._unread) + 1, Shown(analysis.text, self.keep_personal)
+        row = self.reviews + self.skipped + len(self._unread) + self._gaps + 1
+        shown = Shown(analysis.text, self.keep_personal)
         self._reviews.append(Review(row, shown.text, list(mentions(analysis, shown)), cells))
         self._possible_labels.update(
             *(each.scores for each in analysis.aspects), *(it.scores for it in analysis.opinions)
