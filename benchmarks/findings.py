@@ -1,6 +1,6 @@
 """Whether the findings are true, and what they cost, with the ready model on the raw exports.
 
-python benchmarks/findings.py ../shared/data/raw [planted] [ratings] [scale]
+python benchmarks/findings.py ../shared/data/raw [planted] [ratings] [scale] [languages]
 """
 
 import random
@@ -17,6 +17,7 @@ import numpy as np
 
 from bertcl import Model
 from bertcl.data import stream_texts
+from bertcl.data.language import identify
 from bertcl.pipelines import find
 from bertcl.pipelines.findings import Findings, findings_file
 
@@ -105,15 +106,20 @@ def scale(model, folder):
     counts, chance = Counter(each.opinion.lower() for _, a in pairs for each in a.opinions), random.Random(0)
     words = " ".join(counts).split()
 
-    def varied(opinion):
-        is_rare = counts[opinion.opinion.lower()] == 1
-        return replace(opinion, opinion=f"{opinion.opinion} {chance.choice(words)}") if is_rare else opinion
+    def varied(analysis, copy):
+        text, opinions = f"{analysis.text} {copy}", []
+        for each in analysis.opinions:
+            if counts[each.opinion.lower()] == 1:
+                start, text = len(text) + 1, f"{text} {each.opinion} {chance.choice(words)}"
+                each = replace(each, opinion=text[start:], start=start, end=len(text))
+            opinions.append(each)
+        return replace(analysis, text=text, opinions=tuple(opinions))
 
     findings, started = Findings(embed=model.embed, by="shop", date="reviewTime", stars="overall"), time.process_time()
     for copy in range(100):  # As in the command, only the findings keep a review. Each has a text of its own.
         for row, a in pairs:
             shop = replace(row, columns=row.columns | {"shop": f"shop {copy % 40}"})
-            findings.add_row(shop, replace(a, text=f"{a.text} {copy}", opinions=tuple(map(varied, a.opinions))))
+            findings.add_row(shop, varied(a, copy))
     with tempfile.TemporaryDirectory() as scratch:
         with findings_file(page := Path(scratch, "page.html"), findings):
             pass
@@ -125,6 +131,15 @@ def scale(model, folder):
     print(f"  page {size / 1e6:.1f} MB, peak memory {peak / 1e9:.2f} GB")
 
 
+def languages(_, folder):
+    """The raw exports are in English but for a few reviews, and each file of hotels is in one language."""
+    for path in sorted([*folder.glob("*.csv"), *folder.parent.glob("weak/hotels/*.csv")]):
+        options = {} if path.parent == folder else {"text": ["Upside_Review", "Downside_Review"]}
+        found = Counter(identify(row.text) for row in stream_texts(path, **options) if row.example)
+        print(f"{path.stem}: {dict(found.most_common())}")
+
+
 if __name__ == "__main__":
-    for part in sys.argv[2:] or ["planted", "ratings", "scale"]:
-        {"planted": planted, "ratings": ratings, "scale": scale}[part](Model.ready(), Path(sys.argv[1]))
+    parts = {part.__name__: part for part in (planted, ratings, scale, languages)}
+    for name in sys.argv[2:] or parts:
+        parts[name](Model.ready(), Path(sys.argv[1]))

@@ -1,5 +1,7 @@
 """The page of findings, in headless Chromium."""
 
+from importlib.resources import files
+
 import pytest
 from opinions import findings
 from playwright.sync_api import expect
@@ -82,6 +84,15 @@ def test_by_keyboard_on_a_phone_and_markup_stays_text(visit):
     page.keyboard.press("Escape")
     page.keyboard.press("Escape")  # The first may only clear the search.
     expect(page.locator(".lead a").first).to_be_focused()
+
+
+def test_the_servers_pages_drop_control_characters_and_keep_offsets(browser):
+    folder = files("bertcl").joinpath("serve/page")
+    with browser.new_context() as context:
+        context.route("**/*", lambda route: route.fulfill(path=str(folder / route.request.url.rpartition("/")[2])))
+        (page := context.new_page()).goto("http://localhost/words.js")
+        shown = page.evaluate("text => import('/view.js').then(({ el }) => el('p', text).textContent)", "a\u202e\x1bb")
+    assert shown == "a\u2060\u2060b"
 
 
 def test_a_long_review_is_shortened_around_its_opinion(visit):

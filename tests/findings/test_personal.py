@@ -2,13 +2,17 @@
 
 import json
 import zipfile
+from dataclasses import asdict
+from types import SimpleNamespace
 
 import pytest
-from opinions import findings
+from opinions import answers, embed, findings
 
 from bertcl import Analysis
 from bertcl.pipelines.findings import findings_file, summary_file
 from bertcl.pipelines.findings.quotes import Shown
+from bertcl.serve.reports import write_report
+from bertcl.serve.schemas import ReportOptions
 
 PERSONAL = {
     "[e-mail]": ["ann.o'neil+x@mail.example.co.uk", "jörg@beispiel.de", "ann&#64;example.com", "ann [at] example.com"],
@@ -73,6 +77,21 @@ def test_no_output_holds_personal_data_unless_it_is_asked_for(tmp_path):
     assert [each["group"] for each in masked.summary()["groups"]["who"]] == ["[e-mail]", "[e-mail] 2"]
     (tmp_path / "kept").mkdir()
     assert all("ann@example.com" in each for each in outputs(findings(REVIEWS, keep_personal=True), tmp_path / "kept"))
+
+
+@pytest.mark.parametrize("form", ["findings", "summary"])
+def test_the_server_masks_too(form):
+    rows, analyses = zip(*answers(REVIEWS), strict=True)
+
+    def report(**options):
+        lines = (json.dumps(asdict(each)).encode() for each in analyses)
+        return write_report(
+            SimpleNamespace(embed=embed), rows, lines, ReportOptions(kind="reviews", form=form, **options)
+        )
+
+    assert (
+        b"4111" not in report() and b"4111" in report(keep_personal=True) and b"never got" not in report(quotes=False)
+    )
 
 
 def test_without_quotes_there_are_figures_alone(tmp_path):

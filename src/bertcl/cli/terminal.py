@@ -90,7 +90,7 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, right:
         table.add_row(*(Text("" if cell is None else safe(cell)) for cell in row))
     with (console := Console(width=None if sys.stdout.isatty() else 200)).capture() as drawn:
         console.print(table)
-    _print(drawn.get().removesuffix("\n"), sys.stdout)
+    _print("\n".join(map(str.rstrip, drawn.get().splitlines())), sys.stdout)
 
 
 @contextmanager

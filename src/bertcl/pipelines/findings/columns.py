@@ -15,7 +15,7 @@ EXPORT_HEADING = re.compile("scrap|crawl|export|retriev|collected|fetch|download
 """Of a column that may say when the file was made."""
 
 _MOST_GROUPS = 50
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _DATE_HEADING = re.compile("date|time|created|posted|submitted|published", re.IGNORECASE)
 _STARS_HEADING = re.compile(r"stars?(?![a-z])|rating|overall|^score$|review.?score|csat|nps", re.IGNORECASE)
 _PRODUCT_HEADING = re.compile(r"(product|brand|firm|company|employer|model|phone|hotel|app|item).?(name|title)?", re.I)

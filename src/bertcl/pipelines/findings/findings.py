@@ -49,7 +49,7 @@ class Findings:
     ) -> None:
         self.by = [by] if isinstance(by, str) else list(by or ())
         self.source, self.date, self.date_order, self.stars, self.embed = source, date, date_order, stars, embed
-        self.as_of, self.keep_personal, self.quotes = as_of and str(as_of), keep_personal, quotes
+        self.as_of, self.keep_personal, self.quotes = str(as_of) if as_of else None, keep_personal, quotes
         self.skipped = self.unfamiliar = self._gaps = 0
         self.domains: Counter[str] = Counter()
         self._reviews: list[Review] = []
@@ -70,7 +70,7 @@ class Findings:
         if not (self.by or self.date or self.stars):
             return
         names: dict[str, None] = {}
-        kept = []
+        kept, row = [], None
         wanted = {name.strip().casefold() for name in self._named()}
         for row in rows:
             names |= dict.fromkeys(row.columns)
@@ -78,6 +78,8 @@ class Findings:
                 n: cell for n, cell in row.columns.items() if n.strip().casefold() in wanted or EXPORT_HEADING.search(n)
             }
             kept += [cells] if row.example else []
+        if row is None:
+            return
         self.by = list(dict.fromkeys(find_column(name, names, "--by") for name in self.by))
         self._groups(kept)
         if self.date is not None:
@@ -203,8 +205,7 @@ class Findings:
 def find(answers: Iterable[Analysed], *, source: str = "", **options: Any) -> Findings:
     """The findings of rows that have been analysed already. The options are those of `Findings`."""
     findings, answers = Findings(source, **options), list(answers)
-    if answers:
-        findings.check(row for row, _ in answers)
+    findings.check(row for row, _ in answers)
     for row, analysis in answers:
         findings.add_row(row, analysis)
     return findings

@@ -26,7 +26,7 @@ def read_groups(cells: Iterable[object], column: str, order: DateOrder | None, k
     alike = defaultdict(list)
     for spelling, _ in counts.most_common():
         alike[_JOIN.sub("", unicodedata.normalize("NFKC", spelling).casefold().rstrip("."))].append(spelling)
-    names, used = {}, Counter[str]()
+    names, used = dict[str, str](), Counter[str]()
     for its in alike.values():
         name = Shown(its[0], keep_personal, column).text or "(blank)"
         used[name] += 1  # Groups whose names are masked alike stay apart.

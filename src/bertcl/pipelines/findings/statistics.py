@@ -117,7 +117,8 @@ def _likeliest_step(topic: int, counts: np.ndarray, reviews: np.ndarray, start: 
 
 
 def _log_likelihood(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    return sum(each * np.log(np.maximum(each, 1) / sizes) for each in (counts, sizes - counts))
+    both = np.array([counts, sizes - counts])
+    return (both * np.log(np.maximum(both, 1) / sizes)).sum(0)
 
 
 @lru_cache(maxsize=4)

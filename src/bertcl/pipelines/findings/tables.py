@@ -47,7 +47,7 @@ def tables(summary: Json) -> dict[str, list[Json]]:
 
 def _by_group(figures: Figures, label: str | None) -> dict[str, Counter[int]]:
     """A table's column for each of the largest groups: its reviews with that label, or any, by their topic's place."""
-    found = {}
+    found: dict[str, Counter[int]] = {}
     for column, names in figures.groups.items():
         counts = {name: Counter[int]() for name, _ in Counter(names).most_common(_MOST_GROUPS)}
         for name, review in zip(names, figures.reviews, strict=True):

@@ -46,7 +46,8 @@ function fullPage(job, hints) {
     return field(title, name, [new Option("No column", ""), others.map((each) => new Option(each, each, false, each === likely))]);
   });
   const orders = Object.entries(DATE_ORDERS).map(([value, title]) => new Option(title, value));
-  const form = el("form", others.length > 0 && el("div.fields", fields, field("Order of a date", "date_order", orders)));
+  const asOf = el("label", "Count “2 days ago” from", el("input", { type: "date", name: "as_of" }));
+  const form = el("form", others.length > 0 && el("div.fields", fields, field("Order of a date", "date_order", orders), asOf));
   const options = () => [["form", "findings"], ...[...new FormData(form)].filter(([, value]) => value)];
   const trouble = el("div", { role: "alert" });
   const save = saver(job, "Download the findings", "findings.html", options, trouble);
