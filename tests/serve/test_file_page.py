@@ -113,6 +113,15 @@ def test_a_table_that_cannot_be_read_offers_its_columns(page, save):
     says(page, "Answered 2 of 2")
 
 
+def test_the_advice_for_a_table_with_no_heading_loses_no_review(page, save):
+    drop(page, save("".join(f"{n},{'the room is great. ' * 12}\n" for n in range(5))))
+    says(page, "Say what the first row is")
+    page.get_by_text("Read it another way", exact=True).click()
+    page.get_by_label("First row").select_option("Is already a review")
+    page.get_by_role("button", name="Answer again").click()
+    says(page, "Answered 5 of 5")
+
+
 def test_what_cannot_be_answered_is_explained(page, save, tmp_path):
     for path, cause in [
         (tmp_path, "That is a folder"),

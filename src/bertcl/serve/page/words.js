@@ -3,11 +3,11 @@
 const IN_PAGE_WORDS = [
   [/Name it with --text-column/g, "Tick it under “Review columns”"],
   [/give --text-column for each column/g, "tick it under “Review columns”"],
-  [/pass --text-column/g, "say so under “Read it another way”"],
+  [/If that is a header, add --header.*/g, "Say what the first row is under “Read it another way”."],
   [/Give the columns by .*--text-column.*/g, "Tick the right ones under “Review columns”."],
   [/Name it with --aspect-column.*/g, "Choose it under “Read it another way”."],
   [/its --encoding/g, "its encoding under “Read it another way”"],
-  [/Try --encoding/g, "Try"],
+  [/, as in --encoding utf-8 or --encoding cp1252/g, ", such as utf-8 or cp1252, under “Read it another way”"],
   [/with --sheet/g, "under “Read it another way”"],
   [/Put the two in one folder/g, "Drop the two here together"],
   [/with --date-order dmy or --date-order mdy/g, "under “Order of a date”"],
