@@ -74,7 +74,7 @@ def analyze_file(
     )
     is_folder = bool(file and Path(file).is_dir())
     if ray is not None and not is_folder:
-        raise BertclError("--ray analyses a FOLDER of CSV, TSV or Parquet files. Name one, or leave out --ray.")
+        raise BertclError("--ray analyses a FOLDER of tables. Name one, or leave out --ray.")
     files = tables_in(Path(source), paths) if is_folder else []
     stream = partial(_stream_folder, files) if is_folder else stream_texts
     rows, total = open_rows(stream, source, reading, found.check if by or date or stars else None)
