@@ -1,42 +1,70 @@
-"""How near is `analyze` with the ready model to one bare pass of its stock encoder?
+"""How soon does the ready model give its first answer, and how near is it to a bare pass of its stock encoder?
 
-python benchmarks/analyze.py DATA [--reviews N] [--rounds N]
+python benchmarks/analyze.py DATA [--only first,reviews] [--reviews N] [--rounds N]
 
 It takes turns with its peers on the same DMASTE reviews. The peers only encode: they find nothing.
 """
 
 import argparse
+import os
 import random
+import statistics
+import subprocess
+import sys
 import tempfile
+import time
 from pathlib import Path
 
 import peers
 from timing import describe_machine, race, rate
 
 from bertcl import Model, read
-from bertcl.settings import Settings
+
+# The second has few of English's commonest words, so its language is harder to tell.
+FIRST_REVIEWS = ("The screen is beautiful, but the battery is terrible.", "Sturdy hinge, flimsy keyboard.")
 
 
-def main(data, reviews, rounds):
-    texts = list(dict.fromkeys(row.text for file in sorted(data.glob("dmaste/*/test.txt")) for row in read(file)))
-    texts, model = random.Random(0).sample(texts, reviews), Model.ready()
-    settings = Settings(**model.settings)
+def first(texts, rounds):
+    """Each is a new process. The unmeasured round fills the caches."""
+    commands = {"from transformers import BertModel": ["-c", "from transformers import BertModel"]}
+    commands |= {f'analyze --text "{text}"': ["-m", "bertcl", "analyze", "--text", text] for text in FIRST_REVIEWS}
+    times = [[_seconds(command) for command in commands.values()] for _ in range(rounds + 1)][1:]
+    medians = [[*map(statistics.median, zip(*its, strict=True))] for its in zip(*times, strict=True)]
+    print("\nThe first answer, by the clock and in processor time")
+    for name, its in zip(commands, medians, strict=True):
+        figures = (f"{seconds:5.2f} s {seconds / peer:5.2f}x" for seconds, peer in zip(its, medians[0], strict=True))
+        print(" ", *figures, name, sep="  ")
+
+
+def reviews(texts, rounds):
+    model = Model.ready()
+    encoder = model.settings["encoder"]
     with tempfile.TemporaryDirectory() as scratch:
         work = {
-            "the bare pass, sorted by length": peers.bare_pass(settings.encoder, texts),
-            "ONNX Runtime's bare pass in int8": peers.onnx_pass(settings.encoder, texts, Path(scratch)),
+            "the bare pass, sorted by length": peers.bare_pass(encoder, texts),
+            "ONNX Runtime's bare pass in int8": peers.onnx_pass(encoder, texts, Path(scratch)),
             "analyze": lambda: model.analyze(texts),
-            "analyze --int8": lambda: model.analyze(texts, int8=True),
-            "limit: the products alone": peers.forward_products(settings, texts, "float32"),
-            "limit: the products alone in int8": peers.forward_products(settings, texts, "int8"),
         }
-        describe_machine()
         race("Whole reviews", rounds, {name: rate(len(texts), run) for name, run in work.items()})
+
+
+def _seconds(arguments):
+    started, before = time.perf_counter(), os.times()
+    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+    after = os.times()
+    used = after.children_user + after.children_system - before.children_user - before.children_system
+    return time.perf_counter() - started, used
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--reviews", type=int, default=512)
+    parser.add_argument("--only", default="first,reviews")
+    parser.add_argument("--reviews", type=int, default=384)
     parser.add_argument("--rounds", type=int, default=3)
-    main(**vars(parser.parse_args()))
+    arguments = parser.parse_args()
+    files = sorted(arguments.data.glob("dmaste/*/test.txt"))
+    every = list(dict.fromkeys(row.text for file in files for row in read(file)))
+    describe_machine()
+    for part in arguments.only.split(","):
+        globals()[part](random.Random(0).sample(every, arguments.reviews), arguments.rounds)

@@ -115,21 +115,6 @@ def onnx_pass(encoder, texts, scratch):
     return encode
 
 
-def forward_products(settings, texts, precision):
-    """Only the frozen encoder's matrix products for these texts, with no padding. In int8, also their rounding."""
-    backbone = load_backbone(settings, device="cpu")
-    linears = backbone.encoder.at(precision).linears
-    tokens = sum(len(passage.row.ids) for passage in backbone.tokenizer.passages(texts))
-    inputs = [torch.randn(1024, linear.weight.shape[1]) for linear in linears[:4]]
-
-    def multiply():
-        for done in range(0, tokens, 1024):
-            for number, linear in enumerate(linears):
-                linear.product(inputs[number % 4][: tokens - done])
-
-    return multiply
-
-
 def products(settings, rows, epochs):
     """Only the frozen encoder's matrix products that learning needs, with no padding.
 

@@ -29,22 +29,33 @@ def accuracy(model, rows):
     return score([row.label for row in rows], [answer.label for answer in model.predict(rows)])
 
 
-def opinions(model, data, files, int8=False):
+def opinions(model, data, files):
     rows = [row for file in files for row in read(file)]
-    analyses = model.analyze(list(dict.fromkeys(row.text for row in rows)), int8=int8)
+    analyses = model.analyze(list(dict.fromkeys(row.text for row in rows)))
     for name, its in found_scores(rows, analyses).items():
         print(f"{name}: precision {its.precision:.1%}, recall {its.recall:.1%}, F1 {its.f1:.1%} of {its.gold}")
-    if not int8:
-        given = accuracy(model, given_aspects(rows))
-        print(f"given aspects: accuracy {given.accuracy:.1%} of {given.rows}; commonest label {given.commonest:.1%}")
-        found = [(each.text, aspect) for each in analyses for aspect in each.aspects]
-        answers = model.predict([Example(text, its.aspect, None, its.start, its.end) for text, its in found])
-        agreeing = sum(its.label == answer.label for (_, its), answer in zip(found, answers, strict=True))
-        print(f"predict agrees with analyze on {agreeing} of {len(found)} aspects")
+    given = accuracy(model, given_aspects(rows))
+    print(f"given aspects: accuracy {given.accuracy:.1%} of {given.rows}; commonest label {given.commonest:.1%}")
+    found = [(each.text, aspect) for each in analyses for aspect in each.aspects]
+    answers = model.predict([Example(text, its.aspect, None, its.start, its.end) for text, its in found])
+    agreeing = sum(its.label == answer.label for (_, its), answer in zip(found, answers, strict=True))
+    print(f"predict agrees with analyze on {agreeing} of {len(found)} aspects")
 
 
 def int8(model, data, files):
-    opinions(model, data, files, int8=True)
+    """The graph, which is what answers, beside the same weights in torch and float32."""
+    exact = Model.ready(device="cpu")
+    exact._engine = exact._torch_engine
+    rows = [row for file in files for row in read(file)]
+    texts = list(dict.fromkeys(row.text for row in rows))
+    answers = [each.analyze(texts) for each in (model, exact)]
+    rounded, unrounded = (found_scores(rows, analyses) for analyses in answers)
+    for name, its in rounded.items():
+        print(f"{name}: F1 {its.f1:.2%} in int8, {unrounded[name].f1:.2%} in float32")
+    ours, theirs = ({(a.text, o.start, o.end): o for a in analyses for o in a.opinions} for analyses in answers)
+    gaps = [abs(ours[key].scores["negative"] - theirs[key].scores["negative"]) for key in ours.keys() & theirs]
+    print(f"{len(texts)} reviews. int8 finds {len(gaps)} of float32's {len(theirs)} opinions, among its {len(ours)}.")
+    print(f"Their chance of negative moves by {sum(gaps) / len(gaps):.4f} on average, and {max(gaps):.3f} at most.")
 
 
 def topics(model, data, files):

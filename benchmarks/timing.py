@@ -5,6 +5,9 @@ import time
 
 import torch
 
+from bertcl.runtime.graph import threads
+
+torch.set_num_threads(threads())  # as many as the ready model takes
 # On one thread, the processor's time is the clock, which a busy host disturbs far less.
 clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from itertools import count
+from itertools import cycle
 from pathlib import Path
 
 import onnx_ir as ir
@@ -21,20 +21,30 @@ from bertcl.runtime.weights import WORDS, Blueprint, digest, fill, vocabulary_di
 from bertcl.store import Folder, Snapshot
 
 _OPSET = 23  # the first with attention as one operator
+_PRODUCT = "com.microsoft::DynamicQuantizeMatMul"
 
 
 class _Quantised(FrozenLinear):
-    """ONNX Runtime's operator, which rounds its input as it goes. weight: [inputs, outputs]"""
+    """ONNX Runtime's operator, which rounds all the tokens of its input to one scale. weight: [inputs, outputs]"""
 
     def __init__(self, weight: Tensor, scale: Tensor, bias: Tensor) -> None:
         super().__init__(weight, bias)
         self.scale = scale
 
     def product(self, x: Tensor, *, backward: bool = False) -> Tensor:
-        inputs, shape = [x, self.weight, self.scale, None, self.bias], [x.shape[0], len(self.bias)]
-        return torch.onnx.ops.symbolic(
-            "com.microsoft::DynamicQuantizeMatMul", inputs, dtype=x.dtype, shape=shape, version=1
-        )
+        return self.rounded(x, self.bias)
+
+    def rounded(self, x: Tensor, bias: Tensor | None) -> Tensor:
+        inputs, shape = [x, self.weight, self.scale, None, bias], [x.shape[0], len(self.bias)]
+        return torch.onnx.ops.symbolic(_PRODUCT, inputs, dtype=x.dtype, shape=shape, version=1)
+
+
+class _ScaledByToken(_Quantised):
+    """In the feed-forward block a few tokens are twenty times the size of the rest, and would take all of the range."""
+
+    def product(self, x: Tensor, *, backward: bool = False) -> Tensor:
+        sizes = x.abs().amax(1, keepdim=True).clamp(min=1e-6)
+        return self.rounded(x / sizes, None) * sizes + self.bias
 
 
 class _Row(torch.nn.Module):
@@ -42,8 +52,9 @@ class _Row(torch.nn.Module):
 
     def __init__(self, encoder: PackedEncoder, arrays: Arrays, tasks: Sequence[int]) -> None:
         super().__init__()
-        w, number = {name: torch.from_numpy(array) for name, array in arrays.items()}, count()
-        layers = (_Quantised(w[f"weight.{n}"], w[f"scale.{n}"], w[f"bias.{n}"]) for n in number)
+        w = {name: torch.from_numpy(array) for name, array in arrays.items()}
+        kinds = enumerate(cycle([_Quantised, _Quantised, _ScaledByToken, _ScaledByToken]))
+        layers = (kind(w[f"weight.{n}"], w[f"scale.{n}"], w[f"bias.{n}"]) for n, kind in kinds)
         self.encoder = encoder.mapped(lambda _: next(layers))
         self.encoder.attend = lambda query, key, value, _: F.scaled_dot_product_attention(query, key, value)
         self.heads = [(w[f"head_weight.{task}"], w[f"head_bias.{task}"]) for task in tasks]
