@@ -89,7 +89,7 @@ def test_a_table_has_each_topic_with_its_complaints_in_each_group(filled, tmp_pa
     assert list(csv.reader(written(filled, tmp_path / "table.csv").splitlines())) == [
         [
             *("topic", "reviews", "negative", "positive", "neutral", "terms", "why"),
-            *("negative, week: 9", "negative, week: 10", "negative, week: (blank)"),
+            *("negative in week: 9", "negative in week: 10", "negative in week: (blank)"),
         ],
         ["screen", "2", "2", "0", "0", "screen", "", "0", "2", "0"],
         ["battery", "2", "1", "1", "0", "battery; batteries", "", "0", "1", "0"],
@@ -138,7 +138,7 @@ def test_users_text_stays_text(tmp_path):
     findings.add(review(f"{odd} and {odd}", (odd, odd)), odd + "\ud800")
     assert "<img" not in written(findings, tmp_path / "page.html")
     header, row = csv.reader(written(findings, tmp_path / "table.csv").splitlines())
-    assert (row[0], header[-1]) == (f"'{odd}", f"reviews, {odd}: {odd}")
+    assert (row[0], header[-1]) == (f"'{odd}", f"reviews in {odd}: {odd}")
 
 
 def test_no_reviews_give_an_empty_table_with_its_header(findings, tmp_path):

@@ -53,7 +53,7 @@ def _by_group(figures: Figures, label: str | None) -> dict[str, Counter[int]]:
         for name, review in zip(names, figures.reviews, strict=True):
             if name in counts:
                 counts[name].update({figures.place[it.topic] for it in review.mentions if label in (None, it.label)})
-        found |= {f"{label or 'reviews'}, {column}: {name}": its for name, its in counts.items()}
+        found |= {f"{label or 'reviews'} in {column}: {name}": its for name, its in counts.items()}
     return found
 
 
