@@ -7,7 +7,7 @@ import pytest
 from suggester import REVIEWS, Suggester, label_truly
 from tiny import tiny_model
 
-from bertcl import DataError
+from bertcl import BertclError, DataError
 from bertcl.pipelines.labelling import Labelling, label_file
 
 # As release 0.1 wrote them.
@@ -51,6 +51,16 @@ def test_private_labels_stay_private_without_the_flag(tmp_path):
     with Labelling(Suggester(), REVIEWS, "inns", tmp_path) as labelling:
         labelling.learn().result()
     assert labelling.model.lessons[0].private
+
+
+def test_asking_in_vain_for_privacy_leaves_the_labels_shared(tmp_path):
+    with Labelling(model := Suggester(), REVIEWS, "inns", tmp_path) as labelling:
+        label_truly(labelling, 1)
+        labelling.learn().result()
+    with pytest.raises(BertclError, match="cannot become private"):
+        Labelling(model, REVIEWS, "inns", tmp_path, private=True)
+    with Labelling(model, REVIEWS, "inns", tmp_path) as labelling:
+        assert labelling.status().train == 1
 
 
 @pytest.mark.parametrize(

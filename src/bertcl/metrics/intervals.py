@@ -4,9 +4,10 @@ Every score here is a function of counts that are summed over units, such as tex
 right or wrong together, so whole units are resampled.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bertcl.output.results import Interval
 
@@ -29,7 +30,7 @@ def percentiles(scores: np.ndarray) -> Interval:
     return Interval(*np.percentile(scores, [2.5, 97.5]).tolist())
 
 
-def label_counts(gold: Sequence[Hashable], answers: Sequence[Hashable], labels: Sequence[Hashable]) -> np.ndarray:
+def label_counts(gold: ArrayLike, answers: ArrayLike, labels: ArrayLike) -> np.ndarray:
     """For each row and label: whether it was rightly given, and how often it was wanted or given. [rows, 2, labels]"""
     wanted, given = (np.array(each)[:, None] == np.array(labels) for each in (gold, answers))
     return np.stack([wanted & given, wanted.astype(float) + given], 1)

@@ -21,30 +21,33 @@ class Owner(BaseModel):
     """Whether the labels are for a private domain."""
 
 
-def claim(folder: Path, model: Path, *, private: bool, is_empty: bool) -> bool:
-    """Record that the labels are for `model`, unless they are another's. It returns whether they are private.
+def require_own(folder: Path, model: Path) -> Owner | None:
+    """What the folder says of its labels, unless they are for another model than this.
 
     A model that has moved is still the same one. A copy of it is not, and nor is a new model in its place.
     """
-    folder, model, path = folder.resolve(), model.resolve(), folder / OWNER
-    if path.exists() and not is_empty:
-        try:
-            owner = Owner.model_validate_json(path.read_bytes())
-        except ValueError as error:
-            raise DataError(f"{path} is damaged. If the labels beside it are for {model}, delete it.") from error
-        was = (folder / owner.model).resolve()
-        if _id_of(model) != owner.model_id or (_id_of(was) == owner.model_id and was != model):
-            raise DataError(
-                f"{folder} holds the labels of another model, which was in {was}. Name a new folder with --out. Or, "
-                f"to teach them to this model too, delete {path} and name their folder with --out."
-            )
-        private |= owner.private
+    if not (path := folder / OWNER).exists():
+        return None
+    try:
+        owner = Owner.model_validate_json(path.read_bytes())
+    except ValueError as error:
+        raise DataError(f"{path} is damaged. If the labels beside it are for {model}, delete it.") from error
+    was = (folder.resolve() / owner.model).resolve()
+    if _id_of(model) != owner.model_id or (_id_of(was) == owner.model_id and was != model.resolve()):
+        raise DataError(
+            f"{folder} holds the labels of another model, which was in {was}. Name a new folder with --out. Or, "
+            f"to teach them to this model too, delete {path} and name their folder with --out."
+        )
+    return owner
+
+
+def claim(folder: Path, model: Path, *, private: bool) -> None:
+    folder, model = folder.resolve(), model.resolve()
     place = str(model)
     with suppress(ValueError):  # On Windows, no path leads from one drive to another.
         place = os.path.relpath(model, folder)
-    with atomic(path) as draft:
+    with atomic(folder / OWNER) as draft:
         draft.write_bytes(Owner(model=place, model_id=_id_of(model), private=private).model_dump_json().encode())
-    return private
 
 
 def _id_of(model: Path) -> str | None:

@@ -19,7 +19,7 @@ from bertcl.output.protected import require_no_model
 from bertcl.output.results import Analysis
 from bertcl.paths import expanded
 from bertcl.pipelines.labelling.decisions import Decision, Decisions, Mark, Pile, marks_of
-from bertcl.pipelines.labelling.owner import claim
+from bertcl.pipelines.labelling.owner import claim, require_own
 from bertcl.pipelines.labelling.rounds import Round, read_rounds, write_rounds
 from bertcl.pipelines.labelling.score import Score, score
 
@@ -86,10 +86,14 @@ class Labelling:
         self._seed, self._rounds = seed, read_rounds(self.folder)
         self._decisions = Decisions(self.folder)
         try:
-            private |= bool(known and known.private)
-            self._private = claim(self.folder, model.path, private=private, is_empty=not any(self._decisions))
+            owner = require_own(self.folder, model.path) if any(self._decisions) else None
+            self._private = private or any(each.private for each in (known, owner) if each)
             if known and self._private and not known.private:
-                raise BertclError(f"The domain {domain!r} is shared, and cannot become private. Choose a new name.")
+                raise BertclError(
+                    f"The labels are private, but the domain {domain!r} is shared and cannot become private. "
+                    "Choose a new name."
+                )
+            claim(self.folder, model.path, private=self._private)
         except BaseException:
             self._decisions.close()
             raise
