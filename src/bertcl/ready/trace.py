@@ -8,7 +8,6 @@ from pathlib import Path
 import onnx_ir as ir
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from bertcl import ready
 from bertcl.encoders.backbone import Backbone, same_backbone
@@ -44,7 +43,7 @@ class _ScaledByToken(_Quantised):
 
     def product(self, x: Tensor, *, backward: bool = False) -> Tensor:
         sizes = x.abs().amax(1, keepdim=True).clamp(min=1e-6)
-        return self.rounded(x / sizes, None) * sizes + self.bias
+        return self.rounded(x * sizes.reciprocal(), None) * sizes + self.bias
 
 
 class _Row(torch.nn.Module):
@@ -56,7 +55,7 @@ class _Row(torch.nn.Module):
         kinds = enumerate(cycle([_Quantised, _Quantised, _ScaledByToken, _ScaledByToken]))
         layers = (kind(w[f"weight.{n}"], w[f"scale.{n}"], w[f"bias.{n}"]) for n, kind in kinds)
         self.encoder = encoder.mapped(lambda _: next(layers))
-        self.encoder.attend = lambda query, key, value, _: F.scaled_dot_product_attention(query, key, value)
+        self.encoder.attend = _attend
         self.heads = [(w[f"head_weight.{task}"], w[f"head_bias.{task}"]) for task in tasks]
 
     def forward(self, ids: Tensor, segments: Tensor) -> tuple[Tensor, ...]:
@@ -64,6 +63,13 @@ class _Row(torch.nn.Module):
         positions = torch.arange(ids.shape[1]).unsqueeze(0)
         states = self.encoder(Batch(ids, positions, segments, torch.zeros(1, 1, 1), positions, None, None))
         return states, *(torch.addmm(bias, states, weight) for weight, bias in self.heads)
+
+
+def _attend(query: Tensor, key: Tensor, value: Tensor, barrier: Tensor) -> Tensor:
+    """The operator splits the heads itself, so these transposes cancel the encoder's. Each is [1, heads, tokens, dim]"""
+    heads, joined = query.shape[1], (part.transpose(1, 2).flatten(2) for part in (query, key, value))
+    attended, *_ = torch.onnx.ops.attention(*joined, q_num_heads=heads, kv_num_heads=heads)
+    return attended.unflatten(2, (heads, -1)).transpose(1, 2)
 
 
 def write(snapshot: Snapshot, graph_file: Path, blueprint_file: Path) -> None:

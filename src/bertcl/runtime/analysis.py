@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 
 from bertcl.data import Example
 from bertcl.data.language import identify
@@ -33,20 +34,21 @@ def analyze(
     int8: bool,
     min_confidence: float,
 ) -> list[Analysis]:
-    """A text that is given twice is read once."""
-    reviews: dict[str, dict[str, None]] = defaultdict(dict)
+    """A text that is given twice is read once. Those of like length are read together, and each is finished as soon
+    as it has been read, while the encoder works on the next.
+    """
+    reviews: dict[str, dict[str, Choice]] = defaultdict(dict)
     for text, choice in zip(texts, choices, strict=True):
-        reviews[choice.domain][text] = None
-    found = {}
+        reviews[choice.domain][text] = choice
+    revision, analyses = engine.snapshot.stamp.revision, {}
     for name, its in reviews.items():
-        reader = _Reader(engine, engine.domain(name), list(its), int8, min_confidence)
-        found[name] = dict(zip(its, reader.topics(topics) if topics else reader.everything(), strict=True))
-    revision, analyses = engine.snapshot.stamp.revision, []
-    for text, choice in zip(texts, choices, strict=True):
-        (aspects, opinions), language = found[choice.domain][text], identify(text)
-        flags = choice.flags if engine.reads(engine.domain(choice.domain), text, language) else (*choice.flags, UNREAD)
-        analyses.append(Analysis(text, choice.domain, tuple(aspects), revision, flags, tuple(opinions), language))
-    return analyses
+        reader = _Reader(engine, engine.domain(name), sorted(its, key=len), int8, min_confidence)
+        found = reader.topics(topics) if topics else reader.everything()
+        for text, (aspects, opinions) in zip(reader.texts, found, strict=True):
+            language, flags = identify(text), its[text].flags
+            flags = flags if engine.reads(reader.domain, text, language) else (*flags, UNREAD)
+            analyses[name, text] = Analysis(text, name, tuple(aspects), revision, flags, tuple(opinions), language)
+    return [analyses[choice.domain, text] for text, choice in zip(texts, choices, strict=True)]
 
 
 def able_domains(engine: Engine, domains: Sequence[Domain], asked: Sequence[str]) -> list[Domain]:
@@ -80,10 +82,11 @@ class _Reader:
     int8: bool
     least: float
 
-    def everything(self) -> list[Read]:
+    def everything(self) -> Iterator[Read]:
         if not self.engine.labels(OPINIONS, self.domain):
-            return [(aspects, []) for aspects in self._terms()]
-        return list(map(self._opinions, self.texts, judge(self.engine, self.domain, self.texts, self.int8)))
+            return ((aspects, []) for aspects in self._terms())
+        judged = judge(self.engine, self.domain, self.texts, self.int8)
+        return starmap(self._opinions, zip(self.texts, judged, strict=True))
 
     def topics(self, names: Sequence[str]) -> Iterator[Read]:
         learned = {

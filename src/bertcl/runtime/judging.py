@@ -1,6 +1,8 @@
 """A review's opinions and aspects, each with the scores that `predict` gives for those words."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from bertcl.data import Example
 from bertcl.method.memory import Task
@@ -11,10 +13,8 @@ from bertcl.runtime.tokens import Passage
 from bertcl.store import Domain
 
 
-def judge(engine: Engine, domain: Domain, texts: Sequence[str], int8: bool) -> list[Judged]:
-    if engine.tokenizer.layout == "span":
-        return _in_one_pass(engine, domain, texts, int8)
-    return list(_span_by_span(engine, domain, texts, int8))
+def judge(engine: Engine, domain: Domain, texts: Sequence[str], int8: bool) -> Iterator[Judged]:
+    return (_in_one_pass if engine.tokenizer.layout == "span" else _span_by_span)(engine, domain, texts, int8)
 
 
 def _span_by_span(engine: Engine, domain: Domain, texts: Sequence[str], int8: bool) -> Iterator[Judged]:
@@ -26,18 +26,17 @@ def _span_by_span(engine: Engine, domain: Domain, texts: Sequence[str], int8: bo
         yield Judged(each.aspects, each.opinions or [], {span: next(scores) for span in its})
 
 
-def _in_one_pass(engine: Engine, domain: Domain, texts: Sequence[str], int8: bool) -> list[Judged]:
+def _in_one_pass(engine: Engine, domain: Domain, texts: Sequence[str], int8: bool) -> Iterator[Judged]:
     """Both tasks read the same rows, so the states of one pass serve every span."""
     finder, polarity = engine.task(OPINIONS, domain), engine.task(POLARITY, domain)
-    passages = sorted(engine.tokenizer.passages(texts), key=lambda passage: len(passage.row.ids))
-    passes = engine.passes(finder, polarity, [passage.row for passage in passages], int8)
-    judged = [Judged([], [], {}) for _ in texts]
-    for passage, its_pass in zip(passages, passes, strict=True):
-        _add(judged[passage.number], passage, its_pass, polarity)
-    for its in judged:
-        its.aspects.sort()
-        its.opinions.sort(key=lambda link: link[0])
-    return judged
+    passages = engine.tokenizer.passages(texts)
+    counts = Counter(passage.number for passage in passages)
+    passes = zip(passages, engine.passes(finder, polarity, [passage.row for passage in passages], int8), strict=True)
+    for number in range(len(texts)):
+        judged = Judged([], [], {})
+        for passage, read in islice(passes, counts[number]):
+            _add(judged, passage, read, polarity)
+        yield judged
 
 
 def _add(judged: Judged, passage: Passage, read: Pass, polarity: Task) -> None:
