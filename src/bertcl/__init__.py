@@ -32,7 +32,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    # Importing torch takes seconds, and reading a file does not need it.
+    # Reading a file needs none of what a model imports.
     if name == "Model":
         from bertcl.model import Model
 

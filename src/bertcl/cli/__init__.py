@@ -1,10 +1,9 @@
-"""The `bertcl` command. Each command imports torch inside its function, so that `check` and `--help` start at once."""
+"""The `bertcl` command. What is slow to import is imported where it is used, so that every command starts at once."""
 
 import io
 import logging
 import sys
 import warnings
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -24,6 +23,8 @@ for _command in (*_ANSWERING, *_MANAGING, publish.bundle, publish.export, publis
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         say(f"bertcl {version('bertcl')}")
         raise typer.Exit
 

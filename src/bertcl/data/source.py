@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
-import chardet
-
 from bertcl.data import limits
 from bertcl.data.record import Reading
 from bertcl.errors import DataError
@@ -77,6 +75,8 @@ class Text:
 
 
 def _encoding(content: bytes) -> str:
+    import chardet
+
     among = None if content.startswith(b"<?xml") else _ENCODINGS  # XML may declare any.
     found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=among, no_match_encoding=None)
     name = codecs.lookup(found["encoding"] or "ascii").name

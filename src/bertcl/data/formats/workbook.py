@@ -7,7 +7,6 @@ from itertools import chain, groupby
 from typing import IO, Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
-from xlsxwriter.utility import xl_cell_to_rowcol
 
 from bertcl.data import limits
 from bertcl.data.columns import listed, role_of, unique_names
@@ -40,6 +39,8 @@ def records(file: IO[bytes], reading: Reading) -> Iterator[Record]:
 
 def _checked_kind(archive: zipfile.ZipFile) -> str:
     """Calamine holds a sheet as a full rectangle, so one far-off cell takes as much memory as a zip bomb."""
+    from xlsxwriter.utility import xl_cell_to_rowcol
+
     if not (kinds := [_KINDS[name] for name in archive.namelist() if name in _KINDS]):
         raise DataError("this is an archive, but not a workbook. Unpack it, or save it as xlsx or CSV.")
     if sum(part.file_size for part in archive.infolist()) > limits.WORKBOOK:

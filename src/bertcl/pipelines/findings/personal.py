@@ -4,9 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-import phonenumbers
-from stdnum import iban, luhn
-
 Edit = tuple[int, int, str]
 """A start, an end, and what to put between them."""
 
@@ -56,6 +53,8 @@ def personal_data(text: str, heading: str = "") -> Iterator[Edit]:
 
 def _ibans(text: str) -> Iterator[tuple[int, int]]:
     """The words that follow one look like more of it, so its checksum says where it ends."""
+    from stdnum import iban
+
     for match in _IBANS.finditer(text):
         ends = [word.end() for word in re.finditer(r"\w+", match[0])][::-1]
         valid = (end for end in ends if end > 14 and iban.is_valid(match[0][:end], check_country=False))
@@ -66,6 +65,8 @@ def _ibans(text: str) -> Iterator[tuple[int, int]]:
 
 def _kind(number: str, before: str) -> str:
     """The mask for a run of digits, or "" if it is none of these."""
+    from stdnum import luhn
+
     groups = ["".join(str(int(digit)) for digit in group) for group in re.findall(r"\d+", number)]
     cue = next((mask for mask, words in _CUES.items() if words.search(before)), None)
     if "+" in number:
@@ -87,6 +88,8 @@ def _kind(number: str, before: str) -> str:
 @lru_cache(maxsize=4096)
 def _is_phone(digits: str, *, is_grouped: bool) -> bool:
     """In any country, since a review does not say where it is from. Bare digits must be in a range that is in use."""
+    import phonenumbers
+
     is_number = phonenumbers.is_possible_number if is_grouped else phonenumbers.is_valid_number
     for region in ("US", "GB", *phonenumbers.SUPPORTED_REGIONS):
         try:
