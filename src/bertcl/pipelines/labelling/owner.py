@@ -26,7 +26,7 @@ def require_own(folder: Path, model: Path) -> Owner | None:
 
     A model that has moved is still the same one. A copy of it is not, and nor is a new model in its place.
     """
-    if not (path := folder / OWNER).exists():
+    if not ((path := folder / OWNER).exists() and any(each.stat().st_size for each in folder.glob("*.jsonl"))):
         return None
     try:
         owner = Owner.model_validate_json(path.read_bytes())

@@ -84,15 +84,15 @@ class Labelling:
         require_no_model(self.folder)
         self.labels = tuple(dict.fromkeys([*reversed(POLARITIES), *(known.labels if known else ())]))
         self._seed, self._rounds = seed, read_rounds(self.folder)
+        owner = require_own(self.folder, model.path)
+        self._private = private or any(each.private for each in (known, owner) if each)
+        if known and self._private and not known.private:
+            raise BertclError(
+                f"The labels are private, but the domain {domain!r} is shared and cannot become private. "
+                "Choose a new name."
+            )
         self._decisions = Decisions(self.folder)
         try:
-            owner = require_own(self.folder, model.path) if any(self._decisions) else None
-            self._private = private or any(each.private for each in (known, owner) if each)
-            if known and self._private and not known.private:
-                raise BertclError(
-                    f"The labels are private, but the domain {domain!r} is shared and cannot become private. "
-                    "Choose a new name."
-                )
             claim(self.folder, model.path, private=self._private)
         except BaseException:
             self._decisions.close()
