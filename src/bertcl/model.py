@@ -55,6 +55,8 @@ class Model:
             choose_device(device)
         self._folder, self._snapshot, self._device, self._encoder = folder, snapshot, device, encoder
         self._fixed = False
+        self.full_precision = False
+        """Whether even the ready model's weights run on torch, as learned ones do, and not as the int8 graph."""
         self._loaded: TorchEngine | None = None
         self._graph: Engine | None = None
         self._loading, self._switching = threading.Lock(), threading.Lock()
@@ -160,7 +162,8 @@ class Model:
                 arguments.check_new_name(domain, snapshot.domains)
                 checks.check_new(table := checks.read_training(rows))
             held_out = None if dev is None else checks.unseen_rows(checks.read_labelled(dev), table, known)
-            watch = None if guard is None else Guard.of(self, guard, max_drop, domain, table, alone=update or private)
+            before, alone = self._at(snapshot), update or private
+            watch = None if guard is None else Guard.of(before, guard, max_drop, domain, table, alone)
             request = Request(domain, table, held_out, chosen, seed, extract, compare, progress)
             after, learned = learn_apart(self._torch_engine(), request, self._folder.next_revision(), private)
             learned = replace(learned, guard=watch.check(self._at(after))) if watch else learned
@@ -192,8 +195,9 @@ class Model:
         """Score the answers on labelled `rows`, which is anything that `read` takes, and compare them `against` those
         of another revision. If the rows mark terms or opinions, what `analyze` finds is scored too.
         """
+        exact = against is not None or self.full_precision
         other = None if against is None else self._at(self._folder.load(against, reuse=self._snapshot.memory))
-        return assess(self._at(self._snapshot), rows, domain, int8, other)
+        return assess(self._at(self._snapshot, exact), rows, domain, int8, other)
 
     def analyze(
         self,
@@ -325,7 +329,7 @@ class Model:
     def _engine(self, snapshot: Snapshot | None = None) -> Engine:
         """On a CPU, the ready model's weights run as its graph, which needs no torch."""
         snapshot = snapshot or self._snapshot
-        if not (self._device in _CPU and weights.fits(snapshot)):
+        if self.full_precision or not (self._device in _CPU and weights.fits(snapshot)):
             return self._torch_engine(snapshot)
         from bertcl.runtime.graph import GraphEngine
 
@@ -348,11 +352,12 @@ class Model:
                 self._loaded = TorchEngine(snapshot, self._loaded.backbone)
             return self._loaded
 
-    def _at(self, snapshot: Snapshot) -> "Model":
-        """A model for reading only, which shares this one's encoder."""
+    def _at(self, snapshot: Snapshot, full_precision: bool = True) -> "Model":
+        """A model for reading only, which shares this one's encoder. Revisions are compared at one precision."""
         other = Model(self._folder, snapshot, self._device, self._encoder)
-        self._engine()
+        (self._torch_engine if full_precision else self._engine)()
         other._fixed, other._loaded, other._graph = True, self._loaded, self._graph
+        other.full_precision = full_precision
         return other
 
     def _set_pin(self, domain: str, *, pinned: bool) -> None:

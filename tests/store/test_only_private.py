@@ -2,7 +2,7 @@
 
 import pytest
 
-from bertcl import BertclError, Example, Model
+from bertcl import BertclError, Example, Model, read, samples
 from bertcl.pipelines.labelling import Labelling, Mark
 
 TEXT = "The lid rattles."
@@ -15,7 +15,9 @@ def test_the_ready_model_does_not_answer_unasked_for_a_private_domain(tmp_path):
     for ask in lambda: model.analyze(TEXT), lambda: model.predict(rows), lambda: model.evaluate(rows):
         with pytest.raises(BertclError, match="--domain with one of: 'client', 'general'"):
             ask()
-    assert model.analyze(TEXT, "general")[0].opinions == Model.open(model.path, revision=0).analyze(TEXT)[0].opinions
+    # The same weights give the same answers in a comparison, though by themselves they would run in int8.
+    comparison = model.evaluate(read(samples.DOMAINS["hotels"])[:60], "general", against=0).comparison
+    assert comparison.changed == () and comparison.found == comparison.found_after != {}
 
     with Labelling(model, [TEXT], "second", tmp_path / "labels", private=True) as labelling:
         assert labelling.offer().marks == (Mark(8, 15, "negative", 4, 7),)

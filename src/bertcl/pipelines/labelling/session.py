@@ -98,6 +98,7 @@ class Labelling:
             self._decisions.close()
             raise
 
+        model.full_precision = True  # Otherwise the first round would be blamed for what int8 rounds differently.
         shuffled = sorted(texts.values(), key=lambda text: _hash(f"{seed} {text}"))
         self._texts = {text: _is_test(text) for text in [*shuffled, *(each.text for each in self._decisions)]}
         """Each review, some perhaps of an earlier file, and whether it is for testing."""
