@@ -19,7 +19,9 @@ def assess(model: Scorable, rows: Any, domain: str | None, int8: bool, earlier: 
     table = checks.read_labelled(rows)
     now = Answered.of(model, table, asked_domains(model, table, domain), int8)
     checks.check_gold(table.name, table, now.labels)
-    return now.assessment(earlier and compare(Answered.of(earlier, table, known_to(earlier, now.names), int8), now))
+    if earlier is None:
+        return now.assessment()
+    return now.assessment(compare(Answered.of(earlier, table, known_to(earlier, now.names), int8), now))
 
 
 def compare(then: Answered, now: Answered) -> Comparison:
