@@ -13,6 +13,8 @@ from bertcl.data import describe_reviews, read, stream, stream_texts
 from bertcl.errors import DataError
 from bertcl.output.schema import numbered
 from bertcl.pipelines import analyze_file
+from bertcl.pipelines.findings.quotes import Shown
+from bertcl.pipelines.findings.reviews import _term
 from bertcl.pipelines.rows import open_rows
 
 EXPORTS = Path(__file__).parent / "exports"
@@ -218,6 +220,11 @@ def test_the_companys_rows_are_left_out(save, command):
     assert texts(save(f"role,text\nEngineer,{LATE}\nAgent,Poor pay.\n")) == [LATE, "Poor pay."]
     shown = command("check", "--reviews", EXPORTS / "company-rows-in-thread.csv", "--every-row", "--json")
     assert json.loads(shown.out)["empty"] == 0
+
+
+def test_a_handle_is_no_topic():
+    shown = Shown("@ExampleCoHelp slow router", keep_personal=False)
+    assert [_term(shown, place) for place in ((0, 14), (8, 14), (20, 26))] == ["", "", "router"]
 
 
 def test_a_reply_inside_a_review_is_set_beside_it():

@@ -21,6 +21,7 @@ def ids_of(word):
         ("Sooo goooood, tooo looove, AAAA", "so good, too love, AAAA"),
         ("DO NOT BUY this USB hub", "do not buy this USB hub"),
         ("niceFAST cameraVery iPhone YouTube", "nice FAST camera Very iPhone YouTube"),
+        ("@ExampleCoHelp it brokeAgain", "@ExampleCoHelp it broke Again"),
         ("Very niceREAD MORE", "Very nice"),
         ("It was... Read more", "It was... "),
         ("I want to read more", "I want to read more"),

@@ -79,9 +79,8 @@ def quoted_share(column: str, text: str, sample: Sequence[Cells]) -> float:
 
 def _mostly_signed(labels: Sequence[str | None]) -> bool:
     others = [label or "" for label in labels if label not in (*SIGNED, "-2") and not is_polarity(label)]
-    return (
-        len(others) <= 0.2 * len(labels) and sum(label.lstrip("-").isdecimal() for label in others) <= len(labels) / 100
-    )
+    numbers = sum(label.lstrip("-").isdecimal() for label in others)
+    return len(others) <= 0.2 * len(labels) and numbers <= len(labels) / 100
 
 
 def _is_mentioned(cell: str) -> bool:

@@ -23,6 +23,7 @@ _IRREGULAR = re.compile(
     r"|(?P<emoji>[\U0001f000-\U0001faff\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff][\ufe0f\u200d]*)"
     rf"|(?P<gap>(?<=[{CJK}]) +(?=[{CJK}]))"
     r"|(?P<broken>[\ud800-\udfff])"
+    r"|(?P<handle>@\w{0,30}[a-z][A-Z]\w{0,30})"  # One name, which is kept whole.
     r"|(?P<glued>(?<=[a-z]{2})[A-Z](?=[A-Z]{2})|(?<=[a-z]{3})[A-Z](?=[a-z]))"
     r"|(?P<stretched>\b(?=[A-Za-z]{0,20}?(?P<letter>[A-Za-z])(?P=letter){2})[A-Za-z]{4,60}\b)"
 )

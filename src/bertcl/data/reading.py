@@ -64,7 +64,8 @@ def stream(source: Any, *, notes: list[str] | None = None, **options: Unpack[Rea
         for opinion in record.opinions or ([Opinion()] if is_row or record.problem else []):
             label, fault = labels(opinion.label), record.fault(opinion)
             example = None if fault else opinion.example(record.text, label)
-            columns = record.columns if is_row else record.columns | _annotation_cells(opinion, label)
+            own = {"label": label, "start": opinion.start, "end": opinion.end, "category": opinion.category}
+            columns = record.columns | {name: cell for name, cell in own.items() if cell is not None and not is_row}
             yield InputRow(record.line, example, fault, columns, record.text, opinion.aspect)
 
 
@@ -117,8 +118,3 @@ def _records(source: Any, reading: Reading) -> Iterator[Record]:
     if isinstance(source, str | os.PathLike):
         return file_records(os.fsdecode(source), reading)
     return objects.records(source, reading)
-
-
-def _annotation_cells(opinion: Opinion, label: str | None) -> dict[str, Any]:
-    cells = {"label": label, "start": opinion.start, "end": opinion.end, "category": opinion.category}
-    return {name: value for name, value in cells.items() if value is not None}

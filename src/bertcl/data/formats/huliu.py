@@ -11,6 +11,7 @@ _SCORE = re.compile(r"[\[{] ?(?:([+-]) ?\d? ?[\]}]?|\d[\]}])|\(([+-])\d[)\]]|([+
 _EXTRA_TAG = re.compile(r"[\[{][a-z]{1,2}[\]}]", re.IGNORECASE)  # [u], [p], [s], [cc], [cs], [v], [a]
 _TAGGED = re.compile(r"^\s*##|[\]}][\s,]{0,9}##(?!##)")
 _ONE_HASH = re.compile(r"(?:^|(?<=[\]}])) ?#")
+_EDGES = ",;.[]{} \t\u00a0\u3000"
 _POLARITY = {"+": "positive", "-": "negative"}
 
 
@@ -46,12 +47,8 @@ def _split(line: str) -> tuple[str, str]:
 def _opinions(tags: str) -> Iterator[Opinion]:
     tags, position = _EXTRA_TAG.sub("", tags), 0
     for score in _SCORE.finditer(tags):
-        aspect, position = _aspect(tags[position : score.start()]), score.end()
+        aspect, position = tags[position : score.start()].strip(_EDGES), score.end()
         sign = score[1] or score[2] or score[3]
         yield Opinion(aspect, _POLARITY[sign]) if sign else Opinion(aspect, problem="the score has no + or -")
-    if rest := _aspect(tags[position:]):
+    if rest := tags[position:].strip(_EDGES):
         yield Opinion(rest, problem="the aspect has no score")
-
-
-def _aspect(piece: str) -> str:
-    return piece.strip().strip(",;.[]{} \t")

@@ -23,8 +23,8 @@ def records(text: Text, reading: Reading) -> Iterator[Record]:
     if _is_json_lines(head):
         reading.format = "jsonl"
         return item_records(((number, _parse(line)) for number, line in text.filled_lines()), reading)
-    items = _values(text.chunks(), head.startswith("["))
-    return item_records(enumerate(items if head.startswith("[") else _object_items(items, reading), 1), reading)
+    items = _values(text.chunks(), is_array := head.startswith("["))
+    return item_records(enumerate(items if is_array else _object_items(items, reading), 1), reading)
 
 
 def _parse(line: str) -> Any:

@@ -40,9 +40,8 @@ def as_row(task: Mapping[str, Any]) -> tuple[dict[str, Any], str | None]:
         elif tags:
             row["label"] = tags[0]
     relations = [result for result in results if result.get("type") == "relation"]
-    return row | {
-        name: found for name, found in (("spans", [*spans.values()]), ("relations", relations)) if found
-    }, None
+    lists = {"spans": [*spans.values()], "relations": relations}
+    return row | {name: found for name, found in lists.items() if found}, None
 
 
 def _objects(value: Any) -> list[Mapping[str, Any]]:

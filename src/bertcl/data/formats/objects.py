@@ -49,10 +49,8 @@ def item_records(items: Iterator[tuple[int, Any]], reading: Reading) -> Iterator
         elif tagged.is_item(first):
             reading.format, reading.is_annotated = "bio", True
             yield from (tagged.item_record(number, item) for number, item in items)
-        elif labelstudio.is_task(first):
-            reading.format = "label-studio"
-            yield from table_records((_task_row(number, item) for number, item in items), reading)
         else:
+            reading.format = "label-studio" if labelstudio.is_task(first) else reading.format
             yield from table_records((_table_row(number, item) for number, item in items), reading)
         return
 
@@ -66,9 +64,8 @@ def _is_header(item: Any, reading: Reading) -> bool:
 def _items(source: Any) -> Iterable[Any]:
     """Frames are known by their methods, so that none of their libraries has to be imported."""
     if hasattr(source, "itertuples"):  # pandas
-        if any(
-            name is not None and name not in source.columns for name in source.index.names
-        ):  # A named index is a column that was set apart.
+        # A named index is a column that was set apart.
+        if any(name is not None and name not in source.columns for name in source.index.names):
             source = source.reset_index(allow_duplicates=True)
         names, cells = list(map(str, source.columns)), source.astype(object).where(source.notna(), None)
         return (dict(zip(names, row, strict=True)) for row in cells.itertuples(index=False, name=None))
@@ -99,6 +96,8 @@ def rows_of_columns(columns: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _table_row(number: int, item: Any) -> TableRow:
+    if labelstudio.is_task(item):
+        return number, *labelstudio.as_row(item)
     if isinstance(item, Mapping):
         return number, {str(name): value for name, value in item.items()}, None
     if isinstance(item, Example):
@@ -106,10 +105,6 @@ def _table_row(number: int, item: Any) -> TableRow:
     if isinstance(item, tuple) and len(item) in (2, 3) and all(isinstance(cell, str) for cell in item[:2]):
         return number, dict(zip(("text", "aspect", "label"), item, strict=False)), None
     return number, {}, item.reason if isinstance(item, Unreadable) else "not an object with a text and an aspect"
-
-
-def _task_row(number: int, item: Any) -> TableRow:
-    return (number, *labelstudio.as_row(item)) if labelstudio.is_task(item) else _table_row(number, item)
 
 
 def _record(number: int, item: Any, reading: Reading) -> Record:

@@ -14,7 +14,7 @@ from bertcl.errors import DataError
 
 _TERM = re.compile(r"<aspectTerm\s", re.IGNORECASE)
 _DECLARATION = re.compile(r"\A(\s+)(<\?xml[^>]*>)")  # XML allows no blank line before it.
-_UNITS = ("sentence", "review")
+_UNITS = {"sentence", "review"}
 _ANNOTATIONS = ("aspectterm", "aspectcategory", "opinion")
 
 
@@ -22,9 +22,9 @@ def records(text: Text, reading: Reading) -> Iterator[Record]:
     # MAMS has a version with categories alone. Where a file has terms too, those are its examples.
     has_terms = any(_TERM.search(before[-12:] + chunk) for before, chunk in pairwise(chain([""], text.chunks())))
     found_any = False
-    for unit in _units(text):
-        found_any |= unit.find(".//text") is not None
-        yield from _records(unit, has_terms)
+    for record in (record for unit in _units(text) for record in _records(unit, has_terms)):
+        found_any |= bool(record.text)
+        yield record
     if not found_any:
         raise DataError("this XML has no <sentence> with a <text>, so it is not in a SemEval format.")
 
@@ -42,13 +42,13 @@ def _units(text: Text) -> Iterator[Element]:
             if len(opened) >= limits.XML_DEPTH:
                 raise DataError(f"the XML is nested deeper than the limit of {limits.XML_DEPTH} levels.")
             attrs = {key.lower(): value for key, value in attrs.items()}
+            attrs["line"] = str(parser.parser.CurrentLineNumber)
             opened.append(super().start(tag.rpartition("}")[2].lower(), attrs))
-            opened[-1].set("line", str(parser.parser.CurrentLineNumber))
             return opened[-1]
 
         def end(self, tag: str) -> Element:
             element = super().end(opened.pop().tag)
-            if not any(outer.tag in _UNITS for outer in opened):
+            if _UNITS.isdisjoint([outer.tag for outer in opened]):
                 ready.append(element)
                 if opened:
                     opened[-1].remove(element)
@@ -75,9 +75,10 @@ def _units(text: Text) -> Iterator[Element]:
 
 def _records(unit: Element, has_terms: bool) -> list[Record]:
     """A record for each <sentence>, and for a <Review> whose opinions are of the review as a whole."""
-    inner = [record for each in unit.iterfind(".//sentence") for record in _records(each, has_terms)]
-    annotations = [each for each in (*unit, *unit.iterfind("*/*")) if each.tag in _ANNOTATIONS]
-    text = "".join(piece for each in unit.iterfind("text") for piece in each.itertext())
+    sentences = unit.iter("sentence") if unit.tag == "review" else ()
+    inner = [record for each in sentences for record in _records(each, has_terms)]
+    annotations = [each for child in unit for each in (child, *child) if each.tag in _ANNOTATIONS]
+    text = "".join(piece for each in unit.findall("text") for piece in each.itertext())
     if annotations and not text:
         text, inner = " ".join(each.text for each in inner), [each for each in inner if each.opinions]
     record = Record(int(unit.attrib["line"]), text, columns={k: v for k, v in unit.items() if k in ("id", "rid")})

@@ -23,12 +23,12 @@ _NO_POLARITY = ("-100", "-999")
 
 
 def is_item(item: Any) -> bool:
-    tokens, tags = _lists(item)
+    tokens, tags = _list(item, _TOKENS), _list(item, _TAGS)
     return tokens is not None and tags is not None and not any(isinstance(x, dict | list) for x in tokens + tags)
 
 
 def item_record(number: int, item: Any) -> Record:
-    tokens, tags = _lists(item)
+    tokens, tags = _list(item, _TOKENS), _list(item, _TAGS)
     if tokens is None or tags is None or len(tokens) != len(tags):
         return Record(number, "", problem="needs a list of tokens and as many tags")
     record = _record(number, list(map(str, tokens)), list(map(str, tags)))
@@ -67,11 +67,8 @@ def word_tag_records(text: Text, reading: Reading) -> Iterator[Record]:
         yield _record(number, [word for word, *_ in aspects], [tag for *_, tag in aspects], sentence, said)
 
 
-def _lists(item: Any) -> tuple[list[Any] | None, list[Any] | None]:
-    if not isinstance(item, Mapping):
-        return None, None
-    tokens, tags = (next((as_list(item[key]) for key in keys if key in item), None) for keys in (_TOKENS, _TAGS))
-    return tokens, tags
+def _list(item: Any, keys: Sequence[str]) -> list[Any] | None:
+    return next((as_list(item[key]) for key in keys if key in item), None) if isinstance(item, Mapping) else None
 
 
 def _is_comment(line: str) -> bool:

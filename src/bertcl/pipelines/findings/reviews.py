@@ -12,6 +12,7 @@ NEGATIVE, POSITIVE = "negative", "positive"
 
 _EDGES = " .,;:!?*\"'()-…"
 _DETERMINER = re.compile(r"^(?:the|an?|my|our|your|their|its|this|these|that|those) ")
+_HANDLE = re.compile(r"(?<!\w)@\w+$")
 _GRADED = re.compile(r"(?:very|[a-z]+ly|somewhat|strong|weak)[ _-](negative|positive)", re.IGNORECASE)
 
 
@@ -50,14 +51,14 @@ def mentions(analysis: Analysis, shown: Shown) -> Iterator[Mention]:
     is_named, covered = any(each.start is None for each in analysis.aspects), set[object]()
     for each in analysis.opinions:
         place, said = shown.span(each.aspect_start, each.aspect_end), shown.span(each.start, each.end)
-        term = (each.topic or "") if is_named else _term(shown.words(place))
+        term = (each.topic or "") if is_named else _term(shown, place)
         covered.add(term if is_named else place)
         yield Mention(term, _tidy(shown.words(said)), ungraded(each.label), place, said, is_named)
     for aspect in analysis.aspects:
         place = shown.span(aspect.start, aspect.end)
         # A category that is "unsure" may be so about whether it was brought up at all.
         if (place or aspect.aspect) not in covered and aspect.scores.get(NOT_MENTIONED, 0.0) <= 0.5:
-            term = _term(shown.words(place)) if place else aspect.aspect
+            term = _term(shown, place) if place else aspect.aspect
             yield Mention(term, "", ungraded(aspect.label), place, None, not place)
 
 
@@ -71,5 +72,7 @@ def _tidy(words: str) -> str:
     return words.strip(_EDGES) or words
 
 
-def _term(words: str) -> str:
-    return _DETERMINER.sub("", _tidy(words))
+def _term(shown: Shown, place: Span | None) -> str:
+    """A handle says who is addressed, and not what about."""
+    is_handle = place and _HANDLE.search(shown.text, max(0, place[0] - 40), place[1])
+    return "" if is_handle else _DETERMINER.sub("", _tidy(shown.words(place)))
