@@ -76,20 +76,25 @@ def serving(folder: Path | None, workers: int | None) -> Iterator[tuple[psutil.P
             server.terminate()
 
 
-async def client(port: int, expected: Expected, items: int, deadline: float, run: Run, chance: random.Random) -> None:
+async def post(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, path: str, body: dict) -> tuple[str, bytes]:
     """Speaks HTTP itself, since a client library would take a good part of the cores that the server is timed on."""
+    sent = json.dumps(body)
+    writer.write(
+        f"POST {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n"
+        f"Content-Type: application/json\r\nContent-Length: {len(sent)}\r\n\r\n{sent}".encode()
+    )
+    head = (await reader.readuntil(b"\r\n\r\n")).decode().lower()
+    return head, await reader.readexactly(int(re.search(r"content-length: (\d+)", head)[1]))
+
+
+async def client(port: int, expected: Expected, items: int, deadline: float, run: Run, chance: random.Random) -> None:
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
     while time.perf_counter() < deadline:
         domain = chance.choice(list(expected))
         asked = chance.choices(expected[domain], k=items)
-        body = json.dumps({"domain": domain, "items": [{"text": t, "aspect": a} for (t, a), _ in asked]})
+        body = {"domain": domain, "items": [{"text": t, "aspect": a} for (t, a), _ in asked]}
         start = time.perf_counter()
-        writer.write(
-            f"POST /v1/predict HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n"
-            f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
-        )
-        head = (await reader.readuntil(b"\r\n\r\n")).decode().lower()
-        content = await reader.readexactly(int(re.search(r"content-length: (\d+)", head)[1]))
+        head, content = await post(reader, writer, "/v1/predict", body)
         seconds, status = time.perf_counter() - start, head.split()[1]
         if status == "429":
             run.shed.append(seconds)

@@ -8,15 +8,16 @@ import torch
 from bertcl.runtime.graph import threads
 
 torch.set_num_threads(threads())  # as many as the ready model takes
+is_one_thread = threads() == 1
 # On one thread, the processor's time is the clock, which a busy host disturbs far less.
-clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
+clock = time.process_time if is_one_thread else time.perf_counter
 
 
 def describe_machine():
     print(f"torch {torch.__version__}, {torch.get_num_threads()} threads, {torch.backends.cpu.get_cpu_capability()}")
 
 
-def rate(count, work):
+def rate(count, work, clock=clock):
     def measure():
         started = clock()
         work()

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import runpy
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from tiny import toy_rows
 import bertcl
 from bertcl import BertclError, Example, Model
 
-FILES = ["config.json", "model.onnx", "predict.py", "tokenizer.json"]
+FILES = ["bertcl_runtime", "config.json", "model.onnx", "predict.py", "tokenizer.json"]
 
 
 def assert_matches(model, domain, folder, examples, within=1e-4):
@@ -60,6 +61,8 @@ def test_int8_is_quiet_and_close(model_dir, examples, tmp_path, capfd):
 
 def test_the_example_runs_without_torch_or_bertcl(model_dir, exported, tmp_path):
     assert sorted(file.name for file in exported.iterdir()) == FILES
+    imports = re.findall(r"^(?:from|import) (\w+)", "".join(map(Path.read_text, exported.rglob("*.py"))), re.MULTILINE)
+    assert set(imports) - sys.stdlib_module_names == {"bertcl_runtime", "numpy", "onnxruntime", "tokenizers"}
     for name in ("torch", "bertcl", "transformers", "onnx"):
         (tmp_path / f"{name}.py").write_text("raise ImportError")
     command = [sys.executable, exported / "predict.py", "the room is lovely", "room"]
@@ -90,4 +93,5 @@ def test_a_domain_on_the_ready_model_with_its_corrections(tmp_path, examples):
     model.learn("cameras", [correction], update=True, extract=False)
     assert model.predict([correction])[0].label == "negative"
     model.export("cameras", tmp_path / "out")
-    assert_matches(model, "cameras", tmp_path / "out", [correction, *examples[:16]], within=1e-3)
+    headed = Example("Cons: the parking is outside", "parking")
+    assert_matches(model, "cameras", tmp_path / "out", [correction, headed, *examples[:16]], within=1e-3)

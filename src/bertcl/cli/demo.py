@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 from typing import Annotated
@@ -35,17 +36,13 @@ def demo(
     """Turn raw reviews into findings with the ready model, then show what a few labels add."""
     say("The sample reviews are model-written and model-labelled. They show the commands, and measure no accuracy.")
     folder, page = _claim_names(out)
-    *_, last = samples.DOMAINS
     try:
-        model = bertcl.Model.create(folder, encoder=encoder, device=device)
-        if is_ready := model.settings["start"] == "ready":
-            say(f"\nFirst with no labels: the ready model reads whole reviews of {last}.\n")
-            _find(bertcl.Model.ready(encoder=encoder, device=device), page)
-        say(f"\nNow with labels: a new model learns {', '.join(samples.DOMAINS)}, one after another.\n")
-        _learn_in_turn(model, is_ready)
-        if not is_ready:
-            say(f"\nIt then reads whole reviews of {last}, with nothing marked.\n")
-            _find(model, page, last)
+        if find_spec("torch"):
+            _learn_and_find(bertcl.Model.create(folder, encoder=encoder, device=device), page, encoder, device)
+        else:
+            _find_with_no_labels(page, encoder, device)
+            say('\nTo see what a few labels add, run it again after: pip install ".[train]"')
+            folder.rmdir()
     except BaseException:
         from bertcl.store import Folder
 
@@ -69,6 +66,22 @@ def _claim_names(out: Path) -> tuple[Path, Path]:
     except OSError as error:
         raise BertclError(f"Cannot write in {out}: {error.strerror}. Name another folder with --out.") from error
     return folder, page
+
+
+def _learn_and_find(model: "bertcl.Model", page: Path, encoder: str | None, device: str | None) -> None:
+    *_, last = samples.DOMAINS
+    if is_ready := model.settings["start"] == "ready":
+        _find_with_no_labels(page, encoder, device)
+    say(f"\nNow with labels: a new model learns {', '.join(samples.DOMAINS)}, one after another.\n")
+    _learn_in_turn(model, is_ready)
+    if not is_ready:
+        say(f"\nIt then reads whole reviews of {last}, with nothing marked.\n")
+        _find(model, page, last)
+
+
+def _find_with_no_labels(page: Path, encoder: str | None, device: str | None) -> None:
+    say(f"\nFirst with no labels: the ready model reads whole reviews of {[*samples.DOMAINS][-1]}.\n")
+    _find(bertcl.Model.ready(encoder=encoder, device=device), page)
 
 
 def _find(model: "bertcl.Model", page: Path, domain: str | None = None) -> None:
