@@ -1,6 +1,6 @@
 """Aspect sentiment from the exported domain in this folder.
 
-pip install onnxruntime "tokenizers<0.24"
+pip install onnxruntime "tokenizers<1"
 python predict.py "The lens is sharp." lens
 """
 
