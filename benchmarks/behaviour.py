@@ -19,7 +19,7 @@ import numpy as np
 
 from bertcl import Model, read
 from bertcl.bench.suite import open_suite
-from bertcl.output.results import NOT_MENTIONED, UNFAMILIAR
+from bertcl.core.review import NOT_MENTIONED, UNFAMILIAR
 from bertcl.tasks.terms import TERMS
 
 SEMEVAL = ["XuSemEval14_rest", "XuSemEval14_laptop"]

@@ -21,8 +21,8 @@ from timing import clock
 from transformers import AutoModel, AutoTokenizer, BertModel  # noqa: F401  So that no measure includes the import.
 
 from bertcl import BertclWarning, Model, read
-from bertcl.method.part import Part
 from bertcl.store import Folder
+from bertcl.store.part import Part
 
 
 def grow(path, count):

@@ -19,7 +19,7 @@ from bertcl import Model
 from bertcl.data import stream_texts
 from bertcl.data.language import identify
 from bertcl.pipelines import find
-from bertcl.pipelines.findings import Findings, findings_file
+from bertcl.report import Findings, findings_file
 
 PLANTED = {
     "delivery": [

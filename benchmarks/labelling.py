@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bertcl import Example, GuardError, Model, read
-from bertcl.metrics import found_scores
+from bertcl.evaluation.metrics import found_scores
 from bertcl.pipelines.labelling import Labelling, Mark
 
 

@@ -13,9 +13,9 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from bertcl.bench.suite import open_suite
+from bertcl.core.presets import preset
 from bertcl.encoders.backbone import load_backbone
-from bertcl.method.memory import Memory
-from bertcl.settings import preset
+from bertcl.store.memory import Memory
 from bertcl.tasks.polarity import POLARITY
 from bertcl.training.task import learn_task
 from bertcl.training.trainer import Trainer

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from bertcl import Example, Model, read
 from bertcl.data.spans import locate_term
-from bertcl.metrics import found_scores, overlap, score
+from bertcl.evaluation.metrics import found_scores, overlap, score
 
 NEW_PRODUCTS, KNOWN_PRODUCTS = ("book", "grocery"), ("beauty", "electronics", "fashion", "home")
 RESTAURANT_TOPICS = ["food", "service", "price", "ambience"]

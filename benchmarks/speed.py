@@ -23,8 +23,8 @@ from timing import clock, describe_machine, race, rate
 
 from bertcl import BertclWarning, Model
 from bertcl.bench.suite import open_suite
+from bertcl.core.settings import Settings
 from bertcl.output.files import open_output
-from bertcl.settings import Settings
 from bertcl.training.precision import training_precision
 
 CPU = torch.device("cpu")

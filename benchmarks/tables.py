@@ -10,9 +10,9 @@ from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 
+from bertcl.bench.comparison import parameters
 from bertcl.bench.result import load_results
 from bertcl.bench.summary import HEADINGS, PUBLISHED, summarise
-from bertcl.report.comparison import parameters
 
 ROOT = Path(__file__).parents[1]
 PAGE, RESULTS = ROOT / "docs" / "results.md", ROOT / "results"

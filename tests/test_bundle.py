@@ -8,7 +8,7 @@ import pytest
 from tiny import save_encoder, save_rows, scores, tiny_model, toy_rows
 
 from bertcl import Analysis, Model
-from bertcl.pipelines.cluster.model_copy import ModelCopy
+from bertcl.cluster.model_copy import ModelCopy
 
 # Any use of a socket ends the process, so that no library can catch the failure and carry on.
 OFFLINE = """

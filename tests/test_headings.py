@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from bertcl.data import POLARITIES, read
+from bertcl.core.example import POLARITIES
+from bertcl.data import read
 from bertcl.runtime.headings import heed_headings
 from bertcl.runtime.opinions import Judged
 

@@ -7,9 +7,9 @@ import torch
 from tiny import tiny_model
 
 from bertcl import BertclError, BertclWarning, Example, Model, ModelError, ready
+from bertcl.core.presets import preset
 from bertcl.encoders import trunk
 from bertcl.encoders.backbone import load_backbone
-from bertcl.settings import preset
 
 REVIEW = "The screen is beautiful, but the battery is terrible. Way too expensive."
 

@@ -6,12 +6,12 @@ import pytest
 import torch
 
 from bertcl import Example, read
+from bertcl.core.settings import Settings
 from bertcl.encoders.backbone import load_backbone
-from bertcl.ready.corpus import _reviews
-from bertcl.ready.splices import spliced
 from bertcl.runtime.opinions import NOTHING, OPINION
-from bertcl.settings import Settings
 from bertcl.tasks.base import Context
+from bertcl.training.ready.corpus import _reviews
+from bertcl.training.ready.splices import spliced
 
 ROWS = [
     Example("the lens is great . the zoom is lovely .", "lens", "positive", opinion="great"),

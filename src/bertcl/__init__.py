@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from bertcl.data import Example, read
-from bertcl.errors import BertclError, BertclWarning, DataError, GuardError, ModelError
-from bertcl.output.results import Analysis, Aspect, DomainInfo, Evaluation, Learned, Opinion, Prediction, RevisionInfo
-from bertcl.output.scores import Assessment
+from bertcl.core.errors import BertclError, BertclWarning, DataError, GuardError, ModelError
+from bertcl.core.example import Example
+from bertcl.core.results import DomainInfo, Evaluation, Learned, RevisionInfo
+from bertcl.core.review import Analysis, Aspect, Opinion, Prediction
+from bertcl.core.scores import Assessment
+from bertcl.data import read
 
 if TYPE_CHECKING:
     from bertcl.model import Model

@@ -10,30 +10,23 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from bertcl import arguments, ready
-from bertcl import settings as presets
-from bertcl.config import GUARD_MARGIN, PRUNE_KEEPS
-from bertcl.data import as_examples
-from bertcl.errors import BertclError, ModelError, require, require_torch
+from bertcl import ready
+from bertcl.core import arguments, presets
+from bertcl.core.errors import BertclError, ModelError, require, require_torch
+from bertcl.core.paths import expanded
+from bertcl.core.results import DomainInfo, Learned, OnProgress, Purged, RevisionInfo
+from bertcl.core.review import Analysis, Prediction
+from bertcl.core.scores import Assessment
+from bertcl.core.settings import GUARD_MARGIN, PRUNE_KEEPS
+from bertcl.data import as_examples, checks
+from bertcl.data.reading import texts_of
 from bertcl.evaluation.gate import Guard, assess
-from bertcl.output.results import (
-    Analysis,
-    DomainInfo,
-    Learned,
-    OnProgress,
-    Prediction,
-    Purged,
-    RevisionInfo,
-)
-from bertcl.output.scores import Assessment
-from bertcl.paths import expanded
 from bertcl.runtime import analysis, prediction, weights
 from bertcl.runtime.choice import Choice, choose
 from bertcl.runtime.engine import Engine
 from bertcl.store import Domain, Folder, Snapshot
 from bertcl.store.describe import describe, describe_all, owners
 from bertcl.store.purge import purge as purge_domain
-from bertcl.training import checks
 
 if TYPE_CHECKING:
     from bertcl.tasks.engine import TorchEngine
@@ -210,7 +203,7 @@ class Model:
         progress: OnProgress | None = None,
     ) -> list[Analysis]:
         """Find and judge the opinions and aspects of reviews, or of a `Path`. With `aspects`, answer for those."""
-        texts, engine = arguments.reviews(reviews), self._engine().reporting(arguments.progress(progress))
+        texts, engine = texts_of(reviews), self._engine().reporting(arguments.progress(progress))
         aspects = arguments.aspects(aspects)
         among = engine.domains if domain is None else [_answering(engine, domain)]
         choices = _choices(engine, texts, domain, among and analysis.able_domains(engine, among, aspects or ()))

@@ -8,7 +8,7 @@ import pytest
 
 from bertcl.bench.result import Answers, Result, load_results
 from bertcl.bench.summary import metrics, pair_up, paired_bootstrap, summarise
-from bertcl.metrics import overlap, score
+from bertcl.evaluation.metrics import overlap, score
 
 GOLD = list("ppppnn")
 

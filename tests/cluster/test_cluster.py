@@ -129,7 +129,7 @@ def test_each_row_comes_out_once_though_a_worker_and_a_node_die(cluster, model_d
         cluster.remove_node(second, allow_graceful=False)
         yield from answers
 
-    monkeypatch.setattr("bertcl.pipelines.cluster.folder.predict_files", interrupted)
+    monkeypatch.setattr("bertcl.cluster.folder.predict_files", interrupted)
     result = run("predict", model_copy, source, "--ray", cluster.address, "--out", tmp_path / "out", *choice)
     assert len(killed) == 2
     assert "1 of 8,704 rows have no answer" in result.stderr

@@ -10,7 +10,7 @@ import pytest
 from tiny import quick_options, save_rows, toy_rows
 
 from bertcl import Model
-from bertcl.report.runs import report_runs
+from bertcl.bench.report import report_runs
 
 # A flag that ends in = takes a value.
 READING = (

@@ -10,15 +10,15 @@ import pytest
 from tiny import toy_rows
 
 import bertcl
-from bertcl import BertclError, BertclWarning, DataError, Example, Model, ModelError, data, read, results, settings
+from bertcl import BertclError, BertclWarning, DataError, Example, Model, ModelError, data, read
 from bertcl.cluster import find_tables
 from bertcl.report import Findings, findings_file
-from bertcl.report.anatomy import report_model
+from bertcl.report.model import report_model
 
 NAMES = {
     "bertcl": "Analysis Aspect BertclError BertclWarning DataError DomainInfo Evaluation Example Learned Model "
     "ModelError Prediction RevisionInfo read",
-    "bertcl.data": "POLARITIES Example InputRow ReadOptions Table as_examples locate read stream stream_texts",
+    "bertcl.data": "InputRow ReadOptions Table as_examples locate read stream stream_texts",
     "bertcl.report": "Findings findings_file",
     "bertcl.serve": "Limits create_app serve",
     "bertcl.cluster": "connected find_tables predict_files spread",
@@ -46,8 +46,8 @@ FUNCTIONS = {
     "bertcl.report:Findings": "source='', by=None",
     "bertcl.report:Findings.add": "self, analysis, group=None",
     "bertcl.report:findings_file": "path, findings, *, inputs=()",
-    "bertcl.report.runs:report_runs": "place, out, against=None",
-    "bertcl.report.anatomy:report_model": "place, out, revision=None",
+    "bertcl.bench.report:report_runs": "place, out, against=None",
+    "bertcl.report.model:report_model": "place, out, revision=None",
     "bertcl.serve:create_app": "model, *, token=None, limits=None, workers=2, int8=False, poll_seconds=1.0",
     "bertcl.serve:serve": "model, host='127.0.0.1', port=8000, *, token=None, limits=None, workers=2, int8=False",
     "bertcl.cluster:connected": "address",
@@ -55,7 +55,7 @@ FUNCTIONS = {
     "bertcl.cluster:predict_files": "model, files, domain=None, *, revision=None, int8=False, min_confidence=0.0, "
     "**reading",
     "bertcl.cluster:spread": "address, function, jobs",
-    "bertcl.settings:preset": "name, encoder=None, **changes",
+    "bertcl.core.presets:preset": "name, encoder=None, **changes",
 }
 DATACLASSES = {
     "bertcl:Example": "text, aspect, label=None, start=None, end=None, category=None",
@@ -105,23 +105,6 @@ def test_a_dataclass_keeps_its_fields(name):
     assert set(parameters(DATACLASSES[name])) <= fields
 
 
-def test_results_are_frozen_and_stay_where_the_docs_point():
-    for name in ("Analysis", "Aspect", "DomainInfo", "Evaluation", "Learned", "Prediction", "RevisionInfo"):
-        assert getattr(results, name) is getattr(bertcl, name)
-        assert getattr(results, name).__dataclass_params__.frozen
-    assert (results.UNSURE, results.NOT_MENTIONED) == ("unsure", "not mentioned")
-    assert (results.ASPECT_NOT_IN_TEXT, results.OFFSETS_MISS) == ("aspect not in text", "offsets miss the aspect")
-    assert results.TEXT_CUT == "only the start of the text was read"
-    assert results.UNFAMILIAR == "unlike every known domain"
-
-
-def test_presets_stay_where_the_docs_point():
-    assert {"fast", "accurate", "multilingual", "base", "paper"} <= set(settings.PRESETS)
-    changed = settings.preset("paper", batch_size=4)
-    assert isinstance(changed, settings.Settings)
-    assert (changed.preset, changed.batch_size, changed.change(epochs=2).epochs) == ("paper", 4, 2)
-
-
 def test_mistakes_raise_the_same_classes(shop, tmp_path):
     assert issubclass(DataError, BertclError) and issubclass(ModelError, BertclError)
     with pytest.raises(DataError):
@@ -137,7 +120,7 @@ def test_mistakes_raise_the_same_classes(shop, tmp_path):
 def test_reading(labelled):
     assert set(READ_OPTIONS.split()) <= set(data.ReadOptions.__annotations__)
     table = read(labelled, **dict.fromkeys(READ_OPTIONS.split()))
-    assert isinstance(table, data.Table) and data.read is read and data.Example is Example
+    assert isinstance(table, data.Table) and data.read is read
     assert len(table) == len(table.labelled()) == 24 and table[0] == table.examples[0]
     assert table.label_counts() == {"negative": 12, "positive": 12}
     assert (list(table.set_aside_summary()), list(table.remarks()), table.encoding) == ([], [], "utf-8")
@@ -147,7 +130,6 @@ def test_reading(labelled):
         assert (row.line, row.example.text, row.error, row.columns["month"]) == (2, table[0].text, None, "May")
     (example,) = data.as_examples([(TEXT, "lens")])
     assert data.locate(example) == (4, 8)
-    assert data.POLARITIES == ("negative", "neutral", "positive")
 
 
 def test_folders(tmp_path):

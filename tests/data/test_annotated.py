@@ -9,9 +9,10 @@ import pytest
 from shared_data import DATA, needs_data
 
 from bertcl.bench.domains import find_domains
-from bertcl.data import Example, read, stream, stream_texts
+from bertcl.core.errors import DataError
+from bertcl.core.example import Example
+from bertcl.data import read, stream, stream_texts
 from bertcl.data.formats import FORMATS
-from bertcl.errors import DataError
 
 SEMEVAL_2014 = """
 <?xml version="1.0" encoding="UTF-8"?>

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from bertcl.core.errors import DataError
 from bertcl.data import describe_reviews, read, stream, stream_texts
 from bertcl.data.spans import hits, is_named
-from bertcl.errors import DataError
 
 CASES = Path(__file__).parent / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text(encoding="utf-8"))

@@ -8,14 +8,14 @@ from pathlib import Path
 import pytest
 import xlsxwriter
 
-from bertcl import arguments
+from bertcl.core.errors import DataError
 from bertcl.data import describe_reviews, read, stream, stream_texts
-from bertcl.errors import DataError
+from bertcl.data.reading import texts_of
 from bertcl.output.schema import numbered
 from bertcl.pipelines import analyze_file
-from bertcl.pipelines.findings.quotes import Shown
-from bertcl.pipelines.findings.reviews import _term
 from bertcl.pipelines.rows import open_rows
+from bertcl.report.quotes import Shown
+from bertcl.report.reviews import _term
 
 EXPORTS = Path(__file__).parent / "exports"
 REVIEWS = ["The bed was firm and the shower was hot.", "Nice view, but the lift broke.", "Nobody answered the phone."]
@@ -171,7 +171,7 @@ def test_spaces_after_the_commas_of_a_table_with_unknown_headings_are_dropped(sa
 
 def test_a_path_given_to_a_model_tells_its_notes(caplog):
     caplog.set_level(logging.INFO, "bertcl")
-    assert sum(map(bool, arguments.reviews(EXPORTS / "company-rows-in-thread.csv"))) == 3
+    assert sum(map(bool, texts_of(EXPORTS / "company-rows-in-thread.csv"))) == 3
     assert "3 × written by the company" in caplog.text
 
 

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from bertcl.data import Example, InputRow, read, stream, stream_texts
-from bertcl.errors import DataError
+from bertcl.core.errors import DataError
+from bertcl.core.example import Example
+from bertcl.core.review import Analysis, Aspect, Opinion, Prediction
+from bertcl.data import InputRow, read, stream, stream_texts
 from bertcl.output.labelstudio import open_tasks
-from bertcl.output.results import Analysis, Aspect, Opinion, Prediction
 
 TEXT = "The zoom lens is sharp but too dear"
 LENS = Example(TEXT, "zoom lens", "positive", 4, 13)

@@ -5,8 +5,8 @@ import zipfile
 import pytest
 import xlsxwriter
 
+from bertcl.core.errors import DataError
 from bertcl.data import limits, read
-from bertcl.errors import DataError
 
 
 def test_a_long_text_is_read_up_to_the_limit(save):

@@ -11,9 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bertcl.data import POLARITIES, Example, describe_reviews, read, stream, stream_texts
+from bertcl.core.errors import DataError
+from bertcl.core.example import POLARITIES, Example
+from bertcl.data import describe_reviews, read, stream, stream_texts
 from bertcl.data.audit import audit
-from bertcl.errors import DataError
 from bertcl.output.files import open_output
 
 CASES = [path.read_bytes() for path in sorted((Path(__file__).parent / "cases").iterdir())]

@@ -7,10 +7,10 @@ import json
 import pytest
 from shared_data import DATA, needs_data
 
+from bertcl.core.errors import DataError
 from bertcl.data import describe_reviews, read, stream, stream_texts
 from bertcl.data.headings import implied_polarity
 from bertcl.data.parts import Part
-from bertcl.errors import DataError
 
 BODIES = ["The bed was firm and the shower was hot.", "Nice view, but the lift broke.", "Nobody answered the phone."]
 OTHERS = ["We thank you for your stay with us", "Sorry to hear about all that", "Please write to our front desk"]

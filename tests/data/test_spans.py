@@ -1,6 +1,7 @@
 import pytest
 
-from bertcl.data import Example, locate
+from bertcl.core.example import Example
+from bertcl.data import locate
 from bertcl.data.spans import is_named
 
 

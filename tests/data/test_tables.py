@@ -9,9 +9,10 @@ from datetime import datetime
 import pytest
 import xlsxwriter
 
-from bertcl.data import Example, as_examples, read, stream, stream_texts
+from bertcl.core.errors import DataError
+from bertcl.core.example import Example
+from bertcl.data import as_examples, read, stream, stream_texts
 from bertcl.data.audit import conflicts, doubts
-from bertcl.errors import DataError
 
 CLEAN = (
     'text,aspect,label\n"The café’s lens is sharp, really.",lens,positive\nBad battery life.,battery life,negative\n'

@@ -6,8 +6,8 @@ from suggester import Suggester
 from tiny import OPINIONS, save_rows, toy_rows
 
 from bertcl import BertclError, BertclWarning, Example, GuardError, Model, read
+from bertcl.core.results import Change, Interval
 from bertcl.evaluation.gate import Guard, assess
-from bertcl.output.results import Change, Interval
 
 pytestmark = pytest.mark.usefixtures("few_probes")
 

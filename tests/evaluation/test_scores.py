@@ -8,8 +8,8 @@ from tasks.test_opinions import triplets
 from tiny import save_rows, toy_rows
 
 from bertcl import BertclWarning, Model, read
-from bertcl.metrics.intervals import change_interval, macro_f1_interval, share_interval
-from bertcl.output.results import Interval
+from bertcl.core.results import Interval
+from bertcl.evaluation.intervals import change_interval, macro_f1_interval, share_interval
 from bertcl.pipelines import evaluate_file
 
 pytestmark = pytest.mark.usefixtures("few_probes")

@@ -4,8 +4,8 @@ import pytest
 from opinions import findings
 
 from bertcl import DataError
-from bertcl.pipelines.findings.dates import parse_date, read_dates
-from bertcl.pipelines.findings.periods import choose_calendar, without_strays
+from bertcl.report.dates import parse_date, read_dates
+from bertcl.report.periods import choose_calendar, without_strays
 
 
 @pytest.mark.parametrize(

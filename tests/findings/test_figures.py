@@ -8,9 +8,10 @@ from opinions import findings
 from python_calamine import CalamineWorkbook
 
 from bertcl import BertclError
-from bertcl.pipelines.findings import findings_file, summary_file
-from bertcl.pipelines.findings.stars import parse_stars, read_stars
-from bertcl.pipelines.findings.statistics import fisher, student
+from bertcl.report import findings_file
+from bertcl.report.files import summary_file
+from bertcl.report.stars import parse_stars, read_stars
+from bertcl.report.statistics import fisher, student
 
 LEAK, RATTLE, FINE = "The [spout] {-leaks}.", "The [lid] {-rattles}.", "The [handle] is {+great}."
 

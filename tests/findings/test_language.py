@@ -5,9 +5,9 @@ import pytest
 from tiny import tiny_model
 
 from bertcl import Example, Model
+from bertcl.core.review import UNREAD
 from bertcl.data import language
 from bertcl.data.language import identify, reads
-from bertcl.output.results import UNREAD
 from bertcl.pipelines import find
 
 FOREIGN = {

@@ -6,7 +6,7 @@ import pytest
 from opinions import findings
 from playwright.sync_api import expect
 
-from bertcl.pipelines.findings import findings_file
+from bertcl.report import findings_file
 
 MARKUP = "</script><img src=x onerror=alert(1)>'\"&"
 SHOP = f"York {MARKUP}"
@@ -105,7 +105,7 @@ def test_a_long_review_is_shortened_around_its_opinion(visit):
 
 
 def test_a_sample_of_quotes_is_declared_and_leaves_no_number_without_one(visit, monkeypatch):
-    monkeypatch.setattr("bertcl.pipelines.findings.page._QUOTE_BYTES", 8000)
+    monkeypatch.setattr("bertcl.report.page._QUOTE_BYTES", 8000)
     page = visit()
     expect(page.locator("main > p").first).to_contain_text("holds a sample of the quotes")
     counts = page.locator("[data-quotes]").evaluate_all(

@@ -9,8 +9,9 @@ import pytest
 from opinions import answers, embed, findings
 
 from bertcl import Analysis
-from bertcl.pipelines.findings import findings_file, summary_file
-from bertcl.pipelines.findings.quotes import Shown
+from bertcl.report import findings_file
+from bertcl.report.files import summary_file
+from bertcl.report.quotes import Shown
 from bertcl.serve.reports import write_report
 from bertcl.serve.schemas import ReportOptions
 

@@ -4,9 +4,9 @@ import opinions
 import pytest
 
 from bertcl import Analysis, Aspect
-from bertcl.pipelines.findings.quotes import quote
-from bertcl.pipelines.findings.terms import stem
 from bertcl.report import Findings, findings_file
+from bertcl.report.quotes import quote
+from bertcl.report.terms import stem
 
 
 def review(text, *opinions, confidence=0.9):

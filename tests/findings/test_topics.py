@@ -5,8 +5,8 @@ import pytest
 from opinions import analysed, answers, embed, findings
 
 from bertcl import Aspect
-from bertcl.pipelines.findings import Findings
-from bertcl.pipelines.findings.vectors import embed_many
+from bertcl.report import Findings
+from bertcl.report.vectors import embed_many
 
 REVIEWS = [
     "The [delivery] was {-late}. The [handle] is {+great}.",

@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from bertcl import Model, ModelError
+from bertcl.core.presets import preset
 from bertcl.encoders.backbone import load_backbone
-from bertcl.settings import preset
 from bertcl.store import Folder
 
 

@@ -6,6 +6,7 @@ import transformers
 from method import reference
 from tiny import QUICK, save_encoder
 
+from bertcl.core.presets import preset
 from bertcl.encoders.base import Site
 from bertcl.encoders.batch import pack
 from bertcl.encoders.frozen import FrozenLinear
@@ -14,7 +15,6 @@ from bertcl.encoders.int8 import Int8Linear, has_int8
 from bertcl.encoders.packed import PackedEncoder
 from bertcl.method.network import Network, logits_of_each
 from bertcl.runtime.rows import Encoding, chunks
-from bertcl.settings import preset
 
 CPU = torch.device("cpu")
 SHAPES = {

@@ -3,11 +3,11 @@ import pytest
 import torch
 
 from bertcl import Example
+from bertcl.core.presets import preset
 from bertcl.encoders.backbone import load_backbone
 from bertcl.method.words import count_words
 from bertcl.runtime.terms import spans
 from bertcl.runtime.words import Vocabularies
-from bertcl.settings import preset
 from bertcl.tasks.categories import mentions
 from bertcl.tasks.terms import tag
 

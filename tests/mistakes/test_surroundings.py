@@ -95,7 +95,7 @@ def test_a_workbook_keeps_the_first_days_of_1900_and_a_full_cell(tmp_path):
 FULL_DISK = """
 import gc, resource, signal, sys
 from bertcl.output.files import open_output
-from bertcl.errors import DataError
+from bertcl.core.errors import DataError
 import xlsxwriter
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 for rows, room in (1, 100), (1, 2000), (2000, 50_000), (2000, 1000):

@@ -10,9 +10,9 @@ import pyarrow.parquet as pq
 import pytest
 from python_calamine import CalamineWorkbook
 
+from bertcl.core.errors import DataError
 from bertcl.core.formulas import defuse, restore
 from bertcl.data import stream
-from bertcl.errors import DataError
 from bertcl.output.files import Outputs, new_folder, open_output
 
 SUFFIXES = [".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".parquet"]

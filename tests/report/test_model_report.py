@@ -7,11 +7,11 @@ from typer.testing import CliRunner
 
 from bertcl import BertclError, Model
 from bertcl.cli import app
-from bertcl.method.memory import Memory
-from bertcl.method.part import Part
 from bertcl.report.figures import ABSENT, BORROWED, OWNED, UNUSED
 from bertcl.report.model import unit_states
 from bertcl.store import Folder
+from bertcl.store.memory import Memory
+from bertcl.store.part import Part
 
 ODD = r"$\frac$ <b>酒店"
 

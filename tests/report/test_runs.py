@@ -6,9 +6,9 @@ import pytest
 from typer.testing import CliRunner
 
 from bertcl import BertclError
+from bertcl.bench.report import curve
 from bertcl.bench.result import Answers, Result
 from bertcl.cli import app
-from bertcl.report.runs import curve
 
 ODD = r"_a$\frac$<b>&100%"
 PAPERS = [f"Bing9domains_{number}" for number in range(19)]

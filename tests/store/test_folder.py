@@ -18,8 +18,8 @@ import torch
 from tiny import scores, tiny_model, toy_rows
 
 from bertcl import Model, ModelError
-from bertcl.method.part import Part
 from bertcl.store import Folder
+from bertcl.store.part import Part
 from bertcl.store.schema import FORMAT
 
 

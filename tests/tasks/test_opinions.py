@@ -5,9 +5,9 @@ import torch
 from tiny import ASPECTS, OPINIONS, tiny_model
 
 from bertcl import Example, Model
+from bertcl.core.review import Analysis, Opinion
+from bertcl.evaluation.metrics import found_scores
 from bertcl.method.pointers import pointers, span_scores
-from bertcl.metrics import found_scores
-from bertcl.output.results import Analysis, Opinion
 from bertcl.runtime.opinions import OUTPUTS, WIDEST
 
 

@@ -10,10 +10,10 @@ import transformers
 from tiny import save_encoder, scores, tiny_model, toy_rows
 
 from bertcl import BertclError, Model
+from bertcl.core.presets import PRESETS, preset
 from bertcl.encoders.backbone import load_backbone
-from bertcl.method.memory import Memory
 from bertcl.method.network import Network
-from bertcl.settings import PRESETS, preset
+from bertcl.store.memory import Memory
 from bertcl.tasks.base import Dataset
 from bertcl.tasks.polarity import POLARITY
 from bertcl.training.bert_adam import BertAdam

@@ -8,11 +8,11 @@ import torch
 from tiny import OPINIONS, QUICK, scores, tiny_model, toy_rows
 
 from bertcl import Model
+from bertcl.core.presets import preset
 from bertcl.encoders.backbone import load_backbone
 from bertcl.encoders.batch import pack
 from bertcl.method.adapter import CAPSULE, adapters, joined
 from bertcl.method.network import Network
-from bertcl.settings import preset
 from bertcl.store import Folder
 from bertcl.tasks.polarity import Labelled
 from bertcl.training.kinship import kinship

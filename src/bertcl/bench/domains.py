@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from bertcl.errors import DataError
+from bertcl.core.errors import DataError
 
 _SPLIT = re.compile("(?P<train>train(ing)?)|(?P<dev>dev|val(id(ation)?)?)|(?P<test>test(ing)?)", re.IGNORECASE)
 # What other tools leave beside the data: caches, parses, and the same rows for other tasks.

@@ -7,9 +7,9 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
-from bertcl.errors import DataError
+from bertcl.core.errors import DataError
+from bertcl.core.results import OnProgress
 from bertcl.output.files import atomic
-from bertcl.output.results import OnProgress
 
 HOST = "https://raw.githubusercontent.com"
 SOURCE = f"{HOST}/ZixuanKe/LifelongSentClass/d02aae98f2111bb72d3f18f6a568d166d64e7ad7"

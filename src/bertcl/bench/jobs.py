@@ -11,9 +11,9 @@ from pathlib import Path
 
 from bertcl.bench.methods import MethodSpec
 from bertcl.bench.suite import Splits, Suite
+from bertcl.core.errors import BertclError, BertclWarning
+from bertcl.core.settings import Settings
 from bertcl.data import ReadOptions
-from bertcl.errors import BertclError, BertclWarning
-from bertcl.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from bertcl.data import Example
-from bertcl.errors import BertclError
-from bertcl.settings import Settings
+from bertcl.core.errors import BertclError
+from bertcl.core.example import Example
+from bertcl.core.settings import Settings
 
 
 class OwnMethod:

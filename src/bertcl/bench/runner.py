@@ -8,7 +8,7 @@ from bertcl.bench.jobs import Job
 from bertcl.bench.result import Result
 from bertcl.bench.run import run
 from bertcl.cluster import spread
-from bertcl.output.results import OnProgress
+from bertcl.core.results import OnProgress
 
 
 def run_all(jobs: Sequence[Job], out: Path, ray: str | None, progress: OnProgress) -> Iterator[Result]:

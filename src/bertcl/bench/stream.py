@@ -12,10 +12,11 @@ from pathlib import Path
 
 from bertcl.bench.domains import DomainFiles
 from bertcl.bench.download import stream_files
-from bertcl.data import Example, read
+from bertcl.core.errors import DataError
+from bertcl.core.example import Example
+from bertcl.data import read
 from bertcl.data.prose import sentences
 from bertcl.data.spans import locate_opinion, locate_term
-from bertcl.errors import DataError
 from bertcl.output.files import atomic
 
 _MOST_WORDS = 50

@@ -11,7 +11,7 @@ import typer
 from bertcl.cli import analyze, bench, check, demo, evaluate, label, learn, manage, predict, publish
 from bertcl.cli.mistakes import forgiving
 from bertcl.cli.terminal import TELLER, say, tell
-from bertcl.errors import BertclError
+from bertcl.core.errors import BertclError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

@@ -8,12 +8,12 @@ import typer
 from bertcl.cli import options
 from bertcl.cli.findings import say_findings, tell_hints
 from bertcl.cli.terminal import progress_bar, say, say_chosen, say_json, shorten
+from bertcl.core.errors import BertclError
+from bertcl.core.review import Analysis
 from bertcl.data import InputRow, ReadOptions, stream_texts
-from bertcl.errors import BertclError
-from bertcl.output.results import Analysis
 from bertcl.output.schema import analysis_json
 from bertcl.pipelines import analyze_file
-from bertcl.pipelines.findings.dates import DateOrder
+from bertcl.report.dates import DateOrder
 
 
 @options.with_reading_options

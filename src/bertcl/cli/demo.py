@@ -14,7 +14,7 @@ from bertcl import samples
 from bertcl.cli import options
 from bertcl.cli.findings import say_findings
 from bertcl.cli.terminal import progress_bar, say, say_table
-from bertcl.errors import BertclError
+from bertcl.core.errors import BertclError
 from bertcl.pipelines import analyze_file
 
 # For the first domain. None of them is among the samples.

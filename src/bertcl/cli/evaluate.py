@@ -8,11 +8,11 @@ import typer
 
 from bertcl.cli import options
 from bertcl.cli.terminal import say, say_chosen, say_json, say_table, shorten, tell
+from bertcl.core.errors import BertclError
+from bertcl.core.results import Change, Overlap
+from bertcl.core.scores import Assessment, Comparison
 from bertcl.data import ReadOptions
 from bertcl.data.spans import subject
-from bertcl.errors import BertclError
-from bertcl.output.results import Change, Overlap
-from bertcl.output.scores import Assessment, Comparison
 from bertcl.pipelines import evaluate_file
 
 _SHOWN_ROWS = 5

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from bertcl.cli.terminal import say, say_table, shorten, tell
-from bertcl.output.pages import counted, percent
-from bertcl.pipelines.findings.headlines import reasons
+from bertcl.core.pages import counted, percent
+from bertcl.report.headlines import reasons
 
 _TOPICS, _ROWS = 10, 5
 _HINTS = {"--date": "what changed", "--stars": "what costs stars", "--by": "how its groups differ"}

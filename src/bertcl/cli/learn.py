@@ -10,10 +10,10 @@ import typer
 from bertcl.cli import options
 from bertcl.cli.evaluate import say_changes, say_comparison
 from bertcl.cli.terminal import progress_bar, say, say_json, say_table, tell
-from bertcl.config import GUARD_MARGIN
+from bertcl.core.errors import BertclError, GuardError
+from bertcl.core.results import Learned
+from bertcl.core.settings import GUARD_MARGIN
 from bertcl.data import ReadOptions
-from bertcl.errors import BertclError, GuardError
-from bertcl.output.results import Learned
 from bertcl.pipelines import open_or_create
 
 _FEW_TO_COMPARE = 24

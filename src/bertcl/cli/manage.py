@@ -9,8 +9,8 @@ import bertcl
 from bertcl import pipelines
 from bertcl.cli import options
 from bertcl.cli.terminal import say, say_json, say_table, tell
-from bertcl.config import PRUNE_KEEPS
-from bertcl.output.results import DomainInfo, Purged
+from bertcl.core.results import DomainInfo, Purged
+from bertcl.core.settings import PRUNE_KEEPS
 
 Name = Annotated[str, typer.Argument(metavar="DOMAIN", help="The domain's name.", show_default=False)]
 

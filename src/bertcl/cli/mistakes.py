@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from bertcl.cli.terminal import outlasting_the_reader
-from bertcl.errors import BertclError
-from bertcl.paths import expanded
+from bertcl.core.errors import BertclError
+from bertcl.core.paths import expanded
 
 _PLACES = ("model", "first", "file", "place")  # the names of positional arguments. Every other path is an output.
 _STREAMS = ("predict", "analyze")  # With no file to write, their work is of no use once their reader has gone.

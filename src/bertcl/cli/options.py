@@ -11,10 +11,10 @@ import typer
 import bertcl
 from bertcl import ready
 from bertcl.cli.terminal import tell
+from bertcl.core.errors import BertclError, DataError
+from bertcl.core.paths import is_model
 from bertcl.data import InputRow, ReadOptions, Table, read
 from bertcl.data.formats import FORMATS
-from bertcl.errors import BertclError, DataError
-from bertcl.paths import is_model
 
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="The model's folder.", show_default=False)]
 _OR_READY = "The model's folder. Without it, the ready model answers."
@@ -131,7 +131,7 @@ def names(text: str) -> list[str]:
 
 
 def settings(changes: list[str] | None, epochs: int | None = None) -> dict[str, Any]:
-    from bertcl.settings import Settings
+    from bertcl.core.settings import Settings
 
     chosen: dict[str, Any] = {}
     for change in changes or ():

@@ -8,9 +8,9 @@ import typer
 from bertcl.cli import options
 from bertcl.cli.terminal import progress_bar, say, say_json, shorten
 from bertcl.cluster import predict_folder
+from bertcl.core.errors import BertclError
+from bertcl.core.review import Prediction
 from bertcl.data import InputRow, ReadOptions, stream
-from bertcl.errors import BertclError
-from bertcl.output.results import Prediction
 from bertcl.output.schema import prediction_json
 from bertcl.pipelines import predict_file
 

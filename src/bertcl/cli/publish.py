@@ -66,7 +66,7 @@ def report(
     revision: options.Revision = None,
 ) -> None:
     """Draw benchmark runs, or the inside of a model, on one self-contained page."""
-    from bertcl.report.place import report
+    from bertcl.cli.report import report
 
     report(place, out, against=against, revision=revision)
     tell(f"Wrote {out}.")

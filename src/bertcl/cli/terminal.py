@@ -15,8 +15,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from bertcl.output.pages import CONTROL
-from bertcl.output.results import OnProgress
+from bertcl.core.pages import CONTROL
+from bertcl.core.results import OnProgress
 from bertcl.output.writers import to_json
 
 _CONTROL = re.compile(rf"\t|{CONTROL}")

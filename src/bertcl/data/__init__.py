@@ -1,6 +1,5 @@
 """Files and frames in and examples out. Nothing here imports torch."""
 
-from bertcl.data.example import POLARITIES, Example
 from bertcl.data.options import ReadOptions
 from bertcl.data.overview import describe_reviews
 from bertcl.data.reading import InputRow, as_examples, read, stream, stream_texts
@@ -8,8 +7,6 @@ from bertcl.data.spans import locate
 from bertcl.data.table import Table
 
 __all__ = [
-    "POLARITIES",
-    "Example",
     "InputRow",
     "ReadOptions",
     "Table",

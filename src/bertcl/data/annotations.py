@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from bertcl.core.example import NO_OPINION
 from bertcl.data.cells import Cells, cell_text, offsets, whole_number
-from bertcl.data.example import NO_OPINION
 from bertcl.data.record import Opinion, category_words, is_null
 from bertcl.data.spans import occurrence
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from bertcl.data.example import Example
+from bertcl.core.errors import DataError
+from bertcl.core.example import Example
 from bertcl.data.spans import hits, squeeze
 from bertcl.data.table import Table, some_lines
-from bertcl.errors import DataError
 
 FEW_ROWS = 50
 FEW_OF_A_LABEL = 5

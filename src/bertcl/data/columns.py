@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from bertcl.core.errors import DataError
 from bertcl.data.options import ReadOptions
-from bertcl.errors import DataError
 
 # Names without case, spaces or punctuation, surest first. Two columns of one rank are for the user to choose between.
 _NAMES = {

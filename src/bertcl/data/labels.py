@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 
-from bertcl.data.example import POLARITIES
+from bertcl.core.example import POLARITIES
 from bertcl.data.options import ReadOptions
 
 CONFLICT = "conflict"

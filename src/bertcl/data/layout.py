@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
+from bertcl.core.errors import DataError
 from bertcl.data import parts
 from bertcl.data.annotations import cell_opinion
 from bertcl.data.categories import CategorySheet, has_usual_aspects, holds_aspects, polar_columns, quoted_share
@@ -16,7 +17,6 @@ from bertcl.data.lists import Lists, find_lists
 from bertcl.data.record import SKIPPED, Reading, Record
 from bertcl.data.reviews import prose_columns, review_columns
 from bertcl.data.spans import squeeze
-from bertcl.errors import DataError
 
 TableRow = tuple[int, Cells, str | None]  # line, cells, and what is wrong with the row as a whole
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Unpack
 
+from bertcl.core.errors import DataError
 from bertcl.data.customers import COMPANY, REPEATED
 from bertcl.data.layout import AspectLayout
 from bertcl.data.options import ReadOptions
@@ -11,7 +12,6 @@ from bertcl.data.parts import PLACEHOLDER
 from bertcl.data.reading import review_records
 from bertcl.data.record import Reading
 from bertcl.data.spans import squeeze
-from bertcl.errors import DataError
 
 _FIRST = 5
 

@@ -1,13 +1,17 @@
 """The ways in: a whole table for learning, a stream of rows for predicting, and a strict list for the library."""
 
+import logging
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Unpack
 
+from bertcl.core import arguments
+from bertcl.core.errors import DataError, warn
+from bertcl.core.example import Example
+from bertcl.core.paths import expanded
 from bertcl.data.customers import COMPANY, REPEATED
-from bertcl.data.example import Example
 from bertcl.data.formats import file_records, objects
 from bertcl.data.labels import Labels, spell
 from bertcl.data.options import ReadOptions
@@ -15,7 +19,6 @@ from bertcl.data.parts import Part
 from bertcl.data.record import Opinion, Reading, Record
 from bertcl.data.spans import squeeze, tidy
 from bertcl.data.table import Table, collect
-from bertcl.errors import DataError
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,3 +121,16 @@ def _records(source: Any, reading: Reading) -> Iterator[Record]:
     if isinstance(source, str | os.PathLike):
         return file_records(os.fsdecode(source), reading)
     return objects.records(source, reading)
+
+
+def texts_of(given: str | os.PathLike[str] | Iterable[str]) -> list[str]:
+    """A path is read, and gives a text for each row. A string is always a review."""
+    if isinstance(given, os.PathLike):
+        notes: list[str] = []
+        found = [row.text if row.example else "" for row in stream_texts(given, notes=notes)]
+        for note in dict.fromkeys(notes):
+            logging.getLogger("bertcl").info("Note: %s", note)
+        return found
+    if isinstance(given, str) and os.path.isfile(expanded(given)):  # noqa: PTH113 (Path.is_file raises on a long text)
+        warn(f"{given!r} is analysed as a review, but it names a file. To read that, give Path({given!r}).")
+    return arguments.texts(given)

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from bertcl.core.example import Example
 from bertcl.data import limits
 from bertcl.data.cells import SPREADSHEET_ERRORS, Cells
-from bertcl.data.example import Example
 from bertcl.data.options import ReadOptions
 from bertcl.data.parts import Part
 from bertcl.data.spans import clean

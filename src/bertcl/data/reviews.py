@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import filterfalse, islice
 from statistics import fmean
 
+from bertcl.core.errors import DataError
 from bertcl.data import headings
 from bertcl.data.categories import holds_aspects
 from bertcl.data.cells import Cells, cell_text
 from bertcl.data.columns import rank_of, role_of
 from bertcl.data.parts import is_filler
 from bertcl.data.prose import UNSPACED
-from bertcl.errors import DataError
 
 _WORD = re.compile(rf"[{UNSPACED}\u0e00-\u0e7f]{{1,2}}|(?<![\w-])[^\W\d_]{{2,}}(?!\w)")
 _MACHINE_MADE = re.compile(

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
+from bertcl.core.errors import DataError
+from bertcl.core.paths import expanded
 from bertcl.data import limits
 from bertcl.data.record import Reading
-from bertcl.errors import DataError
-from bertcl.paths import expanded
 
 CHUNK = 1 << 18  # characters
 

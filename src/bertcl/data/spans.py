@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from bertcl.data.example import Example
+from bertcl.core.example import Example
 from bertcl.data.prose import UNSPACED
 
 Span = tuple[int, int]

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import overload
 
+from bertcl.core.errors import DataError
+from bertcl.core.example import NO_OPINION, Example
 from bertcl.data import limits
 from bertcl.data.cells import SPREADSHEET_ERRORS, cell_text
-from bertcl.data.example import NO_OPINION, Example
 from bertcl.data.labels import CONFLICT, SIGNED, Labels, are_signed, is_polarity, label_notes
 from bertcl.data.record import SKIPPED, Reading, Record
 from bertcl.data.spans import clean, tidy
-from bertcl.errors import DataError
 
 _NO_LABEL = ("n/a", "na", "nan", "null", "?")
 

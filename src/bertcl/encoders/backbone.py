@@ -12,18 +12,18 @@ from typing import TYPE_CHECKING, Any
 import tokenizers
 import torch
 
-from bertcl.config import Settings
+from bertcl.core.errors import BertclError, BertclWarning, ModelError
+from bertcl.core.paths import expanded
+from bertcl.core.settings import Settings
 from bertcl.encoders.base import Encoder
 from bertcl.encoders.hooked import HookedEncoder
 from bertcl.encoders.packed import PackedEncoder
 from bertcl.encoders.trunk import folded
-from bertcl.errors import BertclError, BertclWarning, ModelError
-from bertcl.paths import expanded
 from bertcl.runtime.tokens import Frame, Tokenizer
 from bertcl.store import Stamp
 
 if TYPE_CHECKING:
-    from bertcl.method.part import Part
+    from bertcl.store.part import Part
 
 _ELSEWHERE = "give a folder that holds it: with --encoder for a new model, or in BERTCL_ENCODER for a saved one."
 # Never change this: saved models hold a digest of its tokens. A digest of the tokenizer's settings would instead

@@ -14,10 +14,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from bertcl.core.errors import ModelError
 from bertcl.encoders.base import Encoder, Site
 from bertcl.encoders.batch import Batch, pack
 from bertcl.encoders.frozen import FrozenLinear
-from bertcl.errors import ModelError
 from bertcl.runtime.rows import Encoding
 
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self
 
-from bertcl.data import Table, read
-from bertcl.errors import BertclError, DataError, GuardError, warn
+from bertcl.core.errors import BertclError, DataError, GuardError, warn
+from bertcl.core.results import Change
+from bertcl.core.scores import Assessment, Comparison
+from bertcl.data import Table, checks, read
+from bertcl.evaluation.intervals import change_interval
 from bertcl.evaluation.scoring import Answered, Scorable, asked_domains, known_to
-from bertcl.metrics.intervals import change_interval
-from bertcl.output.results import Change
-from bertcl.output.scores import Assessment, Comparison
-from bertcl.training import checks
 
 
 def assess(model: Scorable, rows: Any, domain: str | None, int8: bool, earlier: Scorable | None) -> Assessment:

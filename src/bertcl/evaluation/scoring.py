@@ -8,13 +8,15 @@ from functools import cached_property
 from typing import Any, Protocol, Self
 
 from bertcl import ready
-from bertcl.data import Example, Table
+from bertcl.core.errors import BertclWarning
+from bertcl.core.example import Example
+from bertcl.core.results import DomainInfo, Overlap
+from bertcl.core.review import UNFAMILIAR, Analysis, Prediction
+from bertcl.core.scores import Assessment, Comparison, LabelScore, Verdict
+from bertcl.data import Table
 from bertcl.data.spans import locate_term, subject
-from bertcl.errors import BertclWarning
-from bertcl.metrics import found_scores, overlap, score
-from bertcl.metrics.intervals import macro_f1_interval, share_interval
-from bertcl.output.results import UNFAMILIAR, Analysis, DomainInfo, Overlap, Prediction
-from bertcl.output.scores import Assessment, Comparison, LabelScore, Verdict
+from bertcl.evaluation.intervals import macro_f1_interval, share_interval
+from bertcl.evaluation.metrics import found_scores, overlap, score
 
 
 class Scorable(Protocol):

@@ -18,7 +18,7 @@ import numpy as np
 import onnxruntime
 import tokenizers
 
-from bertcl.data.example import Example
+from bertcl.core.example import Example
 from bertcl.runtime.headings import heeded
 from bertcl.runtime.scores import Scores, probabilities
 from bertcl.runtime.tokens import Frame, Tokenizer

@@ -10,14 +10,14 @@ import torch
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from torch import Tensor
 
-from bertcl.config import Settings
+from bertcl.core.settings import Settings
 from bertcl.encoders.base import Encoder
 from bertcl.encoders.batch import Batch
 from bertcl.encoders.frozen import FrozenLinear
 from bertcl.method.adapter import Weights
-from bertcl.method.memory import Task
 from bertcl.method.network import Network
 from bertcl.runtime.scores import calibrated
+from bertcl.store.memory import Task
 
 _INPUTS = ["input_ids", "attention_mask", "token_type_ids", "read_mask"]
 _LARGEST_FILE = 2_000_000_000  # of weights: one protobuf message holds 2 GiB

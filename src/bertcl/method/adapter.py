@@ -26,7 +26,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from bertcl.config import Settings
+from bertcl.core.settings import Settings
 from bertcl.method.capsules import route, squash, task_capsules
 
 Weights = dict[str, Tensor]

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from bertcl.config import Settings
+from bertcl.core.settings import Settings
 from bertcl.encoders.base import Encoder, Site
 from bertcl.encoders.batch import Batch
 from bertcl.method.adapter import Weights, adapters

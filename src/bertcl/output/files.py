@@ -13,11 +13,11 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import IO, Any
 
-from bertcl.errors import DataError, require
-from bertcl.locks import lock_of
+from bertcl.core.errors import DataError, require
+from bertcl.core.locks import lock_of
+from bertcl.core.paths import expanded
 from bertcl.output.protected import FilePath, mark, require_no_model, require_replaceable
 from bertcl.output.writers import INFINITIES, WRITERS, Columns, Long, Zoned, require_fits_sheet, storable, to_json
-from bertcl.paths import expanded
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _DRAFT = "draft"

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bertcl.errors import DataError
+from bertcl.core.errors import DataError
+from bertcl.core.review import Analysis, Aspect, Opinion, Prediction
 from bertcl.output.files import FilePath, Writer, open_output
-from bertcl.output.results import Analysis, Aspect, Opinion, Prediction
 
 if TYPE_CHECKING:
     from bertcl.data import InputRow

@@ -12,8 +12,8 @@ from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
-from bertcl.errors import DataError
-from bertcl.paths import expanded
+from bertcl.core.errors import DataError
+from bertcl.core.paths import expanded
 
 FilePath = str | os.PathLike[str]
 

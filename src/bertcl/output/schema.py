@@ -7,8 +7,8 @@ from dataclasses import asdict
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
+from bertcl.core.review import Analysis, Prediction
 from bertcl.output.files import Writer
-from bertcl.output.results import Analysis, Prediction
 
 if TYPE_CHECKING:
     from bertcl.data import InputRow

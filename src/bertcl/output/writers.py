@@ -16,8 +16,8 @@ from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
+from bertcl.core.errors import DataError
 from bertcl.core.formulas import DELIMITERS, defuse
-from bertcl.errors import DataError
 
 Columns = dict[str, set[type]]  # name -> the types of its filled cells
 Rows = Callable[[], Iterator[Mapping[str, Any]]]  # Each call starts from the top.

@@ -3,10 +3,10 @@
 from bertcl.pipelines.analyze import analyze_file
 from bertcl.pipelines.bundle import bundle
 from bertcl.pipelines.evaluate import evaluate_file
-from bertcl.pipelines.findings import find
 from bertcl.pipelines.frames import analyze_frame, predict_frame
 from bertcl.pipelines.models import info, open_or_create, rollback
 from bertcl.pipelines.predict import predict_file
+from bertcl.report.findings import find
 
 __all__ = [
     "analyze_file",

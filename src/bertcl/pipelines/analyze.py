@@ -13,21 +13,21 @@ from pathlib import Path
 from typing import Any, Unpack
 
 import bertcl
-from bertcl import arguments
+from bertcl.core import arguments
+from bertcl.core.errors import BertclError
+from bertcl.core.pages import counted
+from bertcl.core.results import OnProgress
+from bertcl.core.review import NOT_MENTIONED, Analysis
 from bertcl.data import InputRow, ReadOptions, stream_texts
-from bertcl.errors import BertclError
 from bertcl.output.files import FilePath, Outputs, open_output
 from bertcl.output.labelstudio import open_tasks
-from bertcl.output.pages import counted
 from bertcl.output.protected import require_own_names
-from bertcl.output.results import NOT_MENTIONED, Analysis, OnProgress
 from bertcl.output.schema import Analysed, write_analyses
-from bertcl.pipelines.cluster.connection import connected
-from bertcl.pipelines.cluster.files import answer_files, tables_in
-from bertcl.pipelines.findings import Findings, findings_file, summary_file
-from bertcl.pipelines.findings.dates import DateOrder
 from bertcl.pipelines.journal import Ask, open_journal
 from bertcl.pipelines.rows import Opener, answer, batches, file_of, labels_of, log, open_rows, opened, shown, watched
+from bertcl.report import Findings, findings_file
+from bertcl.report.dates import DateOrder
+from bertcl.report.files import summary_file
 
 _FILE = "file"
 
@@ -75,6 +75,8 @@ def analyze_file(
     is_folder = bool(file and Path(file).is_dir())
     if ray is not None and not is_folder:
         raise BertclError("--ray analyses a FOLDER of tables. Name one, or leave out --ray.")
+    from bertcl.cluster.files import tables_in
+
     files = tables_in(Path(source), paths) if is_folder else []
     stream = partial(_stream_folder, files) if is_folder else stream_texts
     rows, total = open_rows(stream, source, reading, found.check if by or date or stars else None)
@@ -120,6 +122,9 @@ def _here(rows: Iterable[InputRow], ask: Ask, is_folder: bool) -> Iterator[Analy
 def _on_ray(
     address: str, model: "bertcl.Model", folder: Path, files: Sequence[Path], asked: dict[str, Any], reading: Any
 ) -> Generator[Analysed, None, None]:
+    from bertcl.cluster.connection import connected
+    from bertcl.cluster.files import answer_files
+
     def ask(copy: "bertcl.Model", rows: list[InputRow]) -> list[Analysis]:
         return copy.analyze([row.text for row in rows], **asked)
 

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from bertcl import ready
-from bertcl.errors import BertclError
+from bertcl.core.errors import BertclError
+from bertcl.core.paths import expanded
 from bertcl.output.files import FilePath, new_folder
-from bertcl.paths import expanded
 from bertcl.pipelines.rows import log
 
 

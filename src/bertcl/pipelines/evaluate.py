@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any, Unpack
 
+from bertcl.core.scores import Assessment
 from bertcl.data import ReadOptions, read
 from bertcl.output.files import FilePath, open_output
-from bertcl.output.scores import Assessment
 from bertcl.pipelines.rows import Opener, file_of, log, opened
 
 _COLUMNS = ("text", "aspect", "label", "suggested", "confidence", "domain", "line", "was")

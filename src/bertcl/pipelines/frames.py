@@ -8,11 +8,11 @@ from functools import partial
 from typing import Any, Unpack
 
 import bertcl
-from bertcl import arguments
+from bertcl.core import arguments
+from bertcl.core.errors import DataError
+from bertcl.core.review import NOT_MENTIONED
 from bertcl.data import InputRow, ReadOptions, stream, stream_texts
-from bertcl.errors import DataError
 from bertcl.output.files import Writer
-from bertcl.output.results import NOT_MENTIONED
 from bertcl.output.schema import Cells, write_analyses, write_predictions
 from bertcl.pipelines.rows import answer, batches, labels_of
 

@@ -10,9 +10,9 @@ from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
-from bertcl.errors import DataError
-from bertcl.output.pages import counted
-from bertcl.output.results import Analysis
+from bertcl.core.errors import DataError
+from bertcl.core.pages import counted
+from bertcl.core.review import Analysis
 from bertcl.pipelines.rows import log
 
 Ask = Callable[[list[str]], list[Analysis]]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import bertcl
-from bertcl.errors import BertclError, ModelError
+from bertcl.core.errors import BertclError, ModelError
+from bertcl.core.paths import expanded
+from bertcl.core.results import DomainInfo, RevisionInfo
 from bertcl.output.files import FilePath
-from bertcl.output.results import DomainInfo, RevisionInfo
-from bertcl.paths import expanded
 from bertcl.pipelines.rows import log
 
 

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Unpack
 
+from bertcl.core.results import OnProgress
+from bertcl.core.review import Prediction
 from bertcl.data import InputRow, ReadOptions, stream
 from bertcl.data.spans import is_named, locate_term
 from bertcl.output.files import FilePath, Outputs, open_output
 from bertcl.output.labelstudio import open_tasks
 from bertcl.output.protected import free_name, require_own_names
-from bertcl.output.results import OnProgress, Prediction
 from bertcl.output.schema import DOUBT_COLUMNS, doubt_row, write_predictions
 from bertcl.pipelines.rows import Opener, answer, batches, file_of, labels_of, log, open_rows, opened, shown, watched
 

@@ -10,9 +10,11 @@ from itertools import chain, islice
 from typing import Any, TypeAlias, TypeVar
 
 import bertcl
-from bertcl import arguments, ready
-from bertcl.data import POLARITIES, InputRow, ReadOptions
-from bertcl.output.results import OnProgress
+from bertcl import ready
+from bertcl.core import arguments
+from bertcl.core.example import POLARITIES
+from bertcl.core.results import OnProgress
+from bertcl.data import InputRow, ReadOptions
 
 log = logging.getLogger("bertcl")
 

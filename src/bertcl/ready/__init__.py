@@ -1,6 +1,6 @@
 """The ready model: a trunk, and heads for polarity and opinions. model/README.md is its card.
 
-`build` learns it, and `trace` makes the graph that runs it without torch.
+`training.ready.build` learns it, and `export.trace` makes the graph that runs it without torch.
 """
 
 from pathlib import Path

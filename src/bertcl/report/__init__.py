@@ -1,5 +1,6 @@
-"""Pages and tables. `runs.report_runs` and `model.report_model` need torch, so they are not imported here."""
+"""What many reviews say: topics and their reasons, over time, by group and against stars. Nothing imports torch."""
 
-from bertcl.pipelines.findings import Findings, findings_file
+from bertcl.report.files import findings_file
+from bertcl.report.findings import Findings
 
 __all__ = ["Findings", "findings_file"]

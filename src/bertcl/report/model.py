@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bertcl.errors import ModelError
-from bertcl.output.pages import write_page
-from bertcl.output.results import DomainInfo
+from bertcl.core.errors import ModelError
+from bertcl.core.pages import write_page
+from bertcl.core.results import DomainInfo
 from bertcl.report.target import write_report
 from bertcl.store import Folder, Snapshot
 from bertcl.store.describe import REMOVED, describe, owners

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bertcl.errors import DataError, require
+from bertcl.core.errors import DataError, require
+from bertcl.core.pages import PAGE_SUFFIXES
 from bertcl.output.files import open_output, replacing
-from bertcl.output.pages import PAGE_SUFFIXES
 from bertcl.output.writers import WRITERS
 
 if TYPE_CHECKING:

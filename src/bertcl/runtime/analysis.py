@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import starmap
 
-from bertcl.data import Example
+from bertcl.core.errors import BertclError
+from bertcl.core.example import Example
+from bertcl.core.review import NOT_MENTIONED, UNREAD, Analysis, Aspect, Opinion
 from bertcl.data.language import identify
 from bertcl.data.prose import sentences
-from bertcl.errors import BertclError
-from bertcl.output.results import NOT_MENTIONED, UNREAD, Analysis, Aspect, Opinion
 from bertcl.runtime.categories import find_categories, matching
 from bertcl.runtime.choice import Choice
 from bertcl.runtime.engine import CATEGORIES, OPINIONS, POLARITY, TERMS, Engine

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bertcl.output.results import UNFAMILIAR
+from bertcl.core.review import UNFAMILIAR
 from bertcl.runtime.engine import Engine
 from bertcl.runtime.scores import softmax
 from bertcl.store import Domain

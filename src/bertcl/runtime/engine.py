@@ -9,15 +9,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from bertcl.core.errors import BertclWarning
+from bertcl.core.results import OnProgress
 from bertcl.data.language import reads
-from bertcl.errors import BertclWarning
-from bertcl.method.memory import Memory, Task
-from bertcl.output.results import OnProgress
 from bertcl.runtime.rows import Encoding, chunks
 from bertcl.runtime.scores import Scorer, calibrated, normalized
 from bertcl.runtime.tokens import Tokenizer
 from bertcl.runtime.words import BUCKETS, Vocabularies
 from bertcl.store import Domain, Snapshot
+from bertcl.store.memory import Memory, Task
 
 POLARITY, OPINIONS, TERMS, CATEGORIES = "polarity", "opinions", "terms", "categories"
 

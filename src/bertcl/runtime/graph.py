@@ -13,13 +13,13 @@ import numpy as np
 import onnxruntime
 
 from bertcl import ready
-from bertcl.method.memory import Task
-from bertcl.method.part import Arrays
 from bertcl.runtime import weights
 from bertcl.runtime.engine import Engine, Pass
 from bertcl.runtime.rows import Encoding
 from bertcl.runtime.tokens import Frame, Tokenizer
 from bertcl.store import Snapshot
+from bertcl.store.memory import Task
+from bertcl.store.part import Arrays
 
 _ROWS_AHEAD = 4  # for each thread, so that none waits while answers are decoded
 

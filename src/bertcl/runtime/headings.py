@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from bertcl.data.example import Example
+from bertcl.core.example import Example
 from bertcl.data.parts import headed
 from bertcl.data.prose import sentences
 from bertcl.data.spans import Span, locate

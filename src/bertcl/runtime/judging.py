@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from bertcl.data import Example
-from bertcl.method.memory import Task
+from bertcl.core.example import Example
 from bertcl.runtime.engine import OPINIONS, POLARITY, Engine, Pass, calibrate
 from bertcl.runtime.opinions import Judged, find, find_opinions, placed
 from bertcl.runtime.scores import Scores, aspect_scores, probabilities
 from bertcl.runtime.tokens import Passage
 from bertcl.store import Domain
+from bertcl.store.memory import Task
 
 
 def judge(engine: Engine, domain: Domain, texts: Sequence[str], int8: bool) -> Iterator[Judged]:

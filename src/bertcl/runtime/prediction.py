@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from bertcl.data import Example, locate
+from bertcl.core.example import Example
+from bertcl.core.review import ASPECT_NOT_IN_TEXT, OFFSETS_MISS, TEXT_CUT, UNSURE, Prediction
+from bertcl.data import locate
 from bertcl.data.spans import is_named, subject
-from bertcl.output.results import ASPECT_NOT_IN_TEXT, OFFSETS_MISS, TEXT_CUT, UNSURE, Prediction
 from bertcl.runtime.categories import category_name
 from bertcl.runtime.choice import Choice
 from bertcl.runtime.engine import CATEGORIES, OPINIONS, POLARITY, Engine, calibrate

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bertcl.data.example import Example
+from bertcl.core.example import Example
 from bertcl.runtime.rows import Encoding, alike, merged
 from bertcl.runtime.tokens import Tokenizer
 

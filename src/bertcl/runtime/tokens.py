@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from tokenizers import Tokenizer as Backend
 
-from bertcl.data.example import Example
+from bertcl.core.example import Example
 from bertcl.data.language import MULTILINGUAL_VOCABULARY
 from bertcl.data.prose import CJK, is_one_line, is_within_word, respell, restore, sentences, windows
 from bertcl.data.spans import Span, locate, subject

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bertcl.output.results import Opinion
+from bertcl.core.review import Opinion
 from bertcl.runtime.engine import Engine
 from bertcl.runtime.scores import normalized, sigmoid
 

@@ -23,12 +23,12 @@ import safetensors.numpy
 import tokenizers
 
 from bertcl import ready
-from bertcl.errors import ModelError
-from bertcl.method.memory import TRUNK
-from bertcl.method.part import Arrays
-from bertcl.paths import expanded
+from bertcl.core.errors import ModelError
+from bertcl.core.paths import expanded
 from bertcl.store import Snapshot, Stamp
 from bertcl.store.files import write_atomically
+from bertcl.store.memory import TRUNK
+from bertcl.store.part import Arrays
 
 WORDS = "words"
 

@@ -1,6 +1,6 @@
 """One process that answers for every domain of a model: an HTTP API, and a page that uses it."""
 
-from bertcl.errors import require
+from bertcl.core.errors import require
 
 require("serve", "fastapi", "prometheus_client", "python_multipart", "uvicorn")
 

@@ -7,7 +7,7 @@ import secrets
 from fastapi import HTTPException, Request
 from starlette.datastructures import Headers
 
-from bertcl.errors import BertclError
+from bertcl.core.errors import BertclError
 
 _TOKEN = re.compile(r"[!-~]{16,}")
 _HOST = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:]+))(?::\d+)?")

@@ -14,7 +14,7 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Lifespan
 
-from bertcl.errors import BertclError, DataError, ModelError
+from bertcl.core.errors import BertclError, DataError, ModelError
 from bertcl.model import Model
 from bertcl.output.writers import to_json
 from bertcl.pipelines.labelling import Labelling

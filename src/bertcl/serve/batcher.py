@@ -9,7 +9,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from bertcl.output.results import OnProgress
+from bertcl.core.results import OnProgress
 
 Q = TypeVar("Q", bound=Hashable)
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
 
+from bertcl.core.errors import DataError
 from bertcl.data import InputRow, ReadOptions, describe_reviews, stream, stream_texts
 from bertcl.data.spans import tidy
-from bertcl.errors import DataError
 from bertcl.output.files import open_output
 from bertcl.output.writers import to_json
 from bertcl.serve.limits import Limits

@@ -11,13 +11,15 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from bertcl.core.errors import DataError
+from bertcl.core.review import Analysis, Prediction
 from bertcl.data import InputRow
-from bertcl.errors import DataError
 from bertcl.model import Model
 from bertcl.output.files import open_output
-from bertcl.output.results import Analysis, Prediction
 from bertcl.output.schema import Analysed, write_analyses, write_predictions
-from bertcl.pipelines.findings import find, findings_file, summary_file
+from bertcl.report import findings_file
+from bertcl.report.files import summary_file
+from bertcl.report.findings import find
 from bertcl.serve.schemas import ReportOptions
 
 _ANSWERS: dict[str, TypeAdapter[Any]] = {

@@ -8,8 +8,8 @@ from fastapi import APIRouter, File, Query, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from bertcl.data import Example
-from bertcl.errors import DataError
+from bertcl.core.errors import DataError
+from bertcl.core.example import Example
 from bertcl.model import Model
 from bertcl.output.writers import to_json
 from bertcl.serve import files, schemas

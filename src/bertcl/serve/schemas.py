@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from bertcl.output.results import Analysis, DomainInfo, Prediction
-from bertcl.pipelines.findings.dates import DateOrder
+from bertcl.core.results import DomainInfo
+from bertcl.core.review import Analysis, Prediction
+from bertcl.report.dates import DateOrder
 from bertcl.serve.limits import Limits
 
 # A constraint also makes pydantic refuse half of a Unicode character, which JSON can spell but UTF-8 cannot.

@@ -11,7 +11,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from bertcl import ready
-from bertcl.errors import BertclError
+from bertcl.core.errors import BertclError
 from bertcl.model import Model
 from bertcl.pipelines.labelling import Labelling
 from bertcl.serve import access

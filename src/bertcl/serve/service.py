@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
+from bertcl.core.results import OnProgress
 from bertcl.model import Model
-from bertcl.output.results import OnProgress
 from bertcl.serve.batcher import Batcher
 from bertcl.serve.metrics import Metrics
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import get_args
 
-from bertcl.errors import ModelError
-from bertcl.method.memory import TRUNK, Role
-from bertcl.method.part import Part
-from bertcl.output.results import DomainInfo
+from bertcl.core.errors import ModelError
+from bertcl.core.results import DomainInfo
+from bertcl.store.memory import TRUNK, Role
+from bertcl.store.part import Part
 from bertcl.store.snapshot import Domain, Snapshot
 
 REMOVED = "(removed)"

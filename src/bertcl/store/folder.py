@@ -16,8 +16,8 @@ from pathlib import Path
 import safetensors.numpy
 from filelock import Timeout
 
-from bertcl.errors import BertclError, ModelError
-from bertcl.locks import LOCK, if_stale, lock_of
+from bertcl.core.errors import BertclError, ModelError
+from bertcl.core.locks import LOCK, if_stale, lock_of
 from bertcl.store.card import CARD_MARK, model_card
 from bertcl.store.files import TEMPORARY, sync_folder, write_atomically
 from bertcl.store.reader import POINTER, Reader, Unread, checksum, listed, revision_number

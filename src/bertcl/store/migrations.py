@@ -6,7 +6,7 @@ A migration names nothing from the rest of the package, so that it goes on meani
 from collections.abc import Callable
 from typing import Any
 
-from bertcl.method.part import Part
+from bertcl.store.part import Part
 
 Json = dict[str, Any]
 Parts = dict[str, Part]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from bertcl.errors import BertclError, ModelError
-from bertcl.output.results import Purged
+from bertcl.core.errors import BertclError, ModelError
+from bertcl.core.results import Purged
 from bertcl.store.card import CARD_MARK, escaped
 from bertcl.store.folder import Folder
 from bertcl.store.snapshot import Snapshot

@@ -23,14 +23,14 @@ from pathlib import Path
 
 import safetensors.numpy
 
-from bertcl.errors import ModelError
-from bertcl.locks import LOCK, MARKER
-from bertcl.method.memory import Memory
-from bertcl.method.part import Arrays, Part
-from bertcl.output.results import RevisionInfo
+from bertcl.core.errors import ModelError
+from bertcl.core.locks import LOCK, MARKER
+from bertcl.core.results import RevisionInfo
 from bertcl.store.describe import is_damaged
 from bertcl.store.files import TEMPORARY
+from bertcl.store.memory import Memory
 from bertcl.store.migrations import migrate
+from bertcl.store.part import Arrays, Part
 from bertcl.store.schema import FORMAT, Header, Manifest, Pointer
 from bertcl.store.snapshot import Snapshot
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from bertcl.config import Settings
-from bertcl.method.memory import Memory, Task
-from bertcl.method.part import Part
-from bertcl.output.results import Evaluation
+from bertcl.core.results import Evaluation
+from bertcl.core.settings import Settings
+from bertcl.store.memory import Memory, Task
+from bertcl.store.part import Part
 from bertcl.store.schema import FORMAT, Manifest, StoredDomain, StoredScore
 
 

@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bertcl.data import Example, locate
+from bertcl.core.example import Example
+from bertcl.data import locate
 from bertcl.data.prose import UNSPACED
 
 _VARIATIONS, _SPLICES = 150, 300

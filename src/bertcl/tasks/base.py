@@ -11,14 +11,15 @@ import torch
 from torch import Tensor
 
 from bertcl import samples
-from bertcl.config import Settings
-from bertcl.data import Example, Table, read
+from bertcl.core.example import Example
+from bertcl.core.settings import Settings
+from bertcl.data import Table, read
 from bertcl.method.adapter import Weights
-from bertcl.method.memory import Task
 from bertcl.method.network import Network
 from bertcl.runtime.rows import Encoding
 from bertcl.runtime.scores import Scorer
 from bertcl.runtime.tokens import Tokenizer
+from bertcl.store.memory import Task
 
 # In an update, few rows are repeated until they fill this many places of an epoch, and at most this many times.
 _PLACES, _REPEATS = 120, 4

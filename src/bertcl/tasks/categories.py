@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from bertcl.data import Table
 from bertcl.encoders.batch import send
-from bertcl.metrics import overlap
+from bertcl.evaluation.metrics import overlap
 from bertcl.runtime.categories import LARGEST_LOGIT, Mention, category_name, find_categories
 from bertcl.runtime.tokens import Tokenizer
 from bertcl.tasks.base import Context, Dataset, Head, Kind, probes, repeats

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 
 from bertcl.encoders.backbone import Backbone
-from bertcl.method.memory import TRUNK, Task
 from bertcl.method.mixed import mixed_logits
 from bertcl.method.network import Network, features_of_each
 from bertcl.runtime.engine import Engine, Pass, calibrate
 from bertcl.runtime.rows import Encoding
 from bertcl.runtime.scores import by_row
 from bertcl.store import Snapshot
+from bertcl.store.memory import TRUNK, Task
 from bertcl.tasks.base import Head
 
 _READY_NETWORKS = 48

@@ -11,13 +11,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from bertcl.config import Settings
+from bertcl.core.settings import Settings
 from bertcl.data import Table
 from bertcl.data.spans import Span, locate_opinion, locate_term
 from bertcl.encoders.batch import send
+from bertcl.evaluation.metrics import overlap
 from bertcl.method.adapter import Weights
 from bertcl.method.pointers import pointers, span_scores
-from bertcl.metrics import overlap
 from bertcl.runtime.opinions import (
     ASPECT,
     NOTHING,

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from bertcl.config import Settings
-from bertcl.data import Example, Table
-from bertcl.data.example import labels_of
+from bertcl.core.example import Example, labels_of
+from bertcl.core.settings import Settings
+from bertcl.data import Table
 from bertcl.data.spans import as_aspect, subject
 from bertcl.encoders.batch import send
-from bertcl.metrics import score
+from bertcl.evaluation.metrics import score
 from bertcl.runtime.rows import Encoding
 from bertcl.runtime.scores import aspect_scores
 from bertcl.runtime.tokens import Tokenizer

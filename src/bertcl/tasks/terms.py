@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from bertcl.data import Table
 from bertcl.data.spans import Span, locate_term
 from bertcl.encoders.batch import send
-from bertcl.metrics import overlap
+from bertcl.evaluation.metrics import overlap
 from bertcl.runtime.terms import BEGIN, INSIDE, OUTSIDE, TAGS, find_terms
 from bertcl.runtime.tokens import Tokenizer, Tokens
 from bertcl.tasks.base import Context, Dataset, Head, Kind, probes, repeats

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import torch
 
-from bertcl.config import Settings
-from bertcl.method.memory import Memory, Task
+from bertcl.core.settings import Settings
+from bertcl.store.memory import Memory, Task
 from bertcl.tasks.base import Dataset, Head
 from bertcl.training.loop import Learner
 from bertcl.training.trainer import Trainer

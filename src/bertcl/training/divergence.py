@@ -6,10 +6,10 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from bertcl.data import Example
-from bertcl.errors import warn
-from bertcl.method.memory import Memory, Task
+from bertcl.core.errors import warn
+from bertcl.core.example import Example
 from bertcl.method.network import logits_of_each
+from bertcl.store.memory import Memory, Task
 from bertcl.training.kinship import balanced_sample
 from bertcl.training.trainer import Trainer
 

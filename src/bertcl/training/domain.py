@@ -9,16 +9,17 @@ from itertools import islice
 
 import torch
 
-from bertcl.config import Settings
-from bertcl.data import Example, Table, locate
+from bertcl.core.example import Example
+from bertcl.core.results import Evaluation, Learned, OnProgress
+from bertcl.core.settings import Settings
+from bertcl.data import Table, locate
 from bertcl.data.spans import subject
-from bertcl.method.memory import Memory
+from bertcl.evaluation.metrics import score
 from bertcl.method.network import Network, logits_of_each
-from bertcl.method.part import Part
 from bertcl.method.words import count_words
-from bertcl.metrics import score
-from bertcl.output.results import Evaluation, Learned, OnProgress
 from bertcl.store import Domain, Snapshot
+from bertcl.store.memory import Memory
+from bertcl.store.part import Part
 from bertcl.tasks import KINDS, POLARITY
 from bertcl.tasks.engine import TorchEngine as Engine
 from bertcl.training.divergence import unshared, warn_of_large_changes, went_wrong

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from bertcl.data import Example
+from bertcl.core.example import Example
 
 _SHARE, _MOST = 0.1, 500
 # How far a temperature is expected to lie from one, as a deviation of its logarithm. A few rows cannot move it far.

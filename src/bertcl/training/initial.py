@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from bertcl.config import Settings
+from bertcl.core.settings import Settings
 from bertcl.method.adapter import VECTORS, Weights
 
 _BERT_SCALE = 0.02

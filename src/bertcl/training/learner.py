@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from bertcl.config import Settings
+from bertcl.core.settings import Settings
 from bertcl.method.adapter import CAPSULE, UNITS, VECTORS, Weights, drop_masked, joined
 from bertcl.method.masks import EMBEDDING_LIMIT, anneal, claimed_share, task_mask
-from bertcl.method.memory import Memory, Task
-from bertcl.method.part import Part
+from bertcl.store.memory import Memory, Task
+from bertcl.store.part import Part
 from bertcl.training.initial import Initial
 from bertcl.training.loop import Learner
 

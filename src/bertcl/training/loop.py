@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from bertcl.config import Settings
+from bertcl.core.errors import DataError
+from bertcl.core.settings import Settings
 from bertcl.encoders.base import Encoder
 from bertcl.encoders.batch import Batch
-from bertcl.errors import DataError
 from bertcl.method.adapter import Weights
 from bertcl.method.network import Network, adapted_layers
 from bertcl.runtime.rows import Encoding, alike, chunks, merged

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from bertcl.errors import warn
-from bertcl.method.memory import Memory, Task
+from bertcl.core.errors import warn
 from bertcl.method.network import logits_of_each
+from bertcl.store.memory import Memory, Task
 from bertcl.tasks.base import Dataset
 from bertcl.training.distinct import Mistakes, can_judge, mistakes
 from bertcl.training.kinship import balanced_sample, kinship

@@ -2,7 +2,7 @@
 
 import torch
 
-from bertcl.config import Settings
+from bertcl.core.settings import Settings
 from bertcl.encoders.base import Encoder, Precision
 from bertcl.encoders.int8 import has_int8
 

@@ -7,10 +7,10 @@ every other change that its training made is dropped.
 
 from dataclasses import replace
 
-from bertcl.errors import BertclError
-from bertcl.method.memory import Memory
-from bertcl.output.results import Learned
+from bertcl.core.errors import BertclError
+from bertcl.core.results import Learned
 from bertcl.store import Snapshot
+from bertcl.store.memory import Memory
 from bertcl.tasks.engine import TorchEngine as Engine
 from bertcl.training.domain import Request, learn_domain
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from bertcl.method.adapter import Weights
-from bertcl.method.memory import Memory, Task
+from bertcl.store.memory import Memory, Task
 from bertcl.tasks.base import Dataset, Kind
 from bertcl.training.distinct import watch
 from bertcl.training.learner import Plan

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import torch
 
-from bertcl.config import Settings
+from bertcl.core.settings import Settings
 from bertcl.encoders.backbone import Backbone
 from bertcl.method.adapter import Weights
-from bertcl.method.memory import Memory
 from bertcl.method.network import Network, adapted_layers
+from bertcl.store.memory import Memory
 from bertcl.tasks.base import Context, Dataset
 from bertcl.training.initial import AuthorsInitial, Initial, nearest_mean_head
 from bertcl.training.kinship import balanced_sample

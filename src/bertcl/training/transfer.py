@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import torch
 
-from bertcl.config import Settings
+from bertcl.core.settings import Settings
 from bertcl.method.adapter import CAPSULE, Weights
-from bertcl.method.memory import Memory, Task
-from bertcl.method.part import Part
+from bertcl.store.memory import Memory, Task
+from bertcl.store.part import Part
 from bertcl.training.learner import Plan
 
 

@@ -11,10 +11,10 @@ import torch
 
 from bertcl.method.adapter import Weights
 from bertcl.method.corrections import CORRECTIONS, fitted, supersedes
-from bertcl.method.memory import Memory, Task
 from bertcl.method.network import Network
-from bertcl.method.part import Part
 from bertcl.runtime.rows import Encoding
+from bertcl.store.memory import Memory, Task
+from bertcl.store.part import Part
 from bertcl.tasks.base import Head, Kind, probes
 from bertcl.training.distinct import contradicts
 from bertcl.training.learner import Plan

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import IO
 
+from bertcl.core.errors import DataError
 from bertcl.data.formats import brat, delimited, huliu, jsonfile, marked, parquet, semeval, tagged, tuples, workbook
 from bertcl.data.record import Reading, Record
 from bertcl.data.source import Text, open_bytes
-from bertcl.errors import DataError
 
 # Texts with their annotations: how each format is known from its first lines, in this order, and its reader.
 _ANNOTATED: dict[str, tuple[Callable[[Sequence[str]], bool], Callable[[Text, Reading], Iterator[Record]]]] = {

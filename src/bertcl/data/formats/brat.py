@@ -7,12 +7,12 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from bertcl.core.errors import DataError
 from bertcl.data import limits
 from bertcl.data.marks import Link, Mark, marked_opinions
 from bertcl.data.record import Reading, Record
 from bertcl.data.source import Text
 from bertcl.data.spans import squeeze
-from bertcl.errors import DataError
 
 _MARK = re.compile(r"(T\d+)\s+(\S+)\s(\d{1,9})\s(?:\d+;\d+\s)*(\d{1,9})\s+(.*)")
 _ATTRIBUTE = re.compile(r"[AM]\d+\s+(\S+)\s(T\d+)(?:\s(\S+))?")

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from bertcl.core.errors import DataError
 from bertcl.core.formulas import restore
 from bertcl.data import limits
 from bertcl.data.formats.grid import HEAD_ROWS, GridRow, Head, best_header, head_of, is_numeric, named_rows, usual_width
 from bertcl.data.layout import table_records
 from bertcl.data.record import Reading, Record
 from bertcl.data.source import Text
-from bertcl.errors import DataError
 
 _DELIMITERS = ("\t", ";", ",", "|")
 _MOST_READS = 5  # of each line, on average: recovering from stray quotes must not take quadratic time

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from typing import Any
 
+from bertcl.core.errors import DataError
 from bertcl.data import headings
 from bertcl.data.cells import cell_text
 from bertcl.data.columns import FOR_REVIEWS, header_score, listed, numbers_given, unique_names
@@ -13,7 +14,6 @@ from bertcl.data.layout import GAP, TableRow
 from bertcl.data.options import ReadOptions
 from bertcl.data.record import Reading
 from bertcl.data.spans import squeeze
-from bertcl.errors import DataError
 
 GridRow = tuple[int, Sequence[Any], str | None]  # line, cells, and what is wrong with the row as a whole
 Head = Sequence[Sequence[str]]  # the first rows that are not blank, as text

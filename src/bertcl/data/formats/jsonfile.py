@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from bertcl.core.errors import DataError
 from bertcl.data import limits
 from bertcl.data.columns import header_score
 from bertcl.data.formats import labelstudio, tagged
 from bertcl.data.formats.objects import Unreadable, item_records, rows_of_columns
 from bertcl.data.record import Reading, Record
 from bertcl.data.source import CHUNK, Text
-from bertcl.errors import DataError
 
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab or line break inside a string is unambiguous
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")

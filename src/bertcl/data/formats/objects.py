@@ -5,13 +5,13 @@ from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import Any
 
+from bertcl.core.errors import DataError
+from bertcl.core.example import Example
 from bertcl.data.cells import cell_text, whole_number
 from bertcl.data.columns import header_score
-from bertcl.data.example import Example
 from bertcl.data.formats import labelstudio, tagged
 from bertcl.data.layout import TableRow, layout_of, table_records
 from bertcl.data.record import Opinion, Reading, Record
-from bertcl.errors import DataError
 
 
 @dataclass(frozen=True)

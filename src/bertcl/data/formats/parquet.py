@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import IO, Any
 
+from bertcl.core.errors import DataError, require
 from bertcl.data.formats import objects
 from bertcl.data.record import Reading, Record
-from bertcl.errors import DataError, require
 
 
 def records(file: IO[bytes], reading: Reading) -> Iterator[Record]:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
+from bertcl.core.errors import DataError
 from bertcl.data import limits
 from bertcl.data.cells import offsets
 from bertcl.data.record import Opinion, Reading, Record, category_words, is_null
 from bertcl.data.source import Text
 from bertcl.data.spans import occurrence
-from bertcl.errors import DataError
 
 _TERM = re.compile(r"<aspectTerm\s", re.IGNORECASE)
 _DECLARATION = re.compile(r"\A(\s+)(<\?xml[^>]*>)")  # XML allows no blank line before it.

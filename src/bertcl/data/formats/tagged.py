@@ -6,13 +6,13 @@ from dataclasses import replace
 from itertools import accumulate, groupby
 from typing import Any
 
+from bertcl.core.errors import DataError
 from bertcl.data import limits
 from bertcl.data.cells import as_list
 from bertcl.data.marks import Link, Mark, marked_opinions, meaning
 from bertcl.data.record import Reading, Record
 from bertcl.data.source import Text
 from bertcl.data.spans import Span
-from bertcl.errors import DataError
 
 _TAG = r"O|(?:[BIESLU]|T+)(?:[-_]\S+)?"
 _IS_TAG = re.compile(_TAG, re.IGNORECASE)

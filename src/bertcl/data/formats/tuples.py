@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from bertcl.core.example import POLARITIES
 from bertcl.data import limits
 from bertcl.data.cells import python_list
-from bertcl.data.example import POLARITIES
 from bertcl.data.record import Opinion, Reading, Record
 from bertcl.data.source import Text
 from bertcl.data.spans import clean

@@ -8,13 +8,13 @@ from typing import IO, Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
+from bertcl.core.errors import DataError
 from bertcl.data import limits
 from bertcl.data.columns import listed, role_of, unique_names
 from bertcl.data.formats.grid import GridRow, best_header, head_of, named_rows
 from bertcl.data.layout import TableRow, table_records
 from bertcl.data.record import Reading, Record
 from bertcl.data.reviews import prose_columns
-from bertcl.errors import DataError
 
 _KINDS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 _SPLIT = re.compile(r"(?<![a-z])train(ing)?(?![a-z])", re.IGNORECASE)

@@ -9,11 +9,11 @@ from typing import Any, Literal, get_args
 
 from filelock import Timeout
 
-from bertcl.data import Example
-from bertcl.errors import DataError
-from bertcl.locks import if_stale, lock_of
+from bertcl.core.errors import DataError
+from bertcl.core.example import Example
+from bertcl.core.locks import if_stale, lock_of
+from bertcl.core.review import Analysis
 from bertcl.output.files import atomic
-from bertcl.output.results import Analysis
 from bertcl.output.writers import to_json
 
 Pile = Literal["train", "test", "skipped", "undone"]

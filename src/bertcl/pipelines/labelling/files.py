@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Unpack
 from urllib.parse import quote
 
+from bertcl.core.errors import DataError
+from bertcl.core.paths import expanded
 from bertcl.data import ReadOptions, stream_texts
 from bertcl.data.spans import squeeze
-from bertcl.errors import DataError
 from bertcl.model import Model
 from bertcl.output.files import FilePath
-from bertcl.paths import expanded
 from bertcl.pipelines.labelling.decisions import Decisions
 from bertcl.pipelines.labelling.owner import OWNER
 from bertcl.pipelines.labelling.rounds import read_rounds

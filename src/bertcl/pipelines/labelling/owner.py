@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from bertcl.errors import DataError, ModelError
+from bertcl.core.errors import DataError, ModelError
 from bertcl.output.files import atomic
 from bertcl.store import Folder
 

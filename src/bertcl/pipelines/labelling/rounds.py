@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from bertcl.errors import DataError
+from bertcl.core.errors import DataError
 from bertcl.output.files import atomic
 from bertcl.pipelines.labelling.score import Score
 

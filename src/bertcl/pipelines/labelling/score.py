@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bertcl.metrics.intervals import bootstrap, percentiles
-from bertcl.output.results import Analysis
+from bertcl.core.review import Analysis
+from bertcl.evaluation.intervals import bootstrap, percentiles
 from bertcl.pipelines.labelling.decisions import Decision, marks_of
 
 

@@ -9,15 +9,15 @@ from dataclasses import asdict, dataclass
 from itertools import combinations, islice
 from typing import Any, Literal, Self
 
-from bertcl.arguments import check_new_name
-from bertcl.data import POLARITIES
+from bertcl.core.arguments import check_new_name
+from bertcl.core.errors import BertclError, DataError, GuardError
+from bertcl.core.example import POLARITIES
+from bertcl.core.paths import expanded
+from bertcl.core.review import Analysis
 from bertcl.data.spans import clean, squeeze
-from bertcl.errors import BertclError, DataError, GuardError
 from bertcl.evaluation.scoring import known_to
 from bertcl.model import Model
 from bertcl.output.protected import require_no_model
-from bertcl.output.results import Analysis
-from bertcl.paths import expanded
 from bertcl.pipelines.labelling.decisions import Decision, Decisions, Mark, Pile, marks_of
 from bertcl.pipelines.labelling.owner import claim, require_own
 from bertcl.pipelines.labelling.rounds import Round, read_rounds, write_rounds

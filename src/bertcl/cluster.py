@@ -1,7 +1,0 @@
-"""Work on a Ray cluster. Ray itself is imported only on connecting."""
-
-from bertcl.pipelines.cluster.connection import connected, spread
-from bertcl.pipelines.cluster.files import find_tables, predict_files
-from bertcl.pipelines.cluster.folder import predict_folder
-
-__all__ = ["connected", "find_tables", "predict_files", "predict_folder", "spread"]

@@ -1,1 +1,0 @@
-"""Work on a Ray cluster. `bertcl.cluster` has its public names."""

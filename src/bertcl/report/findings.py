@@ -1,0 +1,216 @@
+"""`Findings`: analysed reviews in, and what they say out."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import date as Day
+from typing import Any
+
+from bertcl.core.example import POLARITIES
+from bertcl.core.review import UNFAMILIAR, UNREAD, UNSURE, Analysis
+from bertcl.data import InputRow
+from bertcl.data.cells import cell_text
+from bertcl.output.schema import Analysed, numbered
+from bertcl.report.columns import EXPORT_HEADING, Columns, find_column
+from bertcl.report.dates import DateOrder, are_dates, parse_date, read_dates
+from bertcl.report.groups import read_groups
+from bertcl.report.headlines import headlines
+from bertcl.report.quotes import Shown
+from bertcl.report.reviews import NEGATIVE, POSITIVE, Review, mentions, ungraded
+from bertcl.report.stars import read_stars
+from bertcl.report.summary import Figures
+from bertcl.report.terms import natural
+from bertcl.report.topics import OTHER, Topic, merge
+from bertcl.report.vectors import Embed
+
+Rows = Sequence[Mapping[str, Any]]
+
+
+class Findings:
+    """Add each review's analysis, then ask for the `summary`.
+
+    `by`, `date` and `stars` name columns of the rows. Dates such as "2 days ago" count back from `as_of`, a day or a
+    column. `embed`, such as `Model.embed`, gives phrases their unit vectors. Without it, only spellings merge.
+    E-mail addresses and phone, card and account numbers are masked, unless you `keep_personal`. Without `quotes`, the
+    findings hold none of the reviews' words but the topics' names.
+    """
+
+    def __init__(
+        self,
+        source: str = "",
+        by: str | Sequence[str] | None = None,
+        *,
+        date: str | None = None,
+        date_order: DateOrder | None = None,
+        as_of: str | Day | None = None,
+        stars: str | None = None,
+        embed: Embed | None = None,
+        keep_personal: bool = False,
+        quotes: bool = True,
+    ) -> None:
+        self.by = [by] if isinstance(by, str) else list(by or ())
+        self.source, self.date, self.date_order, self.stars, self.embed = source, date, date_order, stars, embed
+        self.as_of, self.keep_personal, self.quotes = str(as_of) if as_of else None, keep_personal, quotes
+        self.skipped = self.unfamiliar = self._gaps = 0
+        self.domains: Counter[str] = Counter()
+        self._reviews: list[Review] = []
+        self._unread: list[tuple[str | None, Mapping[str, Any]]] = []
+        self._possible_labels: set[str] = set()
+        self._revisions: set[int] = set()
+        self._columns = Columns()
+        self._topics: list[Topic] | None = None
+        self._worked_out: tuple[dict[str, Any], Figures] | None = None
+
+    @property
+    def reviews(self) -> int:
+        """How many the figures count."""
+        return len(self._reviews)
+
+    def check(self, rows: Iterable[InputRow]) -> None:
+        """Find the named columns in any case, and refuse what cannot be read as dates or stars, before any work."""
+        if not (self.by or self.date or self.stars):
+            return
+        names: dict[str, None] = {}
+        kept, row = [], None
+        wanted = {name.strip().casefold() for name in self._named()}
+        for row in rows:
+            names |= dict.fromkeys(row.columns)
+            cells = {
+                n: cell for n, cell in row.columns.items() if n.strip().casefold() in wanted or EXPORT_HEADING.search(n)
+            }
+            kept += [cells] if row.example else []
+        if row is None:
+            return
+        self.by = list(dict.fromkeys(find_column(name, names, "--by") for name in self.by))
+        self._groups(kept)
+        if self.date is not None:
+            self.date = find_column(self.date, names, "--date")
+            if self.as_of is None:
+                likely = (name for name in names if name != self.date and EXPORT_HEADING.search(name))
+                self.as_of = next((name for name in likely if are_dates(filter(None, _texts(kept, name)))), None)
+            elif not parse_date(self.as_of):
+                self.as_of = find_column(self.as_of, names, "--as-of, nor is it a day such as 2025-09-01")
+            self._days(kept, self.date)
+        if self.stars is not None:
+            self.stars = find_column(self.stars, names, "--stars")
+            read_stars(_texts(kept, self.stars), self.stars)
+
+    def add(self, analysis: Analysis | None, group: object = None) -> None:
+        """Count one review, with its value of the first `by`. None stands for a row that could not be read."""
+        self._add(analysis, dict.fromkeys(self.by[:1], group))
+
+    def add_row(self, row: InputRow, analysis: Analysis | None) -> None:
+        self._columns.add(row.columns)
+        self._gaps += row.gap
+        self._add(analysis, {name: row.columns.get(name) for name in self._named()})
+
+    def summary(self) -> dict[str, Any]:
+        """All the figures, ready for JSON: `topics`, `groups`, `changes`, `stars`, `headlines` and more."""
+        return self.worked_out()[0]
+
+    def with_topics(self, answers: Iterable[Analysed]) -> Iterable[Analysed]:
+        """The answers that were added, in the same order, with each opinion's merged topic in place of its own."""
+        topics, by_row = self._merged(), {review.row: review.mentions for review in self._reviews}
+        for number, row, analysis in numbered(answers):
+            if analysis:
+                names = (topics[each.topic].name if each.topic > OTHER else None for each in by_row.get(number, ()))
+                opinions = [replace(each, topic=next(names, None)) for each in analysis.opinions]
+                analysis = replace(analysis, opinions=tuple(opinions))
+            yield row, analysis
+
+    def worked_out(self) -> tuple[dict[str, Any], Figures]:
+        """The summary, and with it what the page needs of each review."""
+        if self._worked_out is None:
+            summary = self._about()
+            figures = Figures(self._reviews, self._merged(), summary["labels"], summary["is_polar"], self.quotes)
+            summary |= {"complaining": figures.complaining, "topics": figures.topics} | figures.unranked
+            summary |= {"groups": {name: [] for name in self.by}, "changes": [], "trend": None, "stars": None}
+            if count := self.reviews:
+                # An unread review is in no figure, but its cells help to settle how a column is read.
+                rows = [*(review.cells for review in self._reviews), *(cells for _, cells in self._unread)]
+                summary["groups"] = figures.by_group({name: its[:count] for name, its in self._groups(rows).items()})
+                if self.date is not None:
+                    days, texts = self._days(rows, self.date)[:count], _texts(rows[:count], self.date)
+                    dated = Counter(text for text, day in zip(texts, days, strict=True) if day)
+                    approximate = sum(times for text, times in dated.items() if not parse_date(text))
+                    summary |= figures.over_time(self.date, days, approximate)
+                if self.stars is not None:
+                    stars, top = read_stars(_texts(rows, self.stars), self.stars)
+                    summary["stars"] = figures.by_stars(self.stars, stars[:count], top)
+            summary["headlines"] = ["".join(text for text, _ in sentence) for sentence in headlines(summary)]
+            self._worked_out = summary, figures
+        return self._worked_out
+
+    def _add(self, analysis: Analysis | None, cells: dict[str, Any]) -> None:
+        self._topics = self._worked_out = None
+        if analysis is None:
+            self.skipped += 1
+            return
+        self._revisions.add(analysis.revision)
+        self.domains[analysis.domain] += 1
+        if UNREAD in analysis.flags:
+            self._unread.append((analysis.language, cells))
+            return
+        row = self.reviews + self.skipped + len(self._unread) + self._gaps + 1
+        shown = Shown(analysis.text, self.keep_personal)
+        self._reviews.append(Review(row, shown.text, list(mentions(analysis, shown)), cells))
+        self._possible_labels.update(
+            *(each.scores for each in analysis.aspects), *(it.scores for it in analysis.opinions)
+        )
+        self.unfamiliar += UNFAMILIAR in analysis.flags
+
+    def _named(self) -> list[str]:
+        return [name for name in (*self.by, self.date, self.as_of, self.stars) if name is not None]
+
+    def _groups(self, rows: Rows) -> dict[str, list[str]]:
+        return {name: read_groups(_texts(rows, name), name, self.date_order, self.keep_personal) for name in self.by}
+
+    def _days(self, rows: Rows, column: str) -> list[Day | None]:
+        bases: list[Day | None] = []
+        if self.as_of:
+            cells = [self.as_of] * len(rows) if parse_date(self.as_of) else _texts(rows, self.as_of)
+            bases = read_dates(cells, self.as_of, self.date_order)
+        return read_dates(_texts(rows, column), column, self.date_order, bases)
+
+    def _merged(self) -> list[Topic]:
+        if self._topics is None:
+            self._topics = merge(self._reviews, self.embed, self._columns.product_names())
+        return self._topics
+
+    def _about(self) -> dict[str, Any]:
+        asked = {"--date": self.date, "--stars": self.stars, "--by": self.by}
+        used = {mention.label for review in self._reviews for mention in review.mentions}
+        # Whatever other labels a domain has, "negative" is a complaint. With no such label, nothing is.
+        is_polar = NEGATIVE in used | set(map(ungraded, self._possible_labels)) or used <= {*POLARITIES, UNSURE}
+        first = [NEGATIVE, POSITIVE] if is_polar else []
+        return {
+            "source": Shown(self.source, self.keep_personal).text,
+            "reviews": self.reviews,
+            "skipped": self.skipped,
+            "unread": len(self._unread),
+            "unread_languages": dict(Counter(language for language, _ in self._unread).most_common()),
+            "duplicates": self.reviews - len({" ".join(each.text.casefold().split()) for each in self._reviews}),
+            "silent": sum(not each.mentions for each in self._reviews),
+            "praising": sum(each.says(POSITIVE) for each in self._reviews),
+            "unfamiliar": self.unfamiliar,
+            "domains": dict(self.domains.most_common()),
+            "revision": max(self._revisions, default=None),
+            "labels": first + sorted(used - {*first}, key=lambda label: (label == UNSURE, natural(label))),
+            "is_polar": is_polar,
+            "masked": not self.keep_personal,
+            "quotes": self.quotes,
+            "hints": list(self._columns.hints([flag for flag in asked if not asked[flag]], self._named())),
+        }
+
+
+def find(answers: Iterable[Analysed], *, source: str = "", **options: Any) -> Findings:
+    """The findings of rows that have been analysed already. The options are those of `Findings`."""
+    findings, answers = Findings(source, **options), list(answers)
+    findings.check(row for row, _ in answers)
+    for row, analysis in answers:
+        findings.add_row(row, analysis)
+    return findings
+
+
+def _texts(rows: Rows, column: str) -> list[str]:
+    return [cell_text(cells.get(column)) for cells in rows]

@@ -1,0 +1,81 @@
+"""A user's text as the findings show it, and how much of it to quote."""
+
+import html
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from bertcl.core.pages import CONTROL
+from bertcl.data.prose import BUTTON, ENTITY, TAG
+from bertcl.report.personal import Edit, personal_data
+
+Span = tuple[int, int]
+
+_LITTER = re.compile(rf"(?P<entity>{ENTITY})|(?P<tag>{TAG})|{BUTTON}|{CONTROL}|[\u200b\u00ad\ufeff]")
+_SENTENCE_END = re.compile(r"[.!?…]+(?=\s)|[。！？]+|\n")
+_CONTEXT = 120  # characters on each side of the term
+
+
+class Quote(NamedTuple):
+    """A review's own words, around the term. A category has no term."""
+
+    before: str
+    term: str
+    after: str
+
+
+class Shown:
+    """A text without what a scraper left in it, such as "&#34;" and "READ MORE", and with personal data masked."""
+
+    def __init__(self, text: str, keep_personal: bool, heading: str = "") -> None:
+        self.text = text
+        self._passes: list[tuple[list[Span], list[Span]]] = []
+        self._edit((*match.span(), _plain(match)) for match in _LITTER.finditer(text))
+        if not keep_personal:
+            self._edit(personal_data(self.text, heading))
+
+    def span(self, start: int | None, end: int | None) -> Span | None:
+        """Where a span of the original is now. One that cuts into a mask takes in all of it."""
+        if start is None or end is None:
+            return None
+        for old, new in self._passes:
+            if (at := bisect_right(old, start, key=lambda span: span[0]) - 1) >= 0:
+                start = new[at][0] if start < old[at][1] else new[at][1] + start - old[at][1]
+            if (at := bisect_left(old, end, key=lambda span: span[0]) - 1) >= 0:
+                end = new[at][1] + max(0, end - old[at][1])
+        return start, end
+
+    def words(self, span: Span | None) -> str:
+        return self.text[slice(*span)] if span else ""
+
+    def _edit(self, edits: Iterable[Edit]) -> None:
+        text, done, old, new = "", 0, [], []
+        for start, end, replacement in edits:
+            text += self.text[done:start] + replacement
+            old.append((start, done := end))
+            new.append((len(text) - len(replacement), len(text)))
+        self.text = text + self.text[done:]
+        self._passes.append((old, new))
+
+
+def quote(text: str, start: int | None, end: int | None) -> Quote:
+    """The sentence that holds the span, shortened if it is long. Without a span, the start of the review."""
+    if start is None or end is None:
+        return Quote("", "", _head(text.strip(), 2 * _CONTEXT))
+    before, after = text[max(0, start - _CONTEXT - 1) : start], text[end : end + _CONTEXT + 1]
+    before = _SENTENCE_END.split(before)[-1]
+    if stop := _SENTENCE_END.search(after):
+        after = after[: stop.end()]
+    return Quote(_head(before[::-1], _CONTEXT)[::-1].lstrip(), text[start:end], _head(after, _CONTEXT).rstrip())
+
+
+def _plain(match: re.Match[str]) -> str:
+    if match["entity"]:
+        return re.sub(CONTROL, "", html.unescape(html.unescape(match[0])))
+    return " " if match["tag"] or match[0].isspace() else ""
+
+
+def _head(text: str, length: int) -> str:
+    """At most `length` characters, cut between words where there are any."""
+    return text if len(text) <= length else (text[:length].rpartition(" ")[0] or text[:length]) + "…"
