@@ -118,7 +118,7 @@ def _take_out(graph: ir.Graph, arrays: Arrays) -> None:
         elif name:
             value.name = name
             value.const_value = ir.ExternalTensor(
-                name, 0, tensor.nbytes, tensor.dtype, shape=ir.Shape(tensor.shape), name=name
+                name, 0, tensor.nbytes, tensor.dtype, shape=ir.Shape(tensor.numpy().shape), name=name
             )
     assert not names, f"The exporter changed these weights: {sorted(names.values())}"
 

@@ -25,7 +25,7 @@ import tokenizers
 from bertcl import ready
 from bertcl.core.errors import ModelError
 from bertcl.core.paths import expanded
-from bertcl.store import Snapshot, Stamp
+from bertcl.store import Snapshot
 from bertcl.store.files import write_atomically
 from bertcl.store.memory import TRUNK
 from bertcl.store.part import Arrays
@@ -85,7 +85,7 @@ def load(snapshot: Snapshot, elsewhere: str | None) -> Filled:
 
 def fill(blueprint: Blueprint, snapshot: Snapshot, elsewhere: str | None) -> Filled:
     name = str(expanded(elsewhere)) if elsewhere else snapshot.stamp.settings.encoder
-    tensors, vocabulary = _fetch(name, None if elsewhere else snapshot.stamp)
+    tensors, vocabulary = _fetch(name, None if elsewhere else snapshot.stamp.encoder_revision)
     wrong = ModelError(
         f"The encoder {name!r} has other weights or another vocabulary than the one that this model learned with, so "
         "its answers would be wrong. Set BERTCL_ENCODER to a folder with the original."
@@ -144,11 +144,11 @@ def _write(filled: Filled, folder: Path) -> None:
             Path(own, name).replace(folder / name)
 
 
-def _fetch(name: str, stamp: Stamp | None) -> tuple[Arrays, dict[str, Any]]:
+def _fetch(name: str, revision: str | None) -> tuple[Arrays, dict[str, Any]]:
     """The encoder's tensors by their digests, and its vocabulary."""
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(name) if Path(name).is_dir() else _download(name, stamp and stamp.encoder_revision, scratch)
+            folder = Path(name) if Path(name).is_dir() else _download(name, revision, scratch)
             tensors = safetensors.numpy.load_file(folder / _FILES[0]).values()
             model = json.loads((folder / _FILES[1]).read_bytes())["model"]
     except Exception as error:  # The hub, HTTP and safetensors libraries share no base class.
