@@ -7,6 +7,7 @@ from bertcl.core.pages import Shown
 
 UNSURE = "unsure"
 NOT_MENTIONED = "not mentioned"
+HARMS = ("health", "safety", "fraud", "discrimination", "privacy")
 
 # Flags on an answer.
 ASPECT_NOT_IN_TEXT = "aspect not in text"
@@ -63,6 +64,10 @@ class Opinion(_Scored):
     aspect: str | None = None
     aspect_start: int | None = None
     aspect_end: int | None = None
+    request: bool = False
+    """It asks for something. A request is never praise."""
+    harm: str | None = None
+    """The kind of harm that it reports: one of `HARMS`."""
 
 
 @dataclass(frozen=True)
