@@ -10,7 +10,6 @@ from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 
-from bertcl.bench.comparison import parameters
 from bertcl.bench.result import load_results
 from bertcl.bench.summary import HEADINGS, PUBLISHED, summarise
 
@@ -33,7 +32,7 @@ def polarity():
                 f"`{each.method}`",
                 ", ".join(str(run.order) for run in each.runs),
                 *(each.metrics.get(name, "") for name in shown),
-                f"{parameters(each) / 1e6:.1f}M",
+                f"{each.parameters / 1e6:.1f}M",
             ]
             for each in group
         ]

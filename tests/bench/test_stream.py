@@ -34,7 +34,7 @@ def test_the_recipe_is_fixed(real):
     """If a change to a reader or to `sentences` moves this digest, earlier results on the stream no longer compare."""
     assert data_digest([*real.values()]) == "8aa1e99b2f81"
     places = {line.split("\t")[0]: "/".join(line.split("\t")[1:4]) for line in (DATA / "sources.tsv").open()}
-    for name, facts in download.stream_files().items():
+    for name, facts in download.listing("stream").items():
         assert facts == (hashlib.sha256((DATA / name).read_bytes()).hexdigest(), places[name])
 
 
@@ -104,7 +104,7 @@ def toy(tmp_path, monkeypatch):
     }
     monkeypatch.setattr(stream, "CLIENTS", clients)
     for module in stream, download:
-        monkeypatch.setattr(module, "stream_files", lambda: files)
+        monkeypatch.setattr(module, "listing", lambda _: files)
     return tmp_path / "data"
 
 

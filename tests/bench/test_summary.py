@@ -32,13 +32,14 @@ def test_accuracy_and_macro_f1():
 def test_transfer_comes_from_the_matrix():
     run = result("bcl", [[0.8], [0.7, 0.6], [0.9, 0.55, 0.5]])
     found = metrics(run, [result("separate", [[0.8], [0.8, 0.5], [0.8, 0.5, 0.2]])])
-    assert (found.accuracy, found.minutes, found.pooled_accuracy) == pytest.approx((65, 3, 100))
-    assert (found.backward_transfer, found.worst_forgetting, found.forward_transfer) == pytest.approx((2.5, 5, 20))
+    assert (found["accuracy"], found["minutes"], found["pooled_accuracy"]) == pytest.approx((65, 3, 100))
+    transfer = found["backward_transfer"], found["worst_forgetting"], found["forward_transfer"]
+    assert transfer == pytest.approx((2.5, 5, 20))
 
 
 def test_a_method_that_is_not_continual_has_no_transfer():
     found = metrics(result("joint", [[None], [None, None], [0.9, 0.6, 0.6]]))
-    assert (found.accuracy, found.backward_transfer, found.forward_transfer) == (pytest.approx(70), None, None)
+    assert found["accuracy"] == pytest.approx(70) and not found.keys() & {"backward_transfer", "forward_transfer"}
 
 
 def test_the_bootstrap_is_paired():

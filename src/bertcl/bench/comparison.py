@@ -1,16 +1,15 @@
 """The table of methods: as data, for the eye, and in LaTeX."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
-from bertcl.bench.summary import HEADINGS, PUBLISHED, Metrics, Summary
+from bertcl.bench.summary import COMPARED, HEADINGS, PUBLISHED, Summary
 
-COMPARED = ("accuracy", "macro_f1")
-PUBLISHED_PRESET = "published, bert-base"
-
-_PAPERS_DOMAINS, _PAPERS_SOURCES = 19, ("Bing", "XuSemEval")
-_IN_LATEX = (*COMPARED, "backward_transfer", "forward_transfer")
+_PUBLISHED_PRESET = "published, bert-base"
+_PAPERS_DOMAINS = 19
+_PAPERS_SOURCES = ("Bing", "XuSemEval")  # How the authors' names for their domains begin.
+_NOT_IN_LATEX = ("pooled accuracy", "pooled macro-F1", "worst forgetting", "minutes", "M weights")  # A paper is narrow.
 _LATEX = {character: f"\\{character}" for character in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
@@ -30,18 +29,39 @@ class Comparison:
     suite: str
     preset: str
     summaries: Sequence[Summary]
+    against: str
 
     @property
-    def published(self) -> dict[str, tuple[float, float]]:
-        """Empty unless these runs had the paper's tasks, whole, and were scored on their test sets."""
+    def title(self) -> str:
+        return f"{self.suite}, preset {self.preset}"
+
+    @property
+    def cells(self) -> dict[str, dict[str, str]]:
+        """Each method's figures as they are shown, by heading. One that it lacks is empty."""
+        rows = {}
+        for one in self.summaries:
+            row: dict[str, object] = {"runs": len(one.runs)} | {HEADINGS[name]: one.metrics[name] for name in COMPARED}
+            row |= {f"{HEADINGS[name]} minus {self.against} (95%)": one.differences.get(name) for name in COMPARED}
+            row["paired runs"] = one.pairs
+            row |= {heading: one.metrics.get(name) for name, heading in HEADINGS.items()}
+            row["M weights"] = one.parameters and f"{one.parameters / 1e6:.2f}"
+            rows[one.method] = {heading: str(cell or "") for heading, cell in row.items()}
+        return rows
+
+    @property
+    def published(self) -> dict[str, dict[str, str]]:
+        """As `cells`. Empty unless these runs had the paper's tasks, whole, and were scored on their test sets."""
         domains = self.summaries[0].runs[0].domains
         is_papers = len(domains) == _PAPERS_DOMAINS and all(name.startswith(_PAPERS_SOURCES) for name in domains)
-        return PUBLISHED if is_papers and not self.suite.endswith(("rows)", "dev)")) else {}
+        if not is_papers or self.suite.endswith(("rows)", "dev)")):
+            return {}
+        return {name: {"accuracy": f"{right:.2f}", "macro-F1": f"{f1:.2f}"} for name, (right, f1) in PUBLISHED.items()}
 
 
-def parameters(summary: Summary) -> int | None:
-    counts = [run.parameters for run in summary.runs if run.parameters is not None]
-    return round(sum(counts) / len(counts)) if counts else None
+def columns(*comparisons: Comparison) -> list[str]:
+    """The headings under which some method has a figure."""
+    rows = [row for each in comparisons for row in each.cells.values()]
+    return [heading for heading in rows[0] if any(row[heading] for row in rows)]
 
 
 def table_rows(comparisons: Sequence[Comparison], against: str) -> Iterator[dict[str, Any]]:
@@ -49,10 +69,10 @@ def table_rows(comparisons: Sequence[Comparison], against: str) -> Iterator[dict
     for summary in (summary for each in comparisons for summary in each.summaries):
         row: dict[str, Any] = {name: getattr(summary, name) for name in ("suite", "preset", "method")}
         row["runs"] = len(summary.runs)
-        for metric in fields(Metrics):
-            spread = summary.metrics.get(metric.name)
-            row |= {metric.name: spread and spread.mean, f"{metric.name}_sd": spread and spread.deviation}
-        row |= {"parameters": parameters(summary), "against": against if summary.differences else None}
+        for name in HEADINGS:
+            spread = summary.metrics.get(name)
+            row |= {name: spread and spread.mean, f"{name}_sd": spread and spread.deviation}
+        row |= {"parameters": summary.parameters, "against": against if summary.differences else None}
         row["paired_runs"] = summary.pairs
         for name in COMPARED:
             gap = summary.differences.get(name)
@@ -61,34 +81,21 @@ def table_rows(comparisons: Sequence[Comparison], against: str) -> Iterator[dict
         yield {name: round(value, 4) if isinstance(value, float) else value for name, value in row.items()}
     for suite in dict.fromkeys(each.suite for each in comparisons if each.published):
         for method, (accuracy, f1) in PUBLISHED.items():
-            yield {"suite": suite, "preset": PUBLISHED_PRESET, "method": method, "accuracy": accuracy, "macro_f1": f1}
+            yield {"suite": suite, "preset": _PUBLISHED_PRESET, "method": method, "accuracy": accuracy, "macro_f1": f1}
 
 
-def latex(comparisons: Sequence[Comparison], against: str) -> str:
+def latex(comparisons: Sequence[Comparison]) -> str:
     """A `tabular` for the booktabs package."""
-    summaries = [one for each in comparisons for one in each.summaries]
-    shown = [name for name in _IN_LATEX if any(name in one.metrics for one in summaries)]
-    header = ["method", "runs", *(HEADINGS[name] for name in shown)]
-    if any(one.differences for one in summaries):
-        header += [*(f"{HEADINGS[name]} minus {against} (95%)" for name in COMPARED), "paired runs"]
-
-    def heading(title: str) -> list[str]:
-        return [r"\midrule", rf"\multicolumn{{{len(header)}}}{{l}}{{\emph{{{_escape(title)}}}}} \\"]
-
-    def line(name: str, *numbers: object) -> str:
-        cells = [f"${number}$".replace("±", r"\pm").replace(" (", r"\ (") if number else "" for number in numbers]
-        return " & ".join([_escape(name), *cells, *[""] * (len(header) - 1 - len(cells))]) + r" \\"
-
-    lines = [r"% Needs \usepackage{booktabs}.", rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}", r"\toprule"]
-    lines.append(" & ".join(map(_escape, header)) + r" \\")
-    for each in comparisons:
-        lines += heading(f"{each.suite}, preset {each.preset}")
-        for one in each.summaries:
-            gaps = [*one.differences.values(), one.pairs] if one.differences else []
-            lines.append(line(one.method, len(one.runs), *map(one.metrics.get, shown), *gaps))
-    for suite in dict.fromkeys(each.suite for each in comparisons if each.published):
-        lines += heading(f"{suite}, {PUBLISHED_PRESET}")
-        lines += [line(method, None, *(f"{score:.2f}" for score in scores)) for method, scores in PUBLISHED.items()]
+    shown = [heading for heading in columns(*comparisons) if heading not in _NOT_IN_LATEX]
+    sections = {each.title: each.cells for each in comparisons}
+    sections |= {f"{each.suite}, {_PUBLISHED_PRESET}": each.published for each in comparisons if each.published}
+    lines = [r"% Needs \usepackage{booktabs}.", rf"\begin{{tabular}}{{l{'r' * len(shown)}}}", r"\toprule"]
+    lines.append(" & ".join(map(_escape, ["method", *shown])) + r" \\")
+    for title, rows in sections.items():
+        lines += [r"\midrule", rf"\multicolumn{{{len(shown) + 1}}}{{l}}{{\emph{{{_escape(title)}}}}} \\"]
+        for method, row in rows.items():
+            cells = [row.get(heading, "").replace("±", r"\pm").replace(" (", r"\ (") for heading in shown]
+            lines.append(" & ".join([_escape(method), *(cell and f"${cell}$" for cell in cells)]) + r" \\")
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
 
 

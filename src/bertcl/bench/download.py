@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
@@ -13,46 +13,35 @@ from bertcl.output.files import atomic
 
 HOST = "https://raw.githubusercontent.com"
 SOURCE = f"{HOST}/ZixuanKe/LifelongSentClass/d02aae98f2111bb72d3f18f6a568d166d64e7ad7"
-ORDERS, ORDER_COUNT = "asc_random", 5
+ORDERS = "asc_random"  # The authors' file with an order of the domains on each line.
+ORDER_COUNT = 5  # The paper uses only the first lines of it.
 
 _ORDERS_SUM = "c175908255b4e6527cded282a480ba898d5c6b9e2b4f0f5b9dc01c7a39ce06bb"
-_LARGEST_FILE = 50_000_000
+_LARGEST_FILE = 50_000_000  # Bytes, so that a wrong answer cannot fill the memory.
+
+Listing = Mapping[str, tuple[str, str]]
+"""The SHA-256 sum of each file, and its place at the source."""
 
 
-def checksums() -> dict[str, str]:
-    lines = Path(__file__).with_name("asc19.sha256").read_text(encoding="ascii").splitlines()
-    return {ORDERS: _ORDERS_SUM} | {name: digest for digest, name in map(str.split, lines)}
-
-
-def stream_files() -> dict[str, tuple[str, str]]:
-    """The SHA-256 sum of each file that the stream is cut from, and its place on the host."""
-    lines = Path(__file__).with_name("stream.sha256").read_text(encoding="ascii").splitlines()
-    return {name: (digest, place) for digest, name, place in map(str.split, lines)}
+def listing(suite: str) -> Listing:
+    """A line has the sum, the name, and the place if that is not the name."""
+    lines = Path(__file__).with_name(f"{suite}.sha256").read_text(encoding="ascii").splitlines()
+    return {words[1]: (words[0], words[-1]) for words in map(str.split, lines)}
 
 
 def fetch(suite: str, progress: OnProgress | None = None) -> Path:
     """The folder with the data of asc19 or the stream."""
+    folder = Path(os.environ.get("BERTCL_CACHE") or Path.home() / ".cache" / "bertcl") / suite
     if suite == "asc19":
-        return download(cache_folder(), SOURCE, checksums(), progress)
-    sums, places = ({name: facts[n] for name, facts in stream_files().items()} for n in (0, 1))
-    return download(cache_folder(suite), HOST, sums, progress, places)
+        return download(folder, SOURCE, {ORDERS: (_ORDERS_SUM, ORDERS), **listing(suite)}, progress)
+    return download(folder, HOST, listing(suite), progress)
 
 
-def cache_folder(suite: str = "asc19") -> Path:
-    return Path(os.environ.get("BERTCL_CACHE") or Path.home() / ".cache" / "bertcl") / suite
-
-
-def download(
-    folder: Path,
-    source: str,
-    sums: Mapping[str, str],
-    progress: OnProgress | None = None,
-    places: Mapping[str, str] | None = None,
-) -> Path:
-    """Fetch each file that is missing or does not have its SHA-256 sum. `places` are their paths at the source."""
-    for done, (name, expected) in enumerate(sums.items(), 1):
-        path, digest, url = folder / name, _digest_of(name), f"{source}/{places[name] if places else name}"
-        if path.is_file() and digest(path.read_bytes()) == expected:
+def download(folder: Path, source: str, files: Listing, progress: OnProgress | None = None) -> Path:
+    """Fetch each file that is missing or does not have its SHA-256 sum."""
+    for done, (name, (expected, place)) in enumerate(files.items(), 1):
+        path, url = folder / name, f"{source}/{place}"
+        if path.is_file() and _digest(name, path.read_bytes()) == expected:
             continue
         try:
             with urlopen(url, timeout=30) as response:
@@ -61,21 +50,17 @@ def download(
             raise DataError(
                 f"{url} could not be downloaded: {error}. Check your connection, or give a copy with --data."
             ) from error
-        if digest(content) != expected:
+        if _digest(name, content) != expected:
             raise DataError(f"{url} does not have the expected SHA-256 sum. Try again, or use --data.")
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic(path) as partial:
             partial.write_bytes(content)
         if progress:
-            progress("download", done, len(sums))
+            progress("download", done, len(files))
     return folder
 
 
-def _digest_of(name: str) -> Callable[[bytes], str]:
-    if name == ORDERS:  # The paper uses the first lines of this file, so only their names are checked.
-        return lambda content: _sha256(b" ".join(b" ".join(content.splitlines()[:ORDER_COUNT]).split()))
-    return _sha256
-
-
-def _sha256(content: bytes) -> str:
+def _digest(name: str, content: bytes) -> str:
+    if name == ORDERS:  # Only the names on the lines that are used are checked.
+        content = b" ".join(b" ".join(content.splitlines()[:ORDER_COUNT]).split())
     return hashlib.sha256(content).hexdigest()

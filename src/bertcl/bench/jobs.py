@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from bertcl.bench.methods import MethodSpec
 from bertcl.bench.suite import Splits, Suite
-from bertcl.core.errors import BertclError, BertclWarning
+from bertcl.core.errors import BertclError, warn
 from bertcl.core.settings import Settings
 from bertcl.data import ReadOptions
 
@@ -69,8 +68,7 @@ def plan_jobs(
     distinct: dict[tuple[str, ...], int] = {}
     for number, names in orders.items():
         if (first := distinct.setdefault(tuple(names), number)) != number:
-            message = f"For these domains order {number} is the same as order {first}, so it is left out."
-            warnings.warn(message, BertclWarning, stacklevel=2)
+            warn(f"For these domains order {number} is the same as order {first}, so it is left out.")
     splits = {name: suite.splits(name, max_rows, **reading) for name in sorted(set().union(*distinct))}
     if on_dev:
         splits = {name: replace(each, test=each.dev) for name, each in splits.items()}

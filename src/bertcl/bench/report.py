@@ -12,7 +12,7 @@ import numpy as np
 from bertcl.bench import comparison
 from bertcl.bench.comparison import Comparison
 from bertcl.bench.result import Result, load_results
-from bertcl.bench.summary import HEADINGS, OURS, summarise
+from bertcl.bench.summary import OURS, summarise
 from bertcl.core.errors import BertclError
 from bertcl.core.pages import write_page
 from bertcl.output.files import replacing
@@ -21,7 +21,7 @@ from bertcl.report.target import write_report
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["report_runs"]
+_MATRIX_TITLES = ("after learning", "tested on", "accuracy (%)")
 
 
 def report_runs(place: Path, out: Path, against: str | None = None) -> None:
@@ -32,11 +32,11 @@ def report_runs(place: Path, out: Path, against: str | None = None) -> None:
         raise BertclError(f"{place} has no finished run of {against!r}. --against takes one of: {', '.join(methods)}.")
     reference = against or OURS
     groups = groupby(summarise(results, reference), lambda summary: (summary.suite, summary.preset))
-    comparisons = [Comparison(*key, list(summaries)) for key, summaries in groups]
+    comparisons = [Comparison(*key, list(summaries), reference) for key, summaries in groups]
     comparisons.sort(key=lambda each: (not each.published, -len(each.summaries)))
     if out.suffix.lower() == ".tex":
         with replacing(out) as partial:
-            partial.write_text(comparison.latex(comparisons, reference), encoding="utf-8")
+            partial.write_text(comparison.latex(comparisons), encoding="utf-8")
         return
     write_report(
         out,
@@ -53,7 +53,7 @@ def curve(runs: Sequence[Result]) -> list[float]:
 
 
 def _write_page(path: Path, comparisons: Sequence[Comparison], against: str) -> None:
-    from bertcl.report.figures import inline
+    from bertcl.report.figures import heatmap, inline
 
     sections = []
     for each in comparisons:
@@ -64,16 +64,9 @@ def _write_page(path: Path, comparisons: Sequence[Comparison], against: str) -> 
             for summary in each.summaries
         ]
         low = min(90, 10 * (min(np.nanmin(_matrix(run)) for run in shown) // 10))
-        sections.append((each, inline(_curves(each)), [(run, inline(_heatmap(run, low))) for run in shown]))
-    write_page(
-        path,
-        "runs.html",
-        sections=sections,
-        against=against,
-        headings=HEADINGS,
-        compared=comparison.COMPARED,
-        parameters=comparison.parameters,
-    )
+        maps = [(run, inline(heatmap(_matrix(run), run.domains, run.domains, _MATRIX_TITLES, low))) for run in shown]
+        sections.append((each, inline(_curves(each)), maps))
+    write_page(path, "runs.html", sections=sections, against=against, columns=comparison.columns)
 
 
 def _shared_orders(each: Comparison) -> list[int]:
@@ -81,7 +74,8 @@ def _shared_orders(each: Comparison) -> list[int]:
     having = defaultdict(list)
     for one in each.summaries:
         for order in {run.order for run in one.runs}:
-            having[order].append((one.method, any(run.order == order and not _has_gaps(run) for run in one.runs)))
+            is_whole = any(np.isfinite(curve([run])).all() for run in one.runs if run.order == order)
+            having[order].append((one.method, is_whole))
     best = max(having.values(), key=lambda methods: (sum(whole for _, whole in methods), len(methods)))
     return sorted(order for order, methods in having.items() if methods == best)
 
@@ -96,19 +90,7 @@ def _curves(each: Comparison) -> "Figure":
         line = curve(runs or one.runs)
         lines[one.method] = line if runs and np.isfinite(line).all() else [np.nan] * (len(line) - 1) + line[-1:]
     orders = f"order{'s' * (len(shown) > 1)} {', '.join(map(str, shown))}"
-    return curves(lines, f"{each.suite}, preset {each.preset}, {orders}")
-
-
-def _has_gaps(run: Result) -> bool:
-    return any(None in row for row in run.accuracy)
-
-
-def _heatmap(run: Result, low: float) -> "Figure":
-    from bertcl.report.figures import heatmap
-
-    return heatmap(
-        _matrix(run), run.domains, run.domains, titles=("after learning", "tested on", "accuracy (%)"), low=low
-    )
+    return curves(lines, f"{each.title}, {orders}")
 
 
 def _matrix(run: Result) -> np.ndarray:

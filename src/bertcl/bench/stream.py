@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 
 from bertcl.bench.domains import DomainFiles
-from bertcl.bench.download import stream_files
+from bertcl.bench.download import listing
 from bertcl.core.errors import DataError
 from bertcl.core.example import Example
 from bertcl.data import read
@@ -19,7 +19,7 @@ from bertcl.data.prose import sentences
 from bertcl.data.spans import locate_opinion, locate_term
 from bertcl.output.files import atomic
 
-_MOST_WORDS = 50
+_MOST_WORDS = 50  # A longer text is hardly one sentence.
 # No two texts share this many letters and digits in a row, which sees through spacing and other cuts of one review.
 _SHARED_LETTERS = 30
 _INSIDE_WORD = re.compile(r"(?<=\w)\w")
@@ -97,7 +97,7 @@ def cut_stream(data: Path) -> dict[str, dict[str, list[Example]]]:
 
     @cache
     def unused(source: str, testing: bool) -> Iterator[Review]:
-        names = (Path(name) for name in stream_files() if name.startswith(f"{source}/"))
+        names = (Path(name) for name in listing("stream") if name.startswith(f"{source}/"))
         return iter(_reviews(data / name for name in names if (name.stem == "test") == testing))
 
     stream = {}

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from bertcl.cli import analyze, bench, check, demo, evaluate, label, learn, manage, predict, publish
+from bertcl.cli import analyze, bench, check, demo, evaluate, label, learn, manage, predict, publish, report
 from bertcl.cli.mistakes import forgiving
 from bertcl.cli.terminal import TELLER, say, tell
 from bertcl.core.errors import BertclError
@@ -17,7 +17,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 _ANSWERING = (demo.demo, check.check, label.label, learn.learn, predict.predict, evaluate.evaluate, analyze.analyze)
 _MANAGING = (manage.info, manage.pin, manage.unpin, manage.remove, manage.rollback, manage.prune)
-for _command in (*_ANSWERING, *_MANAGING, publish.bundle, publish.export, publish.serve, bench.bench, publish.report):
+for _command in (*_ANSWERING, *_MANAGING, publish.bundle, publish.export, publish.serve, bench.bench, report.report):
     app.command("eval" if _command is evaluate.evaluate else None)(forgiving(_command))
 
 
@@ -36,6 +36,7 @@ _VERSION = typer.Option("--version", callback=_print_version, is_eager=True, hel
 def _bertcl(_: Annotated[bool, _VERSION] = False) -> None:
     """Aspect sentiment that learns one review domain after another."""
     logging.getLogger("bertcl").addHandler(TELLER)
+    logging.getLogger("uvicorn").addHandler(TELLER)
     logging.getLogger("bertcl").setLevel(logging.INFO)
 
 

@@ -1,13 +1,11 @@
 """`bertcl label`"""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bertcl.cli import options
-from bertcl.cli.terminal import TELLER
 from bertcl.data import ReadOptions
 
 
@@ -31,6 +29,5 @@ def label(
     from bertcl.pipelines.labelling import label_file
     from bertcl.serve import serve_labelling
 
-    logging.getLogger("uvicorn").addHandler(TELLER)
     with label_file(model, file, domain, out=out, private=private, device=device, **reading) as labelling:
         serve_labelling(labelling, host, port, token=token)

@@ -1,6 +1,5 @@
-"""`bertcl export`, `bundle`, `serve` and `report`."""
+"""`bertcl export`, `bundle` and `serve`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from bertcl import pipelines, ready
 from bertcl.cli import options
-from bertcl.cli.terminal import TELLER, say, tell
+from bertcl.cli.terminal import say
 
 
 def export(
@@ -54,19 +53,5 @@ def serve(
 
     given = {"body_bytes": max_body_bytes, "items": max_items, "queue": max_queue}
     limits = server.Limits(**{name: value for name, value in given.items() if value is not None})
-    logging.getLogger("uvicorn").addHandler(TELLER)
     opened = options.opener(Path(model or ready.FOLDER), revision, device)()
     server.serve(opened, host, port, token=token, limits=limits, workers=workers, int8=int8)
-
-
-def report(
-    place: Annotated[Path, typer.Argument(metavar="RUNS_OR_MODEL", help="What `bench` wrote, or a model's folder.")],
-    out: Annotated[Path, typer.Option(help="An .html page, its first picture (.svg, .png) or table (.csv, .tex).")],
-    against: Annotated[str | None, typer.Option(metavar="METHOD", help="Compare with this in place of bcl.")] = None,
-    revision: options.Revision = None,
-) -> None:
-    """Draw benchmark runs, or the inside of a model, on one self-contained page."""
-    from bertcl.cli.report import report
-
-    report(place, out, against=against, revision=revision)
-    tell(f"Wrote {out}.")

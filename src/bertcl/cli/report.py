@@ -1,13 +1,23 @@
-"""The report of a folder, whether it holds a model or benchmark runs."""
+"""`bertcl report`"""
 
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bertcl.cli import options
+from bertcl.cli.terminal import tell
 from bertcl.core.errors import BertclError
-from bertcl.core.paths import expanded, is_model
-from bertcl.output.files import FilePath
+from bertcl.core.paths import is_model
 
 
-def report(place: FilePath, out: FilePath, *, against: str | None = None, revision: int | None = None) -> None:
-    """Write a page, a picture or a table, by the suffix of `out`. `against` is for runs, and `revision` for a model."""
-    place, out = expanded(place), expanded(out)
+def report(
+    place: Annotated[Path, typer.Argument(metavar="RUNS_OR_MODEL", help="What `bench` wrote, or a model's folder.")],
+    out: Annotated[Path, typer.Option(help="An .html page, its first picture (.svg, .png) or table (.csv, .tex).")],
+    against: Annotated[str | None, typer.Option(metavar="METHOD", help="Compare with this in place of bcl.")] = None,
+    revision: options.Revision = None,
+) -> None:
+    """Draw benchmark runs, or the inside of a model, on one self-contained page."""
     if not place.exists():
         raise BertclError(f"There is nothing at {place}. Name a model's folder, or the --out of `bertcl bench`.")
     if out.suffix.lower() == ".json" and out.exists() and out.resolve().is_relative_to(place.resolve()):
@@ -24,3 +34,4 @@ def report(place: FilePath, out: FilePath, *, against: str | None = None, revisi
         from bertcl.bench.report import report_runs
 
         report_runs(place, out, against)
+    tell(f"Wrote {out}.")

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import cycle
-from pathlib import Path
 
 import matplotlib.style
 import numpy as np
@@ -21,10 +20,12 @@ ABSENT, UNUSED, BORROWED, OWNED = range(4)
 MOST_NAMED = 40
 """With more domains than this, an axis gives their numbers and not their names."""
 
-_INK, _FAINT = "#1c2530", "#dde2e7"
+_INK = "#1c2530"  # The page's own colour of text,
+_FAINT = "#dde2e7"  # and of lines.
 _UNIT_COLOURS = {ABSENT: "white", UNUSED: _FAINT, BORROWED: "#e8871e", OWNED: "#1f5f99"}
-_MOST_ANNOTATED = 25
-_CELL, _LARGEST_GRID = 0.4, 9.0  # inches
+_MOST_ANNOTATED = 25  # With more columns, a cell is too narrow for its number.
+_CELL = 0.4  # Inches, enough for three digits.
+_LARGEST_GRID = 9.0  # Inches, so that it fits the page.
 _STYLE = {
     "text.parse_math": False,  # A name with two dollar signs is not a formula.
     "svg.fonttype": "none",  # The browser then sets the text, and has fonts for more scripts than matplotlib has.
@@ -62,7 +63,7 @@ def curves(lines: Mapping[str, Sequence[float]], title: str) -> Figure:
 
 
 def heatmap(
-    values: np.ndarray, rows: Sequence[str], columns: Sequence[str], *, titles: tuple[str, str, str], low: float
+    values: np.ndarray, rows: Sequence[str], columns: Sequence[str], titles: tuple[str, str, str], low: float
 ) -> Figure:
     """values: [rows, columns], from `low` to 100, or NaN. `titles` are of the rows, the columns and the values."""
     figure, axes = _grid(rows, columns, *titles[:2], height=0.75)
@@ -96,15 +97,11 @@ def unit_map(states: np.ndarray, rows: Sequence[str], columns: Sequence[str]) ->
 
 def inline(figure: Figure) -> str:
     """The figure as an element of a page, without the ids that matplotlib would repeat in the next one."""
-    svg = _encode(figure, "svg").decode()
+    svg = encode(figure, "svg").decode()
     return re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
 
 
-def save(figure: Figure, path: Path, kind: str) -> None:
-    path.write_bytes(_encode(figure, kind))
-
-
-def _encode(figure: Figure, kind: str) -> bytes:
+def encode(figure: Figure, kind: str) -> bytes:
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         if kind == "svg":

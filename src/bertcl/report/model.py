@@ -12,14 +12,12 @@ from bertcl.core.pages import write_page
 from bertcl.core.results import DomainInfo
 from bertcl.report.target import write_report
 from bertcl.store import Folder, Snapshot
-from bertcl.store.describe import REMOVED, describe, owners
+from bertcl.store.describe import REMOVED, describe_all, owners
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["report_model"]
-
-_WIDEST_CELL = 24  # units
+_WIDEST_CELL = 24  # Units. More would blur into each other.
 
 
 def report_model(place: Path, out: Path, revision: int | None = None) -> None:
@@ -27,8 +25,7 @@ def report_model(place: Path, out: Path, revision: int | None = None) -> None:
     snapshot = Folder(place).load(revision)
     if not snapshot.domains:
         raise ModelError(f"The model in {place} has no domain yet. Teach it one with `learn`.")
-    owner_of = owners(snapshot)
-    domains = [describe(snapshot, domain, owner_of) for domain in snapshot.domains.values()]
+    domains = list(describe_all(snapshot).values())
     write_report(
         out,
         page=lambda path: _write_page(path, place.resolve().name, snapshot, domains),
@@ -45,21 +42,21 @@ def unit_states(snapshot: Snapshot) -> tuple[np.ndarray, list[str]] | None:
     masks = [memory.unit_masks(memory.tasks[domain.task]) for domain in snapshot.domains.values()]
     # A block is as wide as its fullest adapter needs, so a place in it is a unit only if some domain uses it.
     exists: dict[int, np.ndarray] = {}
-    for lender, mask in (item for its in masks for item in its.items()):
-        exists[lender] = exists.get(lender, False) | mask
+    for source, mask in (item for reads in masks for item in reads.items()):
+        exists[source] = exists.get(source, False) | mask
     if not exists:
         return None
     blocks = defaultdict(list)  # A domain has one more for each update.
-    for lender in sorted(exists):
-        blocks[owner_of.get(lender, REMOVED)].append(lender)
+    for source in sorted(exists):
+        blocks[owner_of.get(source, REMOVED)].append(source)
     names = list(dict.fromkeys([*snapshot.domains, *blocks]))
-    width = min(_WIDEST_CELL, max(sum(exists[lender].shape[1] for lender in each) for each in blocks.values()))
+    width = min(_WIDEST_CELL, max(sum(exists[source].shape[1] for source in each) for each in blocks.values()))
     states = np.full((len(masks), len(names), len(exists[min(exists)]), width), ABSENT, dtype=np.uint8)
-    for row, its in enumerate(masks):
-        for owner in {owner_of.get(lender, REMOVED) for lender in its}:
-            column = names.index(owner)
+    for row, reads in enumerate(masks):
+        for owner in {owner_of.get(source, REMOVED) for source in reads}:
+            column, block = names.index(owner), blocks[owner]
             used = OWNED if column == row else BORROWED
-            cell = np.hstack([np.select([its.get(n, False), exists[n]], [used, UNUSED], ABSENT) for n in blocks[owner]])
+            cell = np.hstack([np.select([reads.get(n, False), exists[n]], [used, UNUSED], ABSENT) for n in block])
             shown = np.linspace(0, cell.shape[1] - 1, min(width, cell.shape[1])).round().astype(int)
             states[row, column, :, : len(shown)] = cell[:, shown]
     return states, names

@@ -40,4 +40,4 @@ def write_report(
         if suffix in PAGE_SUFFIXES:
             page(partial)
         else:
-            figures.save(picture(), partial, suffix[1:])
+            partial.write_bytes(figures.encode(picture(), suffix[1:]))
