@@ -1,6 +1,6 @@
 """A review, and what a model says of it."""
 
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from typing import Any, Self
 
 from bertcl.core.pages import Shown
@@ -25,6 +25,13 @@ class _Scored:
     def confidence(self) -> float:
         """The score of its label. A category is mentioned when its polarities together outweigh "not mentioned"."""
         return self.scores.get(self.label, max(self.scores.values()))
+
+
+class _Embedded:
+    """Its `vector` is no field of the dataclass, so equality, `repr` and `asdict` leave it out. `replace` keeps it."""
+
+    def __post_init__(self, vector: Any) -> None:
+        object.__setattr__(self, "vector", vector)
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,7 @@ class Aspect(_Scored):
 
 
 @dataclass(frozen=True)
-class Opinion(_Scored):
+class Opinion(_Scored, _Embedded):
     """The words of an opinion with their place in the review, and the aspect that it is about, if it names one."""
 
     opinion: str
@@ -68,10 +75,12 @@ class Opinion(_Scored):
     """It asks for something. A request is never praise."""
     harm: str | None = None
     """The kind of harm that it reports: one of `HARMS`."""
+    vector: InitVar[Any] = None
+    """What its clause means, as a NumPy array in the space of `Model.embed`. None if the model gives none."""
 
 
 @dataclass(frozen=True)
-class Analysis(Shown):
+class Analysis(Shown, _Embedded):
     text: str
     domain: str
     aspects: tuple[Aspect, ...]
@@ -80,11 +89,13 @@ class Analysis(Shown):
     opinions: tuple[Opinion, ...] = ()
     language: str | None = None
     """Its ISO 639 code, such as "en". None if the text has no word."""
+    vector: InitVar[Any] = None
+    """As an opinion's, of the whole review."""
 
     @classmethod
     def from_json(cls, cells: dict[str, Any]) -> Self:
         """The inverse of `dataclasses.asdict`. Other keys are ignored."""
         aspects = tuple(Aspect(**each) for each in cells["aspects"])
         opinions = tuple(Opinion(**each) for each in cells.get("opinions", ()))
-        flags, language = tuple(cells["flags"]), cells.get("language")
-        return cls(cells["text"], cells["domain"], aspects, cells["revision"], flags, opinions, language)
+        flags, language, vector = tuple(cells["flags"]), cells.get("language"), cells.get("vector")
+        return cls(cells["text"], cells["domain"], aspects, cells["revision"], flags, opinions, language, vector)
