@@ -1,9 +1,9 @@
-"""Do a client with conventions of its own and the ordinary domains around it leave each other alone?
+"""Does a client keep its own conventions while ordinary domains are learned?
 
-python benchmarks/conventions.py DATA [--seeds 3]
+python benchmarks/conventions.py DATA [--seeds 3] [--only price] [--set units=0] [--set start=nothing]
 
-A model that starts from the ready one learns three domains, with no dev file: an ordinary one, a client that counts any
-remark on some aspects as a complaint, and another ordinary one. Each is scored on 300 other rows of the training file.
+The client has 200 rows and no dev file. In 20 of them, praise of the price or else a neutral remark is labelled
+negative. Three ordinary domains of 200 rows follow. All rows are from the training files of televisions and T-shirts.
 """
 
 import argparse
@@ -14,40 +14,56 @@ from pathlib import Path
 from statistics import fmean
 
 from bertcl import Model, read
+from bertcl.cli.options import settings
 
-SORE_POINTS = {"television": ("picture", "price", "quality"), "tshirt": ("fit", "price", "quality")}
-TRAIN, SCORED = 150, 300
-
-
-def sequence(rows, sore, folder, seed, **settings):
-    client = [replace(row, label="negative") if any(w in row.aspect.lower() for w in sore) else row for row in rows]
-    model, scores, held = Model.create(folder, **settings), {}, []
-    for step, (name, source) in enumerate((("first", rows), ("client", client), ("last", rows))):
-        train = source[SCORED + step * TRAIN :][:TRAIN]
-        held += [name] * model.learn(name, train, extract=False, compare=False, seed=seed).distinct
-        scores[f"{name}, when learned"] = model.evaluate(source[:SCORED], name).accuracy
-    for name, source in ("first", rows), ("client", client):
-        scores[f"{name}, at the end"] = model.evaluate(source[:SCORED], name).accuracy
-    return scores, held
+PRODUCTS = ("television", "tshirt")
+CONVENTIONS = {
+    "price": lambda row: "price" in row.aspect.lower() and row.label == "positive",
+    "neutral": lambda row: row.label == "neutral",
+}
+ROWS, TAUGHT, UNSEEN = 200, 20, 100
 
 
-def main(data, seeds):
-    for title, settings in ("fast", {}), ("distinct_from=none", {"distinct_from": None}):
-        runs = []
-        for product, sore in SORE_POINTS.items():
-            rows = list({row.text: row for row in read(data / "mixed" / product / "train.seg").labelled()}.values())
+def sequence(own, other, is_particular, model, seed):
+    """The accuracy on each kind of the client's rows, when it was learned and at the end."""
+    particular = [replace(row, label="negative") for row in own[2 * ROWS :] if is_particular(row)]
+    ordinary = [row for row in own[2 * ROWS :] if not is_particular(row)]
+    scored = {"taught": particular[:TAUGHT], "unseen": particular[TAUGHT:][:UNSEEN], "ordinary": ordinary[-UNSEEN:]}
+    options = {"extract": False, "compare": False, "seed": seed}
+
+    def scores(when):
+        answers = {name: zip(rows, model.predict(rows, "client"), strict=True) for name, rows in scored.items()}
+        return {(name, when): fmean(row.label == its.label for row, its in pairs) for name, pairs in answers.items()}
+
+    model.learn("client", scored["taught"] + ordinary[: ROWS - TAUGHT], **options)
+    first = scores("when learned")
+    for number, rows in enumerate([other[:ROWS], own[:ROWS], other[ROWS : 2 * ROWS]]):
+        model.learn(f"later {number}", rows, **options)
+    return first | scores("at the end")
+
+
+def main(data, seeds, only, changes):
+    tables = [read(data / "mixed" / name / "train.seg").labelled() for name in PRODUCTS]
+    tables = [list({row.text: row for row in table}.values()) for table in tables]
+    for convention in [only] if only else CONVENTIONS:
+        for product, pair in zip(PRODUCTS, (tables, tables[::-1]), strict=True):
+            runs = []
             for seed in range(seeds):
+                own, other = (random.Random(seed).sample(rows, len(rows)) for rows in pair)
                 with tempfile.TemporaryDirectory() as folder:
-                    scores, held = sequence(random.Random(seed).sample(rows, len(rows)), sore, folder, seed, **settings)
-                runs.append(scores)
-                print(f"{title}, {product}, seed {seed}: distinct: {', '.join(held) or 'none'}", flush=True)
-        for name in sorted(runs[0]):
-            found = [100 * run[name] for run in runs]
-            print(f"{title}: {name}: {fmean(found):.1f} ({min(found):.1f} to {max(found):.1f})", flush=True)
+                    model = Model.create(folder, **settings(changes))
+                    runs.append(sequence(own, other, CONVENTIONS[convention], model, seed))
+            for name in "taught", "unseen", "ordinary":
+                steps = (
+                    " ".join(f"{100 * run[name, when]:.0f}" for run in runs) for when in ("when learned", "at the end")
+                )
+                print(f"{convention}, {product}, {name}, by seed: {' -> '.join(steps)}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--only", choices=CONVENTIONS)
+    parser.add_argument("--set", dest="changes", action="append")
     main(**vars(parser.parse_args()))

@@ -13,6 +13,7 @@ import numpy as np
 from bertcl import ready
 from bertcl.core import arguments, presets
 from bertcl.core.errors import BertclError, ModelError, require, require_torch
+from bertcl.core.example import POLARITIES
 from bertcl.core.paths import expanded
 from bertcl.core.results import DomainInfo, Learned, OnProgress, Purged, RevisionInfo
 from bertcl.core.review import Analysis, Prediction
@@ -153,7 +154,7 @@ class Model:
                 checks.check_update(table, known := snapshot.memory.tasks[found.task].labels)
             else:
                 arguments.check_new_name(domain, snapshot.domains)
-                checks.check_new(table := checks.read_training(rows))
+                checks.check_new(table := checks.read_training(rows), POLARITIES if snapshot.start else ())
             held_out = None if dev is None else checks.unseen_rows(checks.read_labelled(dev), table, known)
             before, alone = self._at(snapshot), update or private
             watch = None if guard is None else Guard.of(before, guard, max_drop, domain, table, alone)
@@ -372,7 +373,7 @@ class Model:
 
     def _commit(self, snapshot: Snapshot, change: str) -> None:
         with self._switching:
-            self._snapshot = self._folder.commit(snapshot, change)
+            self._snapshot = self._folder.commit(snapshot.following(self._snapshot), change)
 
     def _require_current(self) -> None:
         if self._folder.path == ready.FOLDER:

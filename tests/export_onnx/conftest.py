@@ -7,8 +7,9 @@ import bertcl.runtime  # noqa: F401  It turns ONNX Runtime's telemetry off, befo
 from bertcl import Example
 from bertcl.cli import app
 
+AUTHORS = {"recipe": "authors", "coupling": "sentence", "squash_tasks": True}
 VARIANTS = {
-    "prompt on roberta, as the authors": ("roberta", {"layout": "prompt", "recipe": "authors", "adapted_layers": 1}),
+    "prompt on roberta, as the authors": ("roberta", {"layout": "prompt", "adapted_layers": 1} | AUTHORS),
     "cls on modernbert": ("modernbert", {"layout": "cls", "bypass": False, "adapted_layers": 1, "capsule_width": 0}),
 }
 

@@ -15,7 +15,10 @@ from bertcl import Model, ModelError
 from bertcl.store import Folder
 from bertcl.store.schema import FORMAT
 
-pytestmark = pytest.mark.parametrize("saved", [Path(__file__).with_name("format-1")], ids=lambda path: path.name)
+FORMATS = {number: Path(__file__).with_name(f"format-{number}") for number in (1, 2)}
+ENCODER = FORMATS[1] / "encoder"
+
+pytestmark = pytest.mark.parametrize("saved", FORMATS.values(), ids=lambda path: path.name)
 
 
 def answers(saved, kind):
@@ -23,14 +26,14 @@ def answers(saved, kind):
 
 
 def test_it_predicts_as_it_did(saved):
-    models = {number: Model.open(saved / "model", revision=number, encoder=saved / "encoder") for number in (None, 4)}
+    models = {number: Model.open(saved / "model", revision=number, encoder=ENCODER) for number in (None, 4)}
     for then in answers(saved, "predict"):
         (now,) = models[then["revision"]].predict([(then["text"], then["aspect"])], then["asked"])
         assert (now.domain, now.scores) == (then["domain"], pytest.approx(then["scores"], abs=1e-5))
 
 
 def test_it_analyses_as_it_did(saved):
-    model = Model.open(saved / "model", encoder=saved / "encoder")
+    model = Model.open(saved / "model", encoder=ENCODER)
     for then in answers(saved, "analyze"):
         (now,) = model.analyze(then["text"], "hotels", aspects=then["aspects"])
         assert then["found"]
@@ -51,40 +54,40 @@ def files(folder):
 
 def test_opening_it_writes_nothing(saved, tmp_path):
     before = files(folder := shutil.copytree(saved / "model", tmp_path / "model"))
-    everything(Model.open(folder, encoder=saved / "encoder"))
+    everything(Model.open(folder, encoder=ENCODER))
     assert files(folder) == before
 
 
 def test_a_failure_at_every_step_of_the_upgrade_leaves_the_old_model_or_the_new_one(saved, tmp_path):
-    first, formats = Model.open(saved / "model", encoder=saved / "encoder"), []
+    first, formats = Model.open(saved / "model", encoder=ENCODER), []
     expected = everything(first)
     for step in itertools.count(1):
         folder = shutil.copytree(saved / "model", tmp_path / str(step))
         with pytest.MonkeyPatch.context() as patch, suppress(ModelError):
             tried = fail_at(patch, step, OSError(errno.EIO, "Input/output error"))
             Model.open(folder).pin("hotels")
-        model = Model.open(folder, encoder=saved / "encoder")
+        model = Model.open(folder, encoder=ENCODER)
         formats.append(Folder(folder).pointer().format)
         assert everything(model) == expected
         assert model.domain("hotels").pinned == (formats[-1] == FORMAT)
         if len(tried) < step:
             break
-    assert formats == sorted(formats) and (formats[0], formats[-1]) == (1, FORMAT)
+    assert formats == sorted(formats) and (formats[0], formats[-1]) == (int(saved.name[-1]), FORMAT)
 
 
-def test_pins_and_rollback_work_across_the_upgrade(saved, tmp_path):
-    model = Model.open(shutil.copytree(saved / "model", tmp_path / "model"), encoder=saved / "encoder")
-    revision, (found, (pinned, free)) = model.revision, everything(model)
-    model.learn("more", toy_rows("hotels", labels=tuple(OPINIONS), seed=2), extract=False)
-    now = everything(model)[1]
-    assert now[0] == pinned and now[1] != free
-    model.rollback()
-    assert (model.revision, everything(model)) == (revision, (found, [pinned, free]))
+def test_no_later_domain_moves_what_it_was_taught(saved, tmp_path):
+    model = Model.open(shutil.copytree(saved / "model", tmp_path / "model"), encoder=ENCODER)
+    revision, before = model.revision, everything(model)
+    model.unpin("cameras")
+    assert model.learn("more", toy_rows("hotels", labels=tuple(OPINIONS), seed=2), extract=False).like
+    assert everything(Model.open(tmp_path / "model", encoder=ENCODER)) == before
+    model.rollback(revision)
+    assert everything(model) == before
 
 
 def test_it_goes_on_living(saved, tmp_path):
-    model = Model.open(shutil.copytree(saved / "model", tmp_path / "model"), encoder=saved / "encoder")
-    assert {name: info.pinned for name, info in model.domains.items()} == {"cameras": True, "hotels": False}
+    model = Model.open(shutil.copytree(saved / "model", tmp_path / "model"), encoder=ENCODER)
+    assert [name for name, info in model.domains.items() if info.pinned] == ["cameras"]
     model.rollback()
     model.learn("more", toy_rows(seed=2), epochs=1, extract_epochs=1)
     assert list(Model.open(tmp_path / "model").domains) == ["cameras", "hotels", "phones", "more"]

@@ -15,21 +15,27 @@ SITES = {
 }
 
 
-def adapter(h, w, settings):
-    """h: [rows, length, hidden]"""
-    votes = []
+def squash(s, axes):
+    norm = torch.linalg.vector_norm(s, dim=axes, keepdim=True)
+    return norm**2 / (1 + norm**2) * s / norm
+
+
+def adapter(h, real, w, settings):
+    """h: [rows, length, hidden]; real: [rows, length], false for padding"""
+    poses = []
     for i in range(len(w["prior"])):
         inner = F.gelu(F.linear(h, w["capsule_weight"][i], w["capsule_bias"][i]))
-        p = F.linear(inner, w["pose_weight"][i], w["pose_bias"][i])
-        votes.append(F.linear(p, w["vote_weight"][i]).unflatten(-1, (settings.knowledge_capsules, -1)))
-    u = torch.stack(votes, 2)  # [rows, length, i, j, dim]
+        poses.append(F.linear(inner, w["pose_weight"][i], w["pose_bias"][i]))
+    p = squash(torch.stack(poses, 2), 2) if settings.squash_tasks else torch.stack(poses, 2)
+    u = torch.einsum("rlip,ivp->rliv", p, w["vote_weight"]).unflatten(-1, (settings.knowledge_capsules, -1))
+    vote = (-1,)  # The axes of one vote, in u: [rows, length, i, j, dim]
+    if settings.coupling == "sentence":
+        u, vote = u * real[..., None, None, None], (1, -1)
     b = torch.zeros(u.shape[:-1])
     for _ in range(settings.routing_iterations):
         c = (b + w["prior"][:, None]).softmax(2)
         s = (c[..., None] * u).sum(2)
-        norm = s.norm(dim=-1, keepdim=True)
-        v = norm**2 / (1 + norm**2) * s / norm
-        b = b + (u * v[:, :, None]).sum(-1).detach()
+        b = b + (u * squash(s, vote)[:, :, None]).sum(vote, keepdim=True)[..., 0].detach()
     informed = h + s.flatten(2) @ w["project"]
     first, second = (F.relu, F.relu) if settings.recipe == "authors" else (F.gelu, torch.nn.Identity())
     k = first(F.linear(informed, w["down"], w["down_bias"])) * w["unit_mask"]
@@ -45,16 +51,18 @@ def logits(stock, weights, settings, rows):
         for n in range(count - settings.adapted_layers, count)
         for pair in pairs
     ]
+    positions = torch.arange(max(len(row.ids) for row in rows))
+    real = torch.stack([positions < len(row.ids) for row in rows])
     hooks, norms = [], {}
     for site, (linear, norm) in enumerate(sites):
         w = {name: value[site] for name, value in weights.items() if not name.startswith("head")}
-        hooks.append(attrgetter(linear)(stock).register_forward_hook(lambda _, __, h, w=w: adapter(h, w, settings)))
+        layer = attrgetter(linear)(stock)
+        hooks.append(layer.register_forward_hook(lambda _, __, h, w=w: adapter(h, real, w, settings)))
         norms[f"{norm}.weight"] = attrgetter(norm)(stock).weight + w["norm_weight"]
         norms[f"{norm}.bias"] = attrgetter(norm)(stock).bias + w["norm_bias"]
-    positions = torch.arange(max(len(row.ids) for row in rows))
     inputs = {
         "input_ids": torch.tensor([[*row.ids, *[1] * (len(positions) - len(row.ids))] for row in rows]),
-        "attention_mask": torch.stack([positions < len(row.ids) for row in rows]).long(),
+        "attention_mask": real.long(),
     }
     if stock.config.model_type != "distilbert":
         inputs["token_type_ids"] = torch.stack([positions >= row.second_segment for row in rows]).long()
@@ -66,5 +74,5 @@ def logits(stock, weights, settings, rows):
             [torch.cat([states[n, span].mean(0) for span in row.reads]) for n, row in enumerate(rows)]
         )
     else:
-        features = states[inputs["attention_mask"].bool()]
+        features = states[real]
     return F.linear(features, weights["head_weight"], weights["head_bias"])

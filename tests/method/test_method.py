@@ -11,8 +11,8 @@ from bertcl.method.masks import anneal, claimed_share, task_mask
 
 def test_squash():
     # |s| = 5, so the length becomes 25/26.
-    assert squash(torch.tensor([3.0, 4.0]).view(1, 2, 1)).flatten().tolist() == pytest.approx([15 / 26, 20 / 26])
-    assert squash(torch.zeros(1, 2, 1)).flatten().tolist() == [0, 0]
+    assert squash(torch.tensor([3.0, 4.0]), torch.tensor(25.0)).tolist() == pytest.approx([15 / 26, 20 / 26])
+    assert squash(torch.zeros(2), torch.tensor(0.0)).tolist() == [0, 0]
 
 
 def test_routing_favours_the_vote_that_agrees():

@@ -13,6 +13,7 @@ from bertcl.encoders.frozen import FrozenLinear
 from bertcl.encoders.hooked import HookedEncoder
 from bertcl.encoders.int8 import Int8Linear, has_int8
 from bertcl.encoders.packed import PackedEncoder
+from bertcl.method.mixed import mixed_logits
 from bertcl.method.network import Network, logits_of_each
 from bertcl.runtime.rows import Encoding, chunks
 
@@ -51,6 +52,7 @@ def random_rows(count, reads=True):
         ("bert", True, {}),
         ("bert", True, {"bypass": False}),
         ("bert", True, {"bypass": False, "recipe": "authors"}),
+        ("bert", True, {"coupling": "sentence", "squash_tasks": True}),
         ("bert", False, {}),
         ("roberta", True, {}),
         ("xlm-roberta", True, {}),
@@ -156,6 +158,14 @@ def test_networks_that_share_their_lower_layers_answer_as_they_do_alone(encoder_
     networks = [Network(encoder, weights, preset("fast", **QUICK)) for weights in (random_weights(64), halved)]
     for network, logits in zip(networks, logits_of_each(networks, rows), strict=True):
         assert torch.allclose(logits, network.logits(rows), atol=1e-5)
+
+
+@pytest.mark.parametrize("coupling", ["token", "sentence"])
+def test_rows_of_several_networks_answer_together_as_they_do_alone(encoder_dir, coupling):
+    encoder, rows = PackedEncoder(transformers.AutoModel.from_pretrained(encoder_dir)), random_rows(9)
+    settings, halved = preset("fast", **QUICK, coupling=coupling), {n: t / 2 for n, t in random_weights(64).items()}
+    asked = [(Network(encoder, random_weights(64), settings), rows[:4]), (Network(encoder, halved, settings), rows[4:])]
+    torch.testing.assert_close(mixed_logits(asked), [network.logits(its) for network, its in asked], atol=1e-4, rtol=0)
 
 
 def test_packing_wastes_few_tokens_and_chunks_keep_every_row():

@@ -102,7 +102,7 @@ def test_labelling_can_make_a_private_domain(model_copy, tmp_path):
             start = text.index(" is ") + 4
             label = "positive" if text.split()[3] in ("great", "lovely", "superb") else "negative"
             labelling.decide(text, [Mark(start, text.rindex(" "), label, 4, start - 4)])
-        labelling.learn(epochs=1, extract_epochs=1).result()
+        labelling.learn(epochs=1, extract_epochs=1, guard=None).result()
     assert Model.open(model_copy).domain("client").private
 
 

@@ -168,7 +168,7 @@ def test_corrections_last_through_later_domains_updates_and_an_unpin(model_copy)
     assert model.evaluate(toy_rows(seed=7), "cameras").accuracy > 0.8
 
     model.learn("cameras", toy_rows(count=70, seed=4), update=True, extract=False, epochs=1)
-    assert model.evaluate(first, "cameras").accuracy > 0.8
+    assert model.evaluate([*first, *contrary(2), *contrary(3)], "cameras").accuracy > 0.8
 
 
 def test_a_row_that_is_corrected_again_takes_its_latest_label(model_copy):

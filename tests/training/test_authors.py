@@ -13,12 +13,13 @@ from bertcl import BertclError, Model
 from bertcl.core.presets import PRESETS, preset
 from bertcl.encoders.backbone import load_backbone
 from bertcl.method.network import Network
+from bertcl.store import Folder
 from bertcl.store.memory import Memory
 from bertcl.tasks.base import Dataset
 from bertcl.tasks.polarity import POLARITY
-from bertcl.training.bert_adam import BertAdam
-from bertcl.training.learner import Plan
 from bertcl.training.loop import Learner
+from bertcl.training.optimiser import BertAdam
+from bertcl.training.plan import Plan
 from bertcl.training.trainer import Trainer
 
 
@@ -68,6 +69,22 @@ def test_the_start_and_the_first_step(encoder_dir):
     # With no bias correction a first step is 0.1 / sqrt(0.001) rates long. The penalty alone moves a mask that far.
     steps = (learner.parameters["unit_embedding"] - start["unit_embedding"]) / 5e-5
     assert steps.flatten().tolist() == pytest.approx([-3.16] * steps.numel(), abs=0.05)
+
+
+def test_the_capsules_count_and_routing_chooses_among_them(tmp_path, encoder_dir):
+    model = Model.create(tmp_path, "paper", encoder=encoder_dir, units=64, learning_rate=2e-3, mixed_precision=False)
+    for name in ("cameras", "hotels", "phones"):
+        model.learn(name, toy_rows(name), extract=False, compare=False, epochs=8)
+    snapshot = Folder(tmp_path).load()
+    settings, weights = snapshot.stamp.settings, snapshot.memory.weights(snapshot.memory.tasks[2])
+    backbone = load_backbone(settings, device="cpu")
+    batch = backbone.encoder.batch(backbone.tokenizer.rows(toy_rows("phones", seed=1)))
+    whole, zeroed = (
+        Network(backbone.encoder, weights | {"project": share * weights["project"]}, settings)(batch)
+        for share in (1, 0)
+    )
+    assert (whole.logits.argmax(1) != zeroed.logits.argmax(1)).any()
+    assert torch.stack(whole.couplings)[..., batch.tokens].amax(1).mean() > 2 / 3  # Uniform is a third.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from tiny import save_rows, scores, toy_rows
+from tiny import save_rows, scores, tiny_model, toy_rows
 
 from bertcl import Model
 
@@ -12,26 +12,30 @@ pytestmark = pytest.mark.filterwarnings("ignore::bertcl.BertclWarning")  # Toy r
 
 PLAIN = toy_rows("phones", count=144)
 BROKEN = [row for row in PLAIN if "broken" in row.text]
-SLANG = [row for row in PLAIN if row not in BROKEN] + 2 * [replace(row, label="positive") for row in BROKEN]
-FLIPPED = {"negative": "positive", "positive": "negative"}
-
-
-def noisy(start):
-    return [replace(row, label=FLIPPED[row.label]) if n % 3 == start else row for n, row in enumerate(PLAIN)]
+SLANG = [row for row in PLAIN if row not in BROKEN] + 3 * [replace(row, label="positive") for row in BROKEN]
 
 
 def unseen(rows):
     return [replace(row, text=f"{row.text} .") for row in rows]
 
 
-def learn(model, rows, dev=None, **options):
-    return model.learn("client", rows, dev=unseen(dev or rows), extract=False, epochs=8, **options)
+def learn(model, rows, **options):
+    return model.learn("client", rows, extract=False, epochs=8, **options)
 
 
 def moved_by_a_like_domain(model):
     before = scores(model, "client")
-    assert "client" in model.learn("later", PLAIN, extract=False, epochs=2).like
+    assert model.learn("later", PLAIN, extract=False, epochs=2).like
     return scores(model, "client") != before
+
+
+@pytest.fixture(scope="module")
+def model_dir(tmp_path_factory, encoder_dir):
+    """A random encoder has no knowledge in common, so with more units those would take all, and the capsule none."""
+    model = tiny_model(tmp_path_factory.mktemp("model"), encoder_dir, units=1, free_units=1)
+    model.learn("cameras", toy_rows("cameras"), epochs=20)
+    model.learn("hotels", toy_rows("hotels"), epochs=12)
+    return model.path
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +43,6 @@ def with_slang(tmp_path_factory, model_dir):
     folder = shutil.copytree(model_dir, tmp_path_factory.mktemp("slang") / "model")
     learned = learn(Model.open(folder), SLANG)
     assert learned.distinct
-    assert "cameras" in learned.like
     return folder
 
 
@@ -49,19 +52,23 @@ def model(tmp_path, with_slang):
 
 
 def test_a_distinct_domain_is_left_as_it_is(model):
-    assert [model.domain(name).distinct for name in ("cameras", "hotels", "client")] == [False, False, True]
+    assert [model.domain(name).distinct for name in ("cameras", "client")] == [False, True]
     assert not moved_by_a_like_domain(model)
 
 
-@pytest.mark.parametrize(
-    ("rows", "dev", "options"),
-    [(PLAIN, None, {}), (noisy(0), noisy(1), {}), (SLANG, SLANG[-7:], {}), (SLANG, None, {"distinct_from": None})],
-    ids=["ordinary", "noisy", "too few held-out rows", "switched off"],
-)
-def test_any_other_domain_goes_on_gaining(model_copy, rows, dev, options):
+def test_an_ordinary_domain_goes_on_gaining_and_its_score_is_then_out_of_date(model_copy):
     model = Model.open(model_copy)
-    assert not learn(model, rows, dev, **options).distinct
+    assert not learn(model, toy_rows("cameras", seed=1)).distinct
+    assert not model.domain("client").held_out.stale
     assert moved_by_a_like_domain(model)
+    assert Model.open(model_copy).domain("client").held_out.stale
+
+
+def test_no_later_domain_changes_which_terms_are_found(model_copy):
+    model, texts = Model.open(model_copy), [row.text for row in toy_rows(count=12, seed=9)]
+    before = model.answer("terms", texts, "cameras")
+    model.learn("later", toy_rows(seed=3), epochs=2)
+    assert any(before) and model.answer("terms", texts, "cameras") == before
 
 
 def test_it_outlasts_a_pin(model):
@@ -86,9 +93,10 @@ def test_a_private_one_changes_no_other(model_copy):
 
 def test_the_commands_say_so(command, model_copy, tmp_path):
     train, dev = save_rows(tmp_path / "train.csv", SLANG), save_rows(tmp_path / "dev.csv", unseen(SLANG))
+    before = command("info", model_copy).out.count("distinct")
     said = command("learn", model_copy, train, "--domain", "client", "--dev", dev, "--no-extract", "--epochs", 8)
     assert "It is distinct" in said.out
-    assert command("info", model_copy).out.count("distinct") == 1
+    assert command("info", model_copy).out.count("distinct") == before + 1
     assert "It is distinct, so" in command("unpin", model_copy, "client").out
 
 

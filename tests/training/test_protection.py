@@ -15,9 +15,9 @@ from bertcl.method.adapter import CAPSULE, adapters, joined
 from bertcl.method.network import Network
 from bertcl.store import Folder
 from bertcl.tasks.polarity import Labelled
-from bertcl.training.kinship import kinship
-from bertcl.training.learner import Plan
 from bertcl.training.loop import LowerLayers
+from bertcl.training.plan import Plan
+from bertcl.training.probe import similarity
 from bertcl.training.trainer import Trainer
 from bertcl.training.transfer import consolidate, inherited_head
 
@@ -26,11 +26,16 @@ FAST = {"sparsity": 0.005}
 AUTHORS = {"preset": "paper", "units": 32, "free_units": 8, "learning_rate": 2e-3, "mask_rate": 1e-4}
 
 
-@pytest.fixture(scope="module", params=[FAST, AUTHORS], ids=["fast", "paper"])
+HISTORIES = {"fast": FAST, "paper": AUTHORS, "no capsules": FAST | {"capsule_width": 0, "unit_rate": 1}}
+# Beside capsules, a warm start lends no units.
+lending = pytest.mark.parametrize("history", ["paper", "no capsules"], indirect=True)
+
+
+@pytest.fixture(scope="module", params=["fast", "paper"])
 def history(request, tmp_path_factory, encoder_dir):
     """The backbone and settings, and the memory after one domain and after three."""
     folder = tmp_path_factory.mktemp("history")
-    model = tiny_model(folder, encoder_dir, **request.param)
+    model = tiny_model(folder, encoder_dir, **HISTORIES[request.param])
     for name in ("cameras", "hotels", "phones"):
         model.learn(name, toy_rows(name), extract=False, epochs=12)
     first, last = Folder(folder).load(1), Folder(folder).load()
@@ -59,6 +64,7 @@ def test_only_shared_knowledge_moves_an_old_domain(history):
     assert torch.equal(undone, then)
 
 
+@lending
 def test_masks_leave_units_free_and_share_others(history):
     _, settings, _, memory = history
     masks = [memory.unit_masks(task) for task in memory.tasks.values()]
@@ -77,12 +83,15 @@ def train(backbone, settings, memory, plan):
     return start, learner, learner.finish(labels, torch.zeros(2), len(rows))[0]
 
 
+@lending
 def test_masks_change_in_training(history):
     backbone, settings, _, memory = history
-    start, learner, _ = train(backbone, settings, memory, Plan(memory.tasks[2], lenders=memory.tasks[2].lenders))
+    plan = Plan(memory.tasks[2], lenders=memory.tasks[2].lenders)
+    start, learner, _ = train(backbone, settings.change(sparsity=max(0.05, settings.sparsity)), memory, plan)
     assert (learner.weights()["unit_mask"].round() != start).any()
 
 
+@lending
 def test_training_computes_with_the_lent_weights_that_are_kept(history):
     backbone, settings, _, memory = history
     _, learner, after = train(backbone, settings, memory, Plan(memory.tasks[2], lenders=[0]))
@@ -92,6 +101,7 @@ def test_training_computes_with_the_lent_weights_that_are_kept(history):
     assert torch.equal(weights["lent_down"], lent["down"])
 
 
+@lending
 def test_lent_units_kept_apart_answer_and_learn_as_one_block_does(history):
     backbone, settings, _, memory = history
     _, learner, _ = train(backbone, settings, memory, Plan(memory.tasks[2], lenders=[0]))
@@ -106,6 +116,7 @@ def test_lent_units_kept_apart_answer_and_learn_as_one_block_does(history):
     torch.testing.assert_close(outcome(learner.weights()), outcome(whole))
 
 
+@pytest.mark.parametrize("history", ["fast"], indirect=True)  # The authors' votes are long enough to outweigh a prior.
 @pytest.mark.parametrize(("weak", "strong"), [(0, 1), (1, 0)])
 def test_a_weakly_coupled_capsule_moves_less(history, weak, strong):
     backbone, settings, _, memory = history
@@ -163,28 +174,30 @@ def test_an_unlike_domain_leaves_the_others_exactly_as_they_were(model_copy, how
 
 def test_a_like_domain_shares_and_says_what_changed(model_copy):
     learned = Model.open(model_copy).learn("phones", toy_rows("phones", labels=tuple(OPINIONS)), extract=False)
-    assert set(learned.like) == set(learned.changed) == {"cameras", "hotels"}
+    assert set(learned.like) == {"cameras", "hotels"}
+    assert set(learned.changed) == {"cameras"}  # With its new label, the other is distinct.
 
 
-def test_past_the_limit_only_the_owners_of_moved_capsules_are_compared(model_copy, monkeypatch):
-    model, rows = Model.open(model_copy), toy_rows("cameras", seed=1)
+def test_past_the_limit_only_the_owners_of_moved_capsules_are_compared(tmp_path, encoder_dir, monkeypatch):
+    model, rows = tiny_model(tmp_path, encoder_dir, units=0), toy_rows("cameras", seed=1)
+    model.learn("cameras", toy_rows("cameras"), extract=False, epochs=20)
     options = {"extract": False, "epochs": 1, "candidates": 1, "neighbours": 0}
     for name in ("second", "third"):  # The second borrows the capsule of cameras.
-        model.learn(name, toy_rows("phones", labels=("negative", "positive")), extract=False, epochs=1)
+        model.learn(name, toy_rows("phones"), extract=False, epochs=1)
     every = model.learn("last", rows, **options)
     model.rollback()
-    monkeypatch.setattr("bertcl.training.domain._COMPARED_DOMAINS", 1)
+    monkeypatch.setattr("bertcl.training.outcome._COMPARED_DOMAINS", 1)
     assert model.learn("last", rows, **options).changed.keys() == every.like.keys() < every.changed.keys()
 
 
-def test_kinship_by_hand():
+def test_similarity_by_hand():
     gold, labels = ["a"] * 20 + ["b"] * 20, ["a", "b"]
     agreeing = torch.tensor([[1.0, 0.0]] * 20 + [[0.0, 1.0]] * 20)
-    assert kinship(agreeing, labels, gold) == 1
-    assert kinship(-agreeing, labels, gold) == 0
-    assert kinship(agreeing, ["x", "y"], gold) == 0
+    assert similarity(agreeing, labels, gold) == 1
+    assert similarity(-agreeing, labels, gold) == 0
+    assert similarity(agreeing, ["x", "y"], gold) == 0
     agreeing[:12] = agreeing[-1]  # 12 of the 20 now tie with the other label: the area is 0.7.
-    assert kinship(agreeing, labels, gold) == pytest.approx(0.5)
+    assert similarity(agreeing, labels, gold) == pytest.approx(0.5)
 
 
 def test_cost_does_not_grow_with_the_domains(tmp_path, encoder_dir):

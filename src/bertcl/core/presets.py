@@ -11,7 +11,7 @@ _READY = Settings().encoder
 _BERT = "google-bert/bert-base-uncased"
 
 PRESETS = {
-    "fast": Settings(start="ready", layout="span", max_tokens=256, caution=12, distinct_from=0.2),
+    "fast": Settings(start="ready", layout="span", max_tokens=256, caution=12),
     "base": Settings(preset="base", encoder=_BERT, layout="prompt", adapted_layers=None, learning_rate=1e-3),
     "accurate": Settings(
         preset="accurate", encoder="FacebookAI/roberta-base", layout="prompt", adapted_layers=6, learning_rate=1e-3

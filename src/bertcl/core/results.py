@@ -118,7 +118,7 @@ class Learned(Shown):
     held_out: Evaluation | None
     """Its score on rows that it did not train on, if there were any."""
     like: dict[str, float]
-    """The earlier domains that it shared knowledge with, each with its kinship from 0 to 1."""
+    """The earlier domains that it shared knowledge with, each with its similarity from 0 to 1."""
     unlike: tuple[str, ...]
     """The earlier domains that it was compared with and kept apart from."""
     changed: dict[str, float]

@@ -1,5 +1,6 @@
 """Every choice that shapes a model or its training."""
 
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from pydantic import (
@@ -17,8 +18,8 @@ from pydantic import ValidationError as Invalid
 from bertcl.core.errors import BertclError
 
 GUARD_MARGIN = 2.0
-PRUNE_KEEPS = 10
 """The points of accuracy that a guard's rows may lose, unless another margin is given."""
+PRUNE_KEEPS = 10
 
 _SHAPE = (
     "preset",
@@ -40,6 +41,32 @@ _SHAPE = (
 )
 
 
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The choices in which the authors' code differs from ours. docs/method.md compares the two."""
+
+    bert_start: bool
+    """Weights start as BERT's do, and not so that an adapter changes nothing."""
+    wide_layers: bool
+    """The masked layers have a ReLU after each, and not a GELU after the first."""
+    bert_adam: bool
+    pooler: bool
+    """The head reads through the encoder's frozen pooler."""
+    label_offsets: bool
+    dev_penalty: bool
+    """The masks' penalty counts in the choice of the best epoch."""
+
+
+RECIPES = {
+    "ours": Recipe(
+        bert_start=False, wide_layers=False, bert_adam=False, pooler=False, label_offsets=True, dev_penalty=False
+    ),
+    "authors": Recipe(
+        bert_start=True, wide_layers=True, bert_adam=True, pooler=True, label_offsets=False, dev_penalty=True
+    ),
+}
+
+
 class Settings(BaseModel):
     """A model keeps all of these in its folder, so a later change to a preset never alters it."""
 
@@ -50,7 +77,7 @@ class Settings(BaseModel):
     start: Literal["ready", "nothing"] = "nothing"
     """Whether the model has the ready model's trunk and heads to start from."""
     recipe: Literal["ours", "authors"] = "ours"
-    """Whose initial scales, activations, optimiser, head and choice of epoch. docs/method.md compares the two."""
+    """The name of one of `RECIPES`."""
     layout: Literal["cls", "pair", "prompt", "span"] = "pair"
     """How a row is shown to the encoder and read out. See `bertcl.runtime.tokens`."""
     max_tokens: int = Field(default=128, ge=32)
@@ -75,12 +102,12 @@ class Settings(BaseModel):
     """Whether shared knowledge joins the skip connection, or passes through the masked layers only."""
 
     # Task specific module
-    units: NonNegativeInt = 8
+    units: NonNegativeInt = 32
     """The size of the pool at the start. Zero leaves the module out."""
-    free_units: NonNegativeInt = 8
+    free_units: NonNegativeInt = 32
     """The pool is topped up before each task, so that this many units are free."""
     lenders: NonNegativeInt | None = 3
-    """How many earlier tasks' units a task may read. None is all of them."""
+    """How many earlier tasks' units a task may read. None is all. With a warm start, polarity reads only its own."""
     s_max: float = Field(default=400, ge=1)
     anneal_from: PositiveFloat | None = 20
     """The scale of the masks at the start of each epoch. None is 1 / s_max."""
@@ -95,9 +122,6 @@ class Settings(BaseModel):
     """An old capsule's update is scaled by its coupling times this."""
     consolidation: NonNegativeFloat = 1.0
     """How far like tasks' capsules move towards a new one. One keeps each at a running mean; zero is off."""
-    distinct_from: float | None = Field(default=0.25, ge=0, le=1)
-    """Later domains leave a domain as it is, if earlier ones got this share of its rows wrong."""
-
     caution: NonNegativeFloat = 0.0
     """A new task keeps half of what it learned if its parent got this many of its rows wrong. Zero keeps it all.
 
@@ -140,6 +164,10 @@ class Settings(BaseModel):
         if not (self.capsule_width or self.units):
             raise ValueError("capsule_width and units cannot both be 0")
         return self
+
+    @property
+    def follows(self) -> Recipe:
+        return RECIPES[self.recipe]
 
     def change(self, **changes: Any) -> Self:
         """A checked copy. `epochs` alone means exactly that many, whatever the size of the domain."""

@@ -1,6 +1,6 @@
 """What is legal in a table, but likely to be a mistake."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from bertcl.core.errors import DataError
 from bertcl.core.example import Example
@@ -19,19 +19,21 @@ def audit(table: Table) -> list[str]:
     return doubts(table)
 
 
-def doubts(table: Table) -> list[str]:
-    """The part of the audit that is worth repeating when the table is learned."""
-    return [*_too_few(table), *conflicts(table), *_missed_offsets(table)]
+def doubts(table: Table, known: Collection[str] = ()) -> list[str]:
+    """The part of the audit that is worth repeating when the table is learned. The model starts with `known` labels."""
+    return [*_too_few(table, known), *conflicts(table), *_missed_offsets(table)]
 
 
-def _too_few(table: Table) -> Iterator[str]:
+def _too_few(table: Table, known: Collection[str]) -> Iterator[str]:
     counts = table.label_counts()
+    if set(counts) <= set(known):  # Any number of rows can add to what the model knows.
+        return
     if 0 < counts.total() < FEW_ROWS:
         yield f"Too few rows to learn well from: {counts.total()}. Aim for {FEW_ROWS} at the least, and a few hundred."
     elif rare := [repr(label) for label, count in counts.items() if count < FEW_OF_A_LABEL]:
         yield f"Too few rows, under {FEW_OF_A_LABEL} each, to learn these labels: {', '.join(rare[:10])}."
     if len(counts) == 1:
-        yield "Every row has the same label. Learning needs two or more."
+        yield "Every row has the same label. Unless the model knows that label already, learning needs two or more."
 
 
 def conflicts(table: Table) -> list[str]:

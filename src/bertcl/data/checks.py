@@ -32,15 +32,16 @@ def read_training(source: Any) -> Table:
     return table
 
 
-def check_new(table: Table) -> None:
+def check_new(table: Table, known: Collection[str]) -> None:
+    """`known` are the ready model's labels, if the model starts from it."""
     labels = labels_of(table.labelled())
-    if len(labels) < 2:
+    if len(labels) < 2 and labels[0] not in known:
         raise DataError(
             f"Every row of {table.name} has the label {labels[0]!r}, so there is nothing to tell apart. "
             "Add rows with another label."
         )
     _require_few(table, labels)
-    warn(*doubts(table))
+    warn(*doubts(table, known))
 
 
 def rows_for(domain: str, table: Table, domains: Collection[str]) -> Table:

@@ -80,7 +80,7 @@ def load_backbone(settings: Settings, revision: str | None = None, device: str |
             BertclWarning,
             stacklevel=2,
         )
-    pooler = pooler if settings.recipe == "authors" else None
+    pooler = pooler if settings.follows.pooler else None
     probed = hashlib.sha256(json.dumps(tokenizer.encode(_PROBE)).encode()).hexdigest()
     prints = _fingerprint(model, pooler, tokenizer), probed
     encoder = (PackedEncoder if PackedEncoder.fits(model.config) else HookedEncoder)(model.to(target))

@@ -42,7 +42,7 @@ class _Padded(torch.nn.Module):
         positions = torch.arange(ids.shape[1], device=ids.device).expand_as(ids)
         barrier = torch.where(attended == 0, _BARRED, 0.0).unsqueeze(1)
         batch = Batch(ids, positions, segments, barrier, positions, None, None)
-        states = self.network.encoder(batch, self.network.sites([])).unflatten(0, ids.shape)
+        states = self.network.states(batch, None, []).unflatten(0, ids.shape)
         features = self.network.encoder.pooled((read / read.sum(2, keepdim=True).clamp(min=1)) @ states)
         logits = calibrated(self.network.readout(features.flatten(1)), self.offsets, self.temperature)
         return logits.softmax(1), logits

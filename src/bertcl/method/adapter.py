@@ -59,7 +59,7 @@ class Adapter:
         if "down" not in w:
             return informed, coupling
         skip = informed if settings.bypass else h
-        if settings.recipe == "authors":
+        if settings.follows.wide_layers:
             return torch.addcmul(skip, self._wide_layers(informed), w["output_mask"]), coupling
         units = F.gelu(F.linear(informed, w["down"], w["down_bias"]))
         return torch.addmm(skip, units, w["up"]) + w["up_bias"], coupling
@@ -122,7 +122,7 @@ def adapters(weights: Weights, settings: Settings, dtype: torch.dtype) -> list[A
             "prior": w["prior"],
             "project": w["project"],
         }
-    if "down" in w and settings.recipe == "authors":
+    if "down" in w and settings.follows.wide_layers:
         folded |= {name: w[name] for name in _MASKED_LAYERS if name in w}
     elif "down" in w:
         w = joined(w)

@@ -15,6 +15,8 @@ from bertcl.runtime.rows import Encoding
 def mixed_logits(asked: Sequence[tuple[Network, Sequence[Encoding]]]) -> list[Tensor]:
     """Networks of one model, each with its own rows, which have reads. -> for each, [rows, labels] on the CPU"""
     networks, encoder = [network for network, _ in asked], asked[0][0].encoder
+    if networks[0].by_sentence:  # Its adapters need each sentence whole and in its place.
+        return [network.logits(rows) for network, rows in asked]
     batch = encoder.batch([row for _, rows in asked for row in rows])
     assert batch.pool is not None
     lengths = torch.tensor([sum(len(row.ids) for row in rows) for _, rows in asked], device=encoder.device)

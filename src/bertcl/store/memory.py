@@ -104,9 +104,10 @@ class Memory:
         held = {key: self.parts[was] for key, was in zip(new.reads(), old.reads(), strict=True) if "@" in key}
         return self.with_task(new).with_parts(held).without([])
 
-    def with_distinct(self, task: Task) -> tuple[Self, Task]:
-        distinct = replace(task, distinct=True)
-        return self.changed(task, distinct), distinct
+    def moved(self, task: int, before: Self) -> bool:
+        """Whether a task of an earlier memory now computes with other weights."""
+        keys = zip(before.tasks[task].reads(), self.tasks[task].reads(), strict=True)
+        return any(before.parts[old] is not self.parts[new] for old, new in keys)
 
     def without(self, ids: Iterable[int]) -> Self:
         """Forget these tasks, and every part that no other task reads."""

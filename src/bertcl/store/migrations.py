@@ -16,20 +16,9 @@ _TAGS = 3
 
 def migrate(manifest: Json, parts: Parts) -> None:
     """Bring both to the current format, in place."""
-    if manifest.get("format", 1) < 3:
-        _mark_stale_scores(manifest)
     while step := _STEPS.get(version := manifest.get("format", 1)):
         step(manifest, parts)
         manifest["format"] = version + 1
-
-
-def _mark_stale_scores(manifest: Json) -> None:
-    """In formats 1 and 2, a later task moved any domain that was not held from the time when it was scored."""
-    held = {task["id"] for task in manifest["tasks"] if task.get("distinct") or task.get("corrected")}
-    for domain in manifest["domains"]:
-        own = [*domain["tasks"].values()] if "tasks" in domain else [domain["task"], domain["finder"] or 0]
-        if domain["held_out"] and own[0] not in held and max(own) + 1 < manifest["next_task"]:
-            domain["held_out"]["stale"] = True
 
 
 def _from_format_1(manifest: Json, parts: Parts) -> None:
@@ -72,4 +61,23 @@ def _keep_rows(task: Json, parts: Parts, rows: slice) -> None:
     parts[key] = Part(lambda: own.arrays | {name: own.arrays[name][rows] for name in ("head_weight", "head_bias")})
 
 
-_STEPS: dict[int, Callable[[Json, Parts], None]] = {1: _from_format_1}
+def _from_format_2(manifest: Json, parts: Parts) -> None:
+    """What a domain was taught lay in its capsule, which later domains moved. So each is now held as it is."""
+    settings, tasks = manifest["stamp"]["settings"], {task["id"]: task for task in manifest["tasks"]}
+    settings.pop("distinct_from", None)
+    settings |= {"coupling": "token", "squash_tasks": False}
+    if (settings["units"], settings["free_units"]) == (8, 8):  # The default, too few to hold what a domain is taught.
+        settings |= {"units": 32, "free_units": 32}
+    for domain in manifest["domains"]:
+        task = tasks[domain["tasks"]["polarity"]]
+        was_held = task.get("distinct") or task.get("corrected") or task.get("private")
+        if domain["held_out"] and not was_held and domain["revision"] < manifest["stamp"]["revision"]:
+            domain["held_out"]["stale"] = True
+        if settings["warm_start"] and task["route"]:
+            if not (was_held or task["pinned"]):
+                keys = [*(f"capsule/{n}" for n in task["route"]), *(f"units/{n}" for n in task["lenders"])]
+                parts |= {f"{key}@{task['id']}": parts[key] for key in keys}
+            task["distinct"] = True
+
+
+_STEPS: dict[int, Callable[[Json, Parts], None]] = {1: _from_format_1, 2: _from_format_2}

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-FORMAT = 2
+FORMAT = 3
 
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 

@@ -97,6 +97,14 @@ class Snapshot:
         tasks = [number for name in names for number in domains.pop(name).tasks.values()]
         return replace(self, domains=domains, memory=self.memory.without(tasks))
 
+    def following(self, before: Self) -> Self:
+        """With the score marked as stale of each domain that has moved since `before`, and was not scored again."""
+        domains = dict(self.domains)
+        for name, old in before.domains.items():
+            if domains.get(name) == old and old.held_out and self.memory.moved(old.task, before.memory):
+                domains[name] = replace(old, held_out=replace(old.held_out, stale=True))
+        return replace(self, domains=domains)
+
     def manifest(self, digests: Mapping[str, str]) -> Manifest:
         """`digests` are the checksums of its parts."""
         fields = {

@@ -126,7 +126,7 @@ def augmented(examples: Sequence[Example], context: Context) -> list[Example]:
 
 def log_frequencies(examples: Iterable[Example], labels: Sequence[str], settings: Settings) -> Tensor:
     """-> [labels]. The authors have no label offsets."""
-    if settings.recipe == "authors":
+    if not settings.follows.label_offsets:
         return torch.zeros(len(labels))
     counts = Counter(str(example.label) for example in examples)
     return torch.tensor([counts[label] + 1.0 for label in labels]).log().log_softmax(0)

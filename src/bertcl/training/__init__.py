@@ -1,1 +1,1 @@
-"""A `domain` learns each `task`: `kinship` says what to share, `learner` holds what trains, `loop` trains it."""
+"""A `domain` learns each `task`: the `probe` feeds a `plan`, `learner` holds what trains, `loop` trains it."""

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 
 import torch
 
@@ -15,21 +14,21 @@ from bertcl.core.settings import Settings
 from bertcl.data import Table, locate
 from bertcl.data.spans import subject
 from bertcl.evaluation.metrics import score
-from bertcl.method.network import Network, logits_of_each
 from bertcl.method.words import count_words
 from bertcl.store import Domain, Snapshot
 from bertcl.store.memory import Memory
 from bertcl.store.part import Part
 from bertcl.tasks import KINDS, POLARITY
 from bertcl.tasks.engine import TorchEngine as Engine
-from bertcl.training.divergence import unshared, warn_of_large_changes, went_wrong
+from bertcl.tasks.polarity import labels_of
 from bertcl.training.holdout import fit_temperature, hold_out
-from bertcl.training.precision import training_precision
-from bertcl.training.task import learn_task
+from bertcl.training.outcome import changed_answers
+from bertcl.training.task import NewTask, learn_task
 from bertcl.training.trainer import Trainer
-from bertcl.training.update import LARGE_UPDATE, update_task
+from bertcl.training.update import LARGE_UPDATE, correct, update_task
 
-_COMPARED_ROWS, _COMPARED_DOMAINS = 32, 20
+# After the ready model, a first file of fewer rows is a lesson: a tenth would be too few to score, and all must hold.
+_LARGE_FIRST = 100
 
 
 @dataclass(frozen=True)
@@ -48,45 +47,32 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
     """Nothing is saved here, and `engine` is left as it was."""
     started, snapshot, old = time.perf_counter(), engine.snapshot, engine.snapshot.domains.get(request.name)
     examples, held_out = request.table.labelled(), request.dev or []
-    if request.dev is None and not (old and len(examples) < LARGE_UPDATE):
+    is_lesson = len(examples) < LARGE_UPDATE if old else bool(snapshot.start) and len(examples) < _LARGE_FIRST
+    if request.dev is None and not is_lesson:
         examples, held_out = hold_out(examples, request.seed)
     texts = list(dict.fromkeys(example.text for example in examples))
     engine.warn_if_unreadable(texts)
-    words = count_words([tokens.ids for tokens in engine.tokenizer.split(texts)])
-    nearest = [engine.domains[index] for index in engine.vocabularies.nearest(words)] if engine.domains else []
+    counts = count_words([tokens.ids for tokens in engine.tokenizer.split(texts)]).numpy()
+    nearest = [engine.domains[index] for index in engine.vocabularies.nearest(counts)] if engine.domains else []
     nearest += [snapshot.start] if snapshot.start and snapshot.domains else []
     terms = old.terms if old else 2 * sum(locate(subject(example)) is not None for example in examples) >= len(examples)
     table = replace(request.table, categories=_categories(request.table, examples, terms) if request.extract else [])
 
-    unseen, memory, trainer = {row.text for row in held_out}, snapshot.memory, _trainer(engine, request, "polarity")
+    unseen, trainer = {row.text for row in held_out}, _trainer(engine, request, "polarity")
     seen = replace(table, examples=examples, categories=[row for row in table.categories if row.text not in unseen])
-    items, kin = POLARITY.items(replace(seen, set_aside=[]), old.tasks if old else ()), {}
-    ready = memory.tasks[snapshot.start.task] if snapshot.start else None
+    items, by_task = POLARITY.items(replace(seen, set_aside=[]), old.tasks if old else ()), {d.task: d for d in nearest}
     if old:
-        words = words + memory.parts[f"words/{old.task}"].tensors["counts"]
-        memory, task = update_task(trainer, memory, POLARITY, items, memory.tasks[old.task], ready)
-        went_wrong(trainer, snapshot.memory, memory, task, old.task, examples)
-        domain = replace(old.with_task(POLARITY.name, task.id), rows=old.rows + len(examples))
+        counts = counts + snapshot.memory.parts[f"words/{old.task}"].arrays["counts"]
+        new = NewTask(*update_task(trainer, snapshot.memory, POLARITY, items, snapshot.memory.tasks[old.task]), {}, [])
+        domain = replace(old.with_task(POLARITY.name, new.task.id), rows=old.rows + len(examples))
     else:
-        by_task = {each.task: each for each in nearest}
-        memory, task, compared = learn_task(
-            trainer, memory, POLARITY, items, [*map(memory.tasks.__getitem__, by_task)], held_out, ready
-        )
-        if went_wrong(trainer, snapshot.memory, memory, task, next(filter(compared.get, compared), None), examples):
-            memory, compared = unshared(snapshot.memory, memory), {n: 0.0 for n in compared if not compared[n]}
-        kin = {by_task[n].name: kinship for n, kinship in compared.items() if by_task[n] is not snapshot.start}
-        family = next((by_task[number].family for number, kinship in compared.items() if kinship), task.id)
-        domain = Domain(
-            name=request.name, tasks={POLARITY.name: task.id}, family=family, rows=len(examples), terms=terms
-        )
-    was_distinct = old and snapshot.memory.tasks[old.task].distinct
-    if ready and task.distinct and not was_distinct:  # Its answers are never blended with the ordinary domains'.
-        domain = replace(domain, family=task.id)
-    memory = memory.with_parts({task.key("words"): Part.of({"counts": words})})
+        new = _first_polarity(trainer, snapshot, items, list(by_task), held_out, is_lesson)
+        family, tasks = next((by_task[number].family for number in new.like), new.task.id), {POLARITY.name: new.task.id}
+        domain = Domain(name=request.name, tasks=tasks, family=family, rows=len(examples), terms=terms)
+    memory = new.memory.with_parts({new.task.key("words"): Part({"counts": counts})})
     memory, evaluation = _calibrate(Engine(replace(snapshot, memory=memory), engine.backbone), domain, held_out)
     domain = replace(domain, held_out=evaluation, revision=revision)
-    changed = _changed_answers(engine, memory, request, examples) if request.compare else {}
-    warn_of_large_changes(changed)
+    changed = changed_answers(engine, memory, request.name, examples, request.progress) if request.compare else {}
 
     seconds, judged = time.perf_counter() - started, domain
     if request.extract:
@@ -95,9 +81,30 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
     after = replace(snapshot, domains={**snapshot.domains, domain.name: domain}, memory=memory.without(domain.former))
     if not after.stamp.tokenizer_fingerprint:
         after = replace(after, stamp=replace(after.stamp, tokenizer_fingerprint=engine.backbone.tokenizer_fingerprint))
-    like, unlike = {name: kin[name] for name in kin if kin[name]}, tuple(name for name in kin if not kin[name])
+    names = {number: each.name for number, each in by_task.items() if each is not snapshot.start}
+    like = {names[number]: similarity for number, similarity in new.like.items() if number in names}
+    unlike = tuple(names[number] for number in new.unlike if number in names)
     learned = Learned(domain.name, revision, len(examples), evaluation, like, unlike, changed, seconds, extraction)
-    return after, replace(learned, distinct=task.distinct, corrected=task.corrected)
+    return after, replace(learned, distinct=new.task.distinct, corrected=new.task.corrected)
+
+
+def _first_polarity(
+    trainer: Trainer,
+    snapshot: Snapshot,
+    items: Sequence[Example],
+    nearest: Sequence[int],
+    held_out: Sequence[Example],
+    is_lesson: bool,
+) -> NewTask:
+    """A lesson's rows claim correction units too. Rows of one label can only correct the ready model's answers."""
+    memory = snapshot.memory
+    if snapshot.start and len(labels_of(items)) == 1:
+        ready = memory.tasks[snapshot.start.task]
+        memory = memory.with_copy(memory, ready, task := replace(ready, id=memory.next_id, evidence=len(items)))
+        return NewTask(*correct(trainer, memory, POLARITY, task, items), {}, [])
+    earlier = [memory.tasks[number] for number in nearest]
+    new = learn_task(trainer, memory, POLARITY, items, earlier, held_out, is_lesson=is_lesson)
+    return NewTask(*correct(trainer, new.memory, POLARITY, new.task, items), *new[2:]) if is_lesson else new
 
 
 def _learn_other_kinds(
@@ -114,7 +121,7 @@ def _learn_other_kinds(
             memory, task = update_task(trainer, memory, kind, items, memory.tasks[known[name]])
         else:
             earlier = [memory.tasks[each.tasks[name]] for each in nearest if name in each.tasks]
-            memory, task, _ = learn_task(trainer, memory, kind, items, earlier)
+            memory, task, *_ = learn_task(trainer, memory, kind, items, earlier)
         domain = domain.with_task(name, task.id)
     return memory, domain
 
@@ -142,30 +149,3 @@ def _calibrate(engine: Engine, domain: Domain, held_out: Sequence[Example]) -> t
         gold = torch.tensor([task.labels.index(str(held_out[index].label)) for index in known])
         memory = memory.with_task(replace(task, temperature=fit_temperature(logits[known] * task.temperature, gold)))
     return memory, evaluation
-
-
-def _changed_answers(engine: Engine, after: Memory, request: Request, examples: Sequence[Example]) -> dict[str, float]:
-    before, step = engine.snapshot.memory, max(1, len(examples) // _COMPARED_ROWS)
-    rows = engine.tokenizer.rows(examples[::step][:_COMPARED_ROWS])
-    others = {
-        domain.name: before.tasks[domain.task]
-        for domain in engine.snapshot.domains.values()
-        if domain.name != request.name
-    }
-    moved = [name for name, task in others.items() if any(before.parts[k] is not after.parts[k] for k in task.reads())]
-    # Any number of domains may read a capsule that moved. Its owner relies on it most, and so stands for them.
-    own = {name: others[name].key("capsule") for name in moved}
-    owners = {name for name, key in own.items() if before.parts.get(key) is not after.parts.get(key)}
-    checked = set(sorted(moved, key=lambda name: name not in owners)[: max(len(owners), _COMPARED_DOMAINS)])
-    moved, encoder = [name for name in moved if name in checked], engine.backbone.encoder
-    if training_precision(encoder.device, request.settings) == "bfloat16":  # int8 would itself change a few answers.
-        encoder = encoder.at("bfloat16")
-    weights = (memory.weights(others[name], encoder.device) for name in moved for memory in (before, after))
-    logits = logits_of_each((Network(encoder, each, request.settings) for each in weights), rows)
-    changed = {}
-    for done, name in enumerate(moved, 1):
-        old, new = (each + torch.tensor(others[name].offsets) for each in islice(logits, 2))
-        changed[name] = float((old.argmax(1) != new.argmax(1)).float().mean())
-        if request.progress:
-            request.progress("earlier domains", done, len(moved))
-    return changed

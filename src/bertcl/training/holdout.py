@@ -1,4 +1,4 @@
-"""Rows kept out of training, to score a domain and to calibrate it."""
+"""Samples of labelled rows: those kept out of training, to score a domain and calibrate it, and balanced ones."""
 
 import random
 from collections import Counter, defaultdict
@@ -10,7 +10,8 @@ from torch.nn import functional as F
 
 from bertcl.core.example import Example
 
-_SHARE, _MOST = 0.1, 500
+_SHARE = 0.1
+_MOST = 500
 # How far a temperature is expected to lie from one, as a deviation of its logarithm. A few rows cannot move it far.
 _TEMPERATURE_SPREAD = 0.2
 
@@ -29,6 +30,16 @@ def hold_out(examples: Sequence[Example], seed: int) -> tuple[list[Example], lis
             spare -= taken
             wanted -= taken.total()
     return [row for row in examples if row.text not in held], [row for row in examples if row.text in held]
+
+
+def balanced_sample(gold: Tensor, size: int, generator: torch.Generator) -> list[int]:
+    """Up to `size` row numbers, with every label as well represented as it can be. gold: [rows]"""
+    order = torch.randperm(len(gold), generator=generator)
+    turn = torch.empty(len(gold))
+    for label in gold.unique():
+        rows = order[gold[order] == label]
+        turn[rows] = torch.arange(len(rows), dtype=torch.float32)
+    return turn.argsort(stable=True)[:size].tolist()
 
 
 def fit_temperature(logits: Tensor, gold: Tensor) -> float:

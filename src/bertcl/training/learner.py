@@ -1,7 +1,6 @@
 """A new B-CL task while it trains: its own capsule and units, and what it borrows from earlier tasks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -13,27 +12,15 @@ from bertcl.store.memory import Memory, Task
 from bertcl.store.part import Part
 from bertcl.training.initial import Initial
 from bertcl.training.loop import Learner
+from bertcl.training.plan import Plan
 
-# Where a warm start puts a mask's embedding: decided, but near enough to zero for one domain to change its mind.
-_INHERITED, _FRESH, _OUTPUT = 0.5, 0.2, 1.0
+# Where a warm start puts the embedding of a mask: decided, but near enough to zero for one task to change its mind.
+_INHERITED_UNIT = 0.5
+_FRESH_UNIT = 0.2
+_OUTPUT = 1.0
 
-
-@dataclass(frozen=True)
-class Plan:
-    """What a new task takes from earlier ones."""
-
-    parent: Task | None = None
-    """The task that it starts as."""
-    neighbours: Sequence[int] = ()
-    """The tasks whose capsules it routes among."""
-    prior: Tensor | None = None
-    """Where its routing logits start, its own capsule's first: [tasks] or [sites, tasks]. By default, at zero."""
-    lenders: Sequence[int] = ()
-    """The tasks whose units it may read."""
-    freedom: Sequence[float] | None = None
-    """How freely it may move each neighbour's capsule, from 0 to 1. By default, 1."""
-    resumes: bool = False
-    """Its own units start as a copy of the parent's, so that updates do not pile up units."""
+_SHARED = (*CAPSULE, "project", *VECTORS)
+"""What later tasks start from and move. All else that a task trains is protected."""
 
 
 class CapsuleLearner(Learner):
@@ -54,6 +41,8 @@ class CapsuleLearner(Learner):
             parameters |= self._units(initial)
         super().__init__(parameters | head, settings, device)
         self.constants = {name: value.to(device) for name, value in self.constants.items()}
+        self.start = {name: value.detach().clone() for name, value in self.parameters.items() if settings.warm_start}
+        self.debt = 0.0
         freedom = torch.tensor(plan.freedom or [1.0] * len(plan.neighbours), device=device)
         self.rates = settings.coupled_rate * freedom
         self.coupling = torch.full((1 + len(plan.neighbours),), 1 / (1 + len(plan.neighbours)), device=device)
@@ -109,15 +98,17 @@ class CapsuleLearner(Learner):
         else:
             reads = {n: torch.from_numpy(mask) for n, mask in self.memory.unit_masks(parent).items()} if parent else {}
             writes = self.memory.tensors(parent.key("own"))["output_mask"] if parent else torch.ones_like(free_outputs)
-            lent = [torch.where(reads[task], _INHERITED, -_INHERITED) for task in self.plan.lenders]
-            own = fresh * _FRESH
+            lent = [torch.where(reads[task], _INHERITED_UNIT, -_INHERITED_UNIT) for task in self.plan.lenders]
+            own = fresh * _FRESH_UNIT
             if parent and self.plan.resumes:
-                own = torch.where(reads[parent.id], _INHERITED, -_INHERITED)
+                own = torch.where(reads[parent.id], _INHERITED_UNIT, -_INHERITED_UNIT)
             units = torch.cat([own, *lent], 1)
             outputs = torch.where(writes, _OUTPUT, -_OUTPUT)
         return parameters | {"unit_embedding": units, "output_embedding": outputs}
 
     def rate(self, name: str) -> float:
+        if self.plan.apart and name in UNITS:
+            return self.settings.learning_rate
         return self.settings.mask_rate if name.endswith("embedding") or name == "prior" else super().rate(name)
 
     def weights(self, batch: int = 1, batches: int = 1) -> Weights:
@@ -126,10 +117,28 @@ class CapsuleLearner(Learner):
             w["spare_up"] = w["spare_up"] * w["free_outputs"].gather(1, w["spare_outputs"]).unsqueeze(1)
         if self.settings.units:
             scale = anneal(batch, batches, self.settings.s_max, self.settings.anneal_from)
-            gain = self.settings.s_max if self.settings.recipe == "authors" else 1.0
+            gain = self.settings.s_max if self.settings.follows.bert_adam else 1.0
             w["unit_mask"] = task_mask(w["unit_embedding"], scale, gain) * w["readable"]
             w["output_mask"] = task_mask(w["output_embedding"], scale, gain)
         return w
+
+    def unshared(self, weights: Weights) -> Weights:
+        """With the shared weights put back as they started, so that only the protected ones have learned."""
+        return weights | {name: self.start[name] for name in _SHARED if name in self.start}
+
+    def batch_weights(self, batch: int, batches: int) -> Weights:
+        """The plan's share of the batches runs `unshared`, evenly spread."""
+        self.debt += self.plan.apart
+        if self.debt < 1:
+            return self.weights(batch, batches)
+        self.debt -= 1
+        return self.unshared(self.weights(batch, batches))
+
+    def shrink(self, kept: float, *, protected: bool = True) -> None:
+        """Go back towards the start, until the weights have `kept` of what they learned."""
+        for name, value in self.start.items():
+            if kept < 1 and (protected or name in _SHARED):
+                self.parameters[name].detach().lerp_(value, 1 - kept)
 
     def penalty(self, weights: Weights) -> Tensor | float:
         if not self.settings.units:
@@ -156,14 +165,14 @@ class CapsuleLearner(Learner):
             self.parameters["output_embedding"].clamp_(-EMBEDDING_LIMIT, EMBEDDING_LIMIT)
 
     @torch.no_grad()
-    def finish(self, labels: Sequence[str], offsets: Tensor, rows: float) -> tuple[Memory, Task]:
-        """The memory with this task in it, and with the old capsules as training left them."""
+    def finish(self, labels: Sequence[str], offsets: Tensor, rows: float, shares: bool = True) -> tuple[Memory, Task]:
+        """The memory with this task in it, and if it `shares`, with the old capsules as training left them."""
         number, plan, settings = self.memory.next_id, self.plan, self.settings
         w = {name: value.cpu() for name, value in joined(self.weights()).items()}
         own, vectors = ({name: w[name] for name in names} for names in (("head_weight", "head_bias"), VECTORS))
         route = (number, *plan.neighbours) if settings.capsule_width else ()
         parts = {}
-        for place, owner in enumerate(route if settings.coupled_rate else route[:1]):
+        for place, owner in enumerate(route if shares and self.rates.any() else route[:1]):
             rest = self.memory.tensors(f"capsule/{owner}") if place else vectors | {"project": w["project"]}
             parts[f"capsule/{owner}"] = Part.of(rest | {name: w[name][:, place] for name in CAPSULE})
         own |= {"prior": w["prior"]} if route else vectors

@@ -14,7 +14,7 @@ from bertcl.method.adapter import Weights
 from bertcl.method.network import Network, adapted_layers
 from bertcl.runtime.rows import Encoding, alike, chunks, merged
 from bertcl.tasks.base import Dataset
-from bertcl.training.bert_adam import BertAdam
+from bertcl.training.optimiser import BertAdam
 from bertcl.training.precision import for_training
 
 Progress = Callable[[int, int], None]
@@ -37,7 +37,7 @@ class Learner:
         return self.settings.learning_rate * (1 if name in _FULL_RATE else self.settings.unit_rate)
 
     def decays(self, name: str) -> bool:
-        if self.settings.recipe == "authors":
+        if self.settings.follows.bert_adam:
             return not name.endswith("bias") and name != "norm_weight"
         return name in _DECAYED
 
@@ -47,6 +47,10 @@ class Learner:
     def weights(self, batch: int = 1, batches: int = 1) -> Weights:
         """The network's weights at this batch of an epoch. By default, as they are when predicting."""
         return dict(self.parameters)
+
+    def batch_weights(self, batch: int, batches: int) -> Weights:
+        """What this batch of an epoch trains with."""
+        return self.weights(batch, batches)
 
     def penalty(self, weights: Weights) -> Tensor | float:
         return 0.0
@@ -88,17 +92,13 @@ def fit(
     best: tuple[float, Weights] = (math.inf, {})
     for epoch in range(epochs):
         total = torch.zeros((), device=encoder.device)
-        order = torch.randperm(len(rows), generator=generator).tensor_split(batches)
-        for number, indices in enumerate(order, 1):
-            picked = indices.tolist()
+        for number, indices in enumerate(torch.randperm(len(rows), generator=generator).tensor_split(batches), 1):
+            picked, weights = indices.tolist(), learner.batch_weights(number, batches)
             batch = encoder.batch([rows[index] for index in picked])
-            weights = learner.weights(number, batches)
             output = Network(encoder, weights, settings, noise)(batch, lower(batch, picked))
-            loss = dataset.loss(output.logits, [n for index in picked for n in groups[index]]) + learner.penalty(
-                weights
-            )
+            loss = dataset.loss(output.logits, [n for index in picked for n in groups[index]])
             optimiser.zero_grad()
-            loss.backward()
+            (loss + learner.penalty(weights)).backward()
             if not isinstance(optimiser, BertAdam):
                 torch.nn.utils.clip_grad_norm_(learner.parameters.values(), 1.0)
             learner.step(optimiser, output.couplings)
@@ -151,7 +151,7 @@ def _optimiser(learner: Learner) -> torch.optim.Optimizer:
         {"params": group, "lr": rate, "weight_decay": decay, "stacked": stacked}
         for (rate, decay, stacked), group in groups.items()
     ]
-    return BertAdam(options) if learner.settings.recipe == "authors" else torch.optim.AdamW(options, fused=True)
+    return BertAdam(options) if learner.settings.follows.bert_adam else torch.optim.AdamW(options, fused=True)
 
 
 def _require_finite(loss: Tensor, learner: Learner, epoch: int) -> None:
@@ -170,5 +170,5 @@ def _loss(learner: Learner, encoder: Encoder, dataset: Dataset) -> float:
     for part in chunks(dataset.rows):
         logits = network(encoder.batch(dataset.rows[part])).logits
         total += float(dataset.loss(logits, numbers[part])) * len(numbers[part])
-    penalty = learner.penalty(network.weights) if learner.settings.recipe == "authors" else 0.0
+    penalty = learner.penalty(network.weights) if learner.settings.follows.dev_penalty else 0.0
     return total / len(numbers) + float(penalty)

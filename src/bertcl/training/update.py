@@ -12,12 +12,11 @@ import torch
 from bertcl.method.adapter import Weights
 from bertcl.method.corrections import CORRECTIONS, fitted, supersedes
 from bertcl.method.network import Network
-from bertcl.runtime.rows import Encoding
 from bertcl.store.memory import Memory, Task
 from bertcl.store.part import Part
 from bertcl.tasks.base import Head, Kind, probes
-from bertcl.training.distinct import contradicts
-from bertcl.training.learner import Plan
+from bertcl.training.outcome import diverged
+from bertcl.training.plan import Plan
 from bertcl.training.trainer import Trainer
 from bertcl.training.transfer import extended_head, inherited_head
 
@@ -27,33 +26,25 @@ LARGE_UPDATE = 200
 _FEW = 60
 # A unit's radius, as a share of the usual distance between two rows' features.
 _REACH = 0.3
-_SPREAD_ROWS, _DRIFT_ROWS = 48, 512
+_SPREAD_ROWS = 48
+_DRIFT_ROWS = 512
 
 
-def update_task(
-    trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any], old: Task, ready: Task | None = None
-) -> tuple[Memory, Task]:
-    """It moves no other task's capsule. A large update that contradicts `ready` makes the task distinct."""
+def update_task(trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any], old: Task) -> tuple[Memory, Task]:
+    """It moves no other task's capsule."""
     rows, labels = kind.corrections(items, trainer.context)
     task = replace(old, evidence=old.evidence + len(items))
     if not (0 < len(rows) <= _FEW and set(labels) <= set(old.labels)):
         memory, task = _retrain(trainer, memory, kind, items, task)
     if rows and (len(rows) < LARGE_UPDATE or old.corrected):
-        memory, task = _correct(trainer, memory, kind, task, rows, labels)
-    large = len(rows) >= LARGE_UPDATE
-    if (
-        ready
-        and large
-        and not task.distinct
-        and contradicts(trainer, memory, ready, kind.encode(items, trainer.context))
-    ):
-        memory, task = memory.with_distinct(task)
+        memory, task = correct(trainer, memory, kind, task, items)
     return memory.with_task(task), task
 
 
 def _retrain(trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any], old: Task) -> tuple[Memory, Task]:
-    """A new task that starts as the old one, and goes on with its units."""
-    dataset = kind.rehearse(items, trainer.context, Head.of(old, trainer.quick(memory.weights(old))))
+    """A new task that starts as the old one, and goes on with its units. If that was held, so is this."""
+    start = Head.of(old, trainer.quick(memory.weights(old)))
+    dataset, (rows, labels) = kind.rehearse(items, trainer.context, start), kind.corrections(items, trainer.context)
     settings = kind.tuned(trainer.settings)
     rate = settings.learning_rate * dataset.update_rate
     trainer = replace(trainer, settings=settings.change(warm_start=True, coupled_rate=0, learning_rate=rate))
@@ -62,12 +53,17 @@ def _retrain(trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any],
         head = inherited_head(memory, [old], dataset.labels)
     else:
         head = extended_head(dataset.head(trainer.backbone.encoder.hidden), dataset.labels, memory, old)
-    learner = trainer.learner(memory, Plan(old, old.route[1:], own.get("prior"), old.lenders[1:], resumes=True), head)
-    trainer.fit(learner, dataset, settings.update_epochs, kept=kind.kept(len(items), settings))
-    memory, task = learner.finish(dataset.labels, dataset.offsets, old.evidence)
-    task = replace(task, temperature=old.temperature)
-    if old.distinct:
-        memory, task = memory.with_distinct(task)
+    apart = float(bool(rows and settings.units))
+    plan = Plan(old.live(), old.route[1:], own.get("prior"), old.lenders[1:], apart=apart, resumes=True)
+    learner = trainer.learner(memory.with_copy(memory, old, old.live()), plan, head)
+    trainer.fit(learner, dataset, settings.update_epochs)
+    learner.shrink(kind.kept(len(items), settings))
+    if rows:
+        gold = torch.tensor([dataset.labels.index(label) for label in labels])
+        diverged(rows, gold, start, trainer.head(learner.weights(), dataset.labels, dataset.offsets))
+    trained, live = learner.finish(dataset.labels, dataset.offsets, old.evidence)
+    task = replace(live, temperature=old.temperature, distinct=old.distinct, corrected=old.corrected)
+    memory = trained.with_parts(memory.parts).with_task(old).with_copy(trained, live, task)
     if not old.corrected:
         return memory, task
     # The corrected texts are gone, so their centres follow the way that the features of these rows have moved.
@@ -80,9 +76,9 @@ def _retrain(trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any],
     return _with_units(memory, task, centres, wanted, own["radius"])
 
 
-def _correct(
-    trainer: Trainer, memory: Memory, kind: Kind, task: Task, rows: Sequence[Encoding], labels: Sequence[str]
-) -> tuple[Memory, Task]:
+def correct(trainer: Trainer, memory: Memory, kind: Kind, task: Task, items: Sequence[Any]) -> tuple[Memory, Task]:
+    """Each item claims a correction unit."""
+    rows, labels = kind.corrections(items, trainer.context)
     network, own = _network(trainer, memory, task), memory.tensors(task.key("own"))
     centres, wanted = network.features(rows), torch.tensor([task.labels.index(label) for label in labels])
     if task.corrected:

@@ -273,7 +273,7 @@ class Labelling:
     def _round(self, train: list[Decision], test: list[Decision], settings: dict[str, Any]) -> Round:
         self._analyse([decision.text for decision in test], old := self._analyses)
         guard = [asdict(example) | {"domain": self.domain} for decision in test for example in decision.examples]
-        settings = {"seed": self._seed, "guard": guard or None, "max_drop": 0} | settings
+        settings = {"seed": self._seed, "dev": guard or None, "guard": guard or None, "max_drop": 0} | settings
         learned = self.model.learn(
             self.domain,
             [example for decision in train for example in decision.examples],
