@@ -9,6 +9,7 @@ from bertcl.core.pages import PAGE_SUFFIXES
 from bertcl.output.files import FilePath, open_output, replacing
 from bertcl.output.writers import WRITERS, to_json, write_workbook
 from bertcl.report.findings import Findings
+from bertcl.report.sheet import COLUMNS
 from bertcl.report.tables import tables, topic_table
 
 
@@ -47,3 +48,11 @@ def summary_file(path: FilePath, findings: Findings, *, inputs: Iterable[str | N
     with replacing(Path(path), inputs=inputs) as partial:
         yield
         partial.write_text(to_json(findings.summary()) + "\n", encoding="utf-8")
+
+
+@contextmanager
+def sheet_file(path: FilePath, findings: Findings, *, inputs: Iterable[str | None] = ()) -> Iterator[None]:
+    """The same for `findings.sheet()`, as a table."""
+    with open_output(path, inputs=inputs, columns=COLUMNS) as table:
+        yield
+        table.write_all(findings.sheet())

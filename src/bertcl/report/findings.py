@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date as Day
+from itertools import product
 from typing import Any
 
 from bertcl.core.example import POLARITIES
-from bertcl.core.review import UNFAMILIAR, UNREAD, UNSURE, Analysis
+from bertcl.core.review import UNFAMILIAR, UNREAD, UNSURE, Analysis, Opinion
 from bertcl.data import InputRow
 from bertcl.data.cells import cell_text
 from bertcl.output.schema import Analysed, numbered
@@ -16,11 +17,17 @@ from bertcl.report.dates import DateOrder, are_dates, parse_date, read_dates
 from bertcl.report.groups import read_groups
 from bertcl.report.headlines import headlines
 from bertcl.report.quotes import Shown
-from bertcl.report.reviews import NEGATIVE, POSITIVE, Review, mentions, ungraded
+from bertcl.report.reviews import COMPLAINT, NEGATIVE, NEUTRAL, POSITIVE, REQUEST, Review, mentions, ungraded, whole
+from bertcl.output.files import FilePath
+from bertcl.report.alerts import alerts, compare
+from bertcl.report.baseline import keep, read_baseline
+from bertcl.report.catalogue import Catalogue
+from bertcl.report.sheet import COLUMNS, Given, read_sheet
+from bertcl.report.wording import Wording
 from bertcl.report.stars import read_stars
 from bertcl.report.summary import Figures
 from bertcl.report.terms import natural
-from bertcl.report.topics import OTHER, Topic, merge
+from bertcl.report.topics import OTHER, Sorting
 from bertcl.report.vectors import Embed
 
 Rows = Sequence[Mapping[str, Any]]
@@ -31,6 +38,8 @@ class Findings:
 
     `by`, `date` and `stars` name columns of the rows. Dates such as "2 days ago" count back from `as_of`, a day or a
     column. `embed`, such as `Model.embed`, gives phrases their unit vectors. Without it, only spellings merge.
+    `topics` is a sheet of your own topics: a file, its rows, or a mapping of each name to its examples. `baseline` is
+    an earlier summary or its file, whose topics are kept and compared.
     E-mail addresses and phone, card and account numbers are masked, unless you `keep_personal`. Without `quotes`, the
     findings hold none of the reviews' words but the topics' names.
     """
@@ -45,6 +54,8 @@ class Findings:
         as_of: str | Day | None = None,
         stars: str | None = None,
         embed: Embed | None = None,
+        topics: Any = None,
+        baseline: FilePath | Mapping[str, Any] | None = None,
         keep_personal: bool = False,
         quotes: bool = True,
     ) -> None:
@@ -53,12 +64,14 @@ class Findings:
         self.as_of, self.keep_personal, self.quotes = str(as_of) if as_of else None, keep_personal, quotes
         self.skipped = self.unfamiliar = self._gaps = 0
         self.domains: Counter[str] = Counter()
+        self._sheet = {} if topics is None else read_sheet(topics)
+        self._baseline = None if baseline is None else read_baseline(baseline)
         self._reviews: list[Review] = []
         self._unread: list[tuple[str | None, Mapping[str, Any]]] = []
         self._possible_labels: set[str] = set()
         self._revisions: set[int] = set()
         self._columns = Columns()
-        self._topics: list[Topic] | None = None
+        self._sorting: Sorting | None = None
         self._worked_out: tuple[dict[str, Any], Figures] | None = None
 
     @property
@@ -109,21 +122,41 @@ class Findings:
         return self.worked_out()[0]
 
     def with_topics(self, answers: Iterable[Analysed]) -> Iterable[Analysed]:
-        """The answers that were added, in the same order, with each opinion's merged topic in place of its own."""
-        topics, by_row = self._merged(), {review.row: review.mentions for review in self._reviews}
+        """The answers that were added, in the same order, with each opinion's topic as the summary has it.
+
+        A review with no opinion that is about a topic of the sheet gets a neutral one, which spans it.
+        """
+        topics, by_row = self._sorted().topics, {review.row: review for review in self._reviews}
         for number, row, analysis in numbered(answers):
             if analysis:
-                names = (topics[each.topic].name if each.topic > OTHER else None for each in by_row.get(number, ()))
-                opinions = [replace(each, topic=next(names, None)) for each in analysis.opinions]
-                analysis = replace(analysis, opinions=tuple(opinions))
+                review, opinions = by_row.get(number), analysis.opinions
+                said = review.mentions if review else []
+                if review and review.whole and said:
+                    opinions = (Opinion(analysis.text, 0, len(analysis.text), NEUTRAL, {NEUTRAL: 1.0}),)
+                names = (topics[each.topic].name if each.topic > OTHER else None for each in said)
+                analysis = replace(analysis, opinions=tuple(replace(it, topic=next(names, None)) for it in opinions))
             yield row, analysis
+
+    def sheet(self) -> list[dict[str, Any]]:
+        """The rows of a topic sheet: the complaints and requests that were found, and any topics of your own."""
+        figures, topics, rows = self.worked_out()[1], self._sorted().topics, dict[tuple[str, ...], dict[str, Any]]()
+        for number, place in figures.place.items():
+            topic, counted = topics[number], figures.listed[place]
+            given = self._sheet.get(topic.name)
+            if number > OTHER and (given or topic.examples):
+                given = given or Given(topic.examples * self.quotes, [REQUEST if topic.is_request else COMPLAINT])
+                for cells in product([topic.name], given.examples or [""], given.kinds or [""]):
+                    rows.setdefault(cells, dict(zip(COLUMNS, (*cells, counted["reviews"]), strict=True)))
+        return list(rows.values())
 
     def worked_out(self) -> tuple[dict[str, Any], Figures]:
         """The summary, and with it what the page needs of each review."""
         if self._worked_out is None:
-            summary = self._about()
-            figures = Figures(self._reviews, self._merged(), summary["labels"], summary["is_polar"], self.quotes)
-            summary |= {"complaining": figures.complaining, "topics": figures.topics} | figures.unranked
+            sorting, summary = self._sorted(), self._about()
+            figures = Figures(self._reviews, sorting.topics, summary["labels"], summary["is_polar"], self.quotes)
+            self._compare(figures)
+            summary |= {"complaining": figures.complaining, "alerts": alerts(figures), "topics": figures.topics}
+            summary |= {"requests": figures.requests} | figures.unranked
             summary |= {"groups": {name: [] for name in self.by}, "changes": [], "trend": None, "stars": None}
             if count := self.reviews:
                 # An unread review is in no figure, but its cells help to settle how a column is read.
@@ -138,11 +171,12 @@ class Findings:
                     stars, top = read_stars(_texts(rows, self.stars), self.stars)
                     summary["stars"] = figures.by_stars(self.stars, stars[:count], top)
             summary["headlines"] = ["".join(text for text, _ in sentence) for sentence in headlines(summary)]
+            summary["centres"] = keep(sorting, self._sheet)
             self._worked_out = summary, figures
         return self._worked_out
 
     def _add(self, analysis: Analysis | None, cells: dict[str, Any]) -> None:
-        self._topics = self._worked_out = None
+        self._sorting = self._worked_out = None
         if analysis is None:
             self.skipped += 1
             return
@@ -153,7 +187,8 @@ class Findings:
             return
         row = self.reviews + self.skipped + len(self._unread) + self._gaps + 1
         shown = Shown(analysis.text, self.keep_personal)
-        self._reviews.append(Review(row, shown.text, list(mentions(analysis, shown)), cells))
+        said = list(mentions(analysis, shown))
+        self._reviews.append(Review(row, shown.text, said, cells, whole(analysis, shown) if self._sheet and not said else None))
         self._possible_labels.update(
             *(each.scores for each in analysis.aspects), *(it.scores for it in analysis.opinions)
         )
@@ -172,16 +207,30 @@ class Findings:
             bases = read_dates(cells, self.as_of, self.date_order)
         return read_dates(_texts(rows, column), column, self.date_order, bases)
 
-    def _merged(self) -> list[Topic]:
-        if self._topics is None:
-            self._topics = merge(self._reviews, self.embed, self._columns.product_names())
-        return self._topics
+    def _sorted(self) -> Sorting:
+        if self._sorting is None:
+            catalogue = Catalogue(self.embed, [review.text for review in self._reviews])
+            wording, sheet, kept = Wording(self._reviews, self._columns.product_names()), self._sheet, None
+            if self._baseline:
+                kept = self._baseline.kept(catalogue, sheet)
+                sheet = sheet or self._baseline.as_sheet()
+            self._sorting = Sorting(self._reviews, catalogue, wording, sheet, kept)
+        return self._sorting
+
+    def _compare(self, figures: Figures) -> None:
+        """Mark what is new, and give each topic its change since the baseline."""
+        for topic in (*figures.topics, *figures.requests):
+            topic["new"] = bool(self._sheet or self._baseline) and not topic["given"]
+        if self._baseline:
+            earlier = self._baseline.counts(self._sorted(), self._sheet)
+            for topic, change in zip(figures.topics, compare(figures.topics, self.reviews, earlier), strict=True):
+                topic["baseline"] = change
 
     def _about(self) -> dict[str, Any]:
         asked = {"--date": self.date, "--stars": self.stars, "--by": self.by}
         used = {mention.label for review in self._reviews for mention in review.mentions}
         # Whatever other labels a domain has, "negative" is a complaint. With no such label, nothing is.
-        is_polar = NEGATIVE in used | set(map(ungraded, self._possible_labels)) or used <= {*POLARITIES, UNSURE}
+        is_polar = NEGATIVE in used | set(map(ungraded, self._possible_labels)) or used <= {*POLARITIES, UNSURE, REQUEST}
         first = [NEGATIVE, POSITIVE] if is_polar else []
         return {
             "source": Shown(self.source, self.keep_personal).text,
@@ -192,6 +241,8 @@ class Findings:
             "duplicates": self.reviews - len({" ".join(each.text.casefold().split()) for each in self._reviews}),
             "silent": sum(not each.mentions for each in self._reviews),
             "praising": sum(each.says(POSITIVE) for each in self._reviews),
+            "requesting": sum(each.says(REQUEST) for each in self._reviews),
+            "baseline": self._baseline and self._baseline.model_dump(include={"source", "reviews", "complaining"}),
             "unfamiliar": self.unfamiliar,
             "domains": dict(self.domains.most_common()),
             "revision": max(self._revisions, default=None),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from bertcl.core.pages import counted, percent, visible
-from bertcl.report.reviews import NEGATIVE, POSITIVE
+from bertcl.report.reviews import NEGATIVE, POSITIVE, REQUEST
 
 Json = dict[str, Any]
 Sentence = list[tuple[str, Json | None]]
@@ -13,14 +13,15 @@ so that one in Arabic or Hebrew cannot reorder the sentence."""
 
 
 def headlines(summary: Json) -> list[Sentence]:
-    parts = (_complaints, _changes, _groups, _stars, _praise) if summary["is_polar"] else (_mentions,)
+    parts = (_complaints, _since_baseline, _changes, _groups, _stars, _requests, _praise) if summary["is_polar"] else (_mentions,)
     sentences = [sentence for part in parts if summary["reviews"] for sentence in part(summary)]
     sentences[1:1] = _unread(summary)
     return [[(visible(piece), None) if isinstance(piece, str) else piece for piece in each] for each in sentences]
 
 
 def reasons(topic: Json, label: str, limit: int) -> list[Json]:
-    return [each for each in topic["reasons"] if each["label"] == label][:limit]
+    """The commonest causes."""
+    return [each for each in topic["reasons"] if each["label"] == label and each["kind"] == "cause"][:limit]
 
 
 def _complaints(summary: Json) -> Iterator[list[Any]]:
@@ -34,7 +35,7 @@ def _complaints(summary: Json) -> Iterator[list[Any]]:
         first, *others = worst
         why = [_reason(first, each) for each in reasons(first, NEGATIVE, 3) if each["count"] > 1]
         is_tied = others and first[NEGATIVE] - others[0][NEGATIVE] < first[NEGATIVE] ** 0.5
-        opening = "One of the commonest is about " if is_tied else "The commonest is about "
+        opening = "One of the commonest is " if is_tied else "The commonest is "
         sentence = [opening, _topic(first, NEGATIVE), *([": ", *_listed(why)] if why else []), "."]
         yield sentence + ([" Next: ", *_listed([_topic(each, NEGATIVE) for each in others]), "."] if others else [])
     if (other := summary["other"])[NEGATIVE] > count / 2:
@@ -47,6 +48,23 @@ def _unread(summary: Json) -> Iterator[list[Any]]:
         languages = ", ".join(f"{code}: {number:,}" for code, number in list(summary["unread_languages"].items())[:5])
         subject = f"{counted(count, 'review')} {'is' if count == 1 else 'are'}"
         yield [f"{subject} in a language that the model cannot read ({languages}), and in no figure."]
+
+
+def _since_baseline(summary: Json) -> Iterator[list[Any]]:
+    """What got worse is an alert."""
+    if earlier := summary["baseline"]:
+        moved = [each for each in summary["topics"] if each["baseline"] and each["baseline"]["direction"]]
+        better = [_topic(each, NEGATIVE) for each in moved if each["baseline"]["direction"] == "better"]
+        then = f"In the baseline, {percent(earlier['complaining'] / earlier['reviews'])} held a complaint. "
+        if better:
+            yield [then, "Fewer now complain of ", *_listed(better[:3]), "."]
+        else:
+            yield [then, f"No topic has {'got better' if moved else 'changed'} by more than chance would explain."]
+
+
+def _requests(summary: Json) -> Iterator[list[Any]]:
+    if asked := [each for each in summary["requests"][:3] if each["reviews"] > 1]:
+        yield ["The commonest requests are ", *_listed([_topic(each, REQUEST) for each in asked]), "."]
 
 
 def _changes(summary: Json) -> Iterator[list[Any]]:
@@ -100,7 +118,7 @@ def _mentions(summary: Json) -> Iterator[list[Any]]:
 
 
 def _topic(topic: Json, label: str | None) -> tuple[str, Json]:
-    count = counted(topic[label or "reviews"], "review")
+    count = counted(topic["labels"][label] if label else topic["reviews"], "review")
     return f"“{topic['topic']}” ({count})", {"topic": topic["topic"], "label": label}
 
 

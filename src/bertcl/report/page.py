@@ -28,7 +28,7 @@ _WORST, _LIKED, _LISTED, _GROUPS = 10, 4, 150, 30
 
 
 def write_findings_page(path: Path, summary: Json, figures: Figures) -> None:
-    topics = [*summary["topics"], summary["overall"], summary["other"]]
+    topics = figures.listed
     worst = [each for each in summary["topics"][:_WORST] if each["negative"] or not summary["is_polar"]]
     rest = summary["topics"][len(worst) :]
     liked = sorted((each for each in rest if each["positive"] > each["negative"]), key=lambda each: -each["positive"])

@@ -14,6 +14,7 @@ Span = tuple[int, int]
 
 _LITTER = re.compile(rf"(?P<entity>{ENTITY})|(?P<tag>{TAG})|{BUTTON}|{CONTROL}|[\u200b\u00ad\ufeff]")
 _SENTENCE_END = re.compile(r"[.!?…]+(?=\s)|[。！？]+|\n")
+_CLAUSE_END = re.compile(r"[.!?…,;:](?!\d)|[。！？，；\n•|()]| [-–—] |\b(?:and|but|though|although|however)\b")
 _CONTEXT = 120  # characters on each side of the term
 
 
@@ -79,3 +80,18 @@ def _plain(match: re.Match[str]) -> str:
 def _head(text: str, length: int) -> str:
     """At most `length` characters, cut between words where there are any."""
     return text if len(text) <= length else (text[:length].rpartition(" ")[0] or text[:length]) + "…"
+
+
+def clause(text: str, *spans: Span | None) -> Span:
+    """The clause that holds the first of the spans that is given, and any others that are close to it."""
+    (start, end), *others = [span for span in spans if span] or [(0, len(text))]
+    for first, last in others:
+        if max(first - end, start - last) <= _CONTEXT // 2:
+            start, end = min(start, first), max(end, last)
+    before = _CLAUSE_END.split(text[max(0, start - _CONTEXT) : start])[-1]
+    after = _CLAUSE_END.split(text[end : end + _CONTEXT], 1)[0]
+    if len(before) == _CONTEXT:
+        before = before.partition(" ")[2]
+    if len(after) == _CONTEXT:
+        after = after.rpartition(" ")[0]
+    return start - len(before.lstrip()), end + len(after.rstrip())

@@ -5,11 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from bertcl.core.review import NOT_MENTIONED, Analysis
-from bertcl.report.quotes import Shown, Span
+from bertcl.report.quotes import Shown, Span, clause
 
-NEGATIVE, POSITIVE = "negative", "positive"
+NEGATIVE, POSITIVE, NEUTRAL = "negative", "positive", "neutral"
+REQUEST = "request"
+"""In the findings, the label of an opinion that asks for something."""
+KINDS = COMPLAINT, PRAISE, _, REMARK = "complaint", "praise", REQUEST, "remark"
+"""Each kind of mention forms topics of its own, so that a name can say what is wrong, or right."""
 
+_KIND_OF = {NEGATIVE: COMPLAINT, POSITIVE: PRAISE, REQUEST: REQUEST}
 _EDGES = " .,;:!?*\"'()-…"
 _DETERMINER = re.compile(r"^(?:the|an?|my|our|your|their|its|this|these|that|those) ")
 _HANDLE = re.compile(r"(?<!\w)@\w+$")
@@ -25,12 +32,17 @@ class Mention:
     label: str
     term_span: Span | None
     words_span: Span | None
-    is_named: bool = False
-    """The topics were asked for by name, and `term` is one of them or empty."""
-    about: str = ""
-    """Its term, unless that stands for the whole product."""
+    clause: Span
+    named: str | None = None
+    """If the model was asked for topics by name, the one that it gave, which may be empty."""
+    harm: str | None = None
+    vector: np.ndarray | None = None
     topic: int = 0
     reason: str = ""
+
+    @property
+    def kind(self) -> str:
+        return _KIND_OF.get(self.label, REMARK)
 
 
 @dataclass(slots=True)
@@ -41,6 +53,8 @@ class Review:
     mentions: list[Mention]
     cells: dict[str, Any]
     """Those of the columns that the findings use."""
+    whole: Mention | None = None
+    """With a sheet, a review that holds no opinion may still be about one of its topics."""
 
     def says(self, label: str) -> bool:
         return any(mention.label == label for mention in self.mentions)
@@ -51,15 +65,22 @@ def mentions(analysis: Analysis, shown: Shown) -> Iterator[Mention]:
     is_named, covered = any(each.start is None for each in analysis.aspects), set[object]()
     for each in analysis.opinions:
         place, said = shown.span(each.aspect_start, each.aspect_end), shown.span(each.start, each.end)
-        term = (each.topic or "") if is_named else _term(shown, place)
-        covered.add(term if is_named else place)
-        yield Mention(term, _tidy(shown.words(said)), ungraded(each.label), place, said, is_named)
+        label = REQUEST if each.request and not each.harm else ungraded(each.label)
+        named = (each.topic or "") if is_named else None
+        covered.add(named if is_named else place)
+        words, around = _tidy(shown.words(said)), clause(shown.text, said, place)
+        yield Mention(_term(shown, place), words, label, place, said, around, named, each.harm, _small(each))
     for aspect in analysis.aspects:
         place = shown.span(aspect.start, aspect.end)
         # A category that is "unsure" may be so about whether it was brought up at all.
         if (place or aspect.aspect) not in covered and aspect.scores.get(NOT_MENTIONED, 0.0) <= 0.5:
-            term = _term(shown, place) if place else aspect.aspect
-            yield Mention(term, "", ungraded(aspect.label), place, None, not place)
+            around, named = clause(shown.text, place), None if place else aspect.aspect
+            yield Mention(_term(shown, place), "", ungraded(aspect.label), place, None, around, named)
+
+
+def whole(analysis: Analysis, shown: Shown) -> Mention:
+    span = 0, len(shown.text)
+    return Mention("", _tidy(shown.text), NEUTRAL, None, span, span, vector=_small(analysis))
 
 
 def ungraded(label: str) -> str:
@@ -76,3 +97,8 @@ def _term(shown: Shown, place: Span | None) -> str:
     """A handle says who is addressed, and not what about."""
     is_handle = place and _HANDLE.search(shown.text, max(0, place[0] - 40), place[1])
     return "" if is_handle else _DETERMINER.sub("", _tidy(shown.words(place)))
+
+
+def _small(embedded: Any) -> np.ndarray | None:
+    """In half precision, since a large file has hundreds of thousands."""
+    return None if embedded.vector is None else np.asarray(embedded.vector, np.float16)

@@ -9,6 +9,7 @@ import numpy as np
 
 from bertcl.report import statistics
 from bertcl.report.periods import Calendar, choose_calendar, without_strays
+from bertcl.report.reasons import NO_REASON, REST
 from bertcl.report.reviews import NEGATIVE, POSITIVE, Review
 from bertcl.report.statistics import FEW_COMPLAINTS, FEW_REVIEWS
 from bertcl.report.topics import OTHER, OVERALL, Topic
@@ -17,7 +18,9 @@ Json = dict[str, Any]
 
 COMPARED = 8
 """How many of the worst topics every group has a figure for."""
-_MOST_TESTED, _MOST_TERMS, _MOST_REASONS = 100, 30, 20
+_MOST_TESTED = 100  # topics. Each one more makes every test stricter.
+_MOST_TERMS = 30
+_REASON_KINDS = {REST: "rest", NO_REASON: "verdict"}  # Any other is a cause.
 
 
 class Figures:
@@ -33,11 +36,14 @@ class Figures:
         counted = _count_topics(reviews, topics, labels)
         for each in () if quotes else counted:
             each |= {"terms": [], "reasons": []}
-        order = sorted(range(OTHER + 1, len(topics)), key=lambda n: _rank(counted[n], is_polar))
-        self.topics = [counted[number] for number in order]
+        shown = [n for n in range(OTHER + 1, len(topics)) if counted[n]["reviews"] or topics[n].is_given]
+        order = sorted(shown, key=lambda n: (topics[n].is_request, _rank(counted[n], is_polar)))
+        self.topics = [counted[number] for number in order if not topics[number].is_request]
+        self.requests = [counted[number] for number in order if topics[number].is_request]
         self.unranked = {"overall": counted[OVERALL], "other": counted[OTHER]}
+        self.listed = [*self.topics, *self.requests, *self.unranked.values()]
         self.place = {number: place for place, number in enumerate([*order, OVERALL, OTHER])}
-        """From a mention's `topic` to that topic's place among the ranked ones and then the unranked."""
+        """From a mention's `topic` to that topic's place in `listed`."""
         self._tested = [each for each in self.topics[:_MOST_TESTED] if is_polar and each[NEGATIVE]]
         # [reviews, tested topics + 1]. The last is for any complaint at all.
         self._complaints = np.zeros((len(reviews), len(self._tested) + 1), bool)
@@ -162,14 +168,18 @@ def _count_topics(reviews: Sequence[Review], topics: Sequence[Topic], labels: Se
             reasons[topic, label][reason] += 1
 
     def commonest(topic: int, label: str) -> list[Json]:
-        ranked = sorted(reasons[topic, label].items(), key=lambda item: (-item[1], len(item[0]), item[0]))
-        return [{"reason": reason, "label": label, "count": count} for reason, count in ranked[:_MOST_REASONS]]
+        found = [
+            {"reason": reason, "label": label, "count": count, "kind": _REASON_KINDS.get(reason, "cause")}
+            for reason, count in reasons[topic, label].items()
+        ]
+        return sorted(found, key=lambda each: (each["kind"], -each["count"], each["reason"]))
 
     return [
-        {"topic": topic.name, "terms": list(dict.fromkeys(topic.terms))[:_MOST_TERMS], "reviews": brought_up[number]}
+        {"topic": topic.name, "terms": topic.terms[:_MOST_TERMS], "reviews": brought_up[number]}
         | {label: said[number, label] for label in (POSITIVE, NEGATIVE, "neutral")}
         | {"labels": {label: said[number, label] for label in labels}}
         | {"reasons": [reason for label in labels for reason in commonest(number, label)]}
+        | {"given": topic.is_given, "new": False, "baseline": None}
         for number, topic in enumerate(topics)
     ]
 

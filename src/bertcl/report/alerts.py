@@ -1,0 +1,65 @@
+"""What someone should look at today: harm, new problems, and problems that got worse."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from bertcl.core.pages import counted, percent, visible
+from bertcl.report.discovery import fewest
+from bertcl.report.reviews import NEGATIVE
+from bertcl.report.statistics import ALPHA, FEW_COMPLAINTS, fisher
+from bertcl.report.summary import Figures
+
+Json = dict[str, Any]
+
+_HARMS = {"health": "harm to health", "safety": "a danger", "privacy": "a breach of privacy"}
+
+
+def compare(topics: Sequence[Json], reviews: int, earlier: Mapping[str, tuple[int, int]]) -> list[Json | None]:
+    """Each topic's share of complaints then and now. `earlier` has its complaints then, and out of how many reviews."""
+    pairs = [(topic[NEGATIVE], *earlier[topic["topic"]]) for topic in topics]
+    level = ALPHA / max(1, sum(now + then >= FEW_COMPLAINTS for now, then, _ in pairs))
+
+    def compared(now: int, then: int, size: int) -> Json:
+        before, after = then / size, now / reviews
+        differs = now + then >= FEW_COMPLAINTS and fisher(now, reviews, now + then, reviews + size) < level
+        direction = None if not differs else "worse" if after > before else "better"
+        return {"before": before, "after": after, "complaints_before": then, "direction": direction}
+
+    return [compared(*pair) if reviews and (pair[0] or pair[1]) else None for pair in pairs]
+
+
+def alerts(figures: Figures) -> list[Json]:
+    harmed: dict[tuple[int, str], dict[int, None]] = defaultdict(dict)
+    complained: dict[int, dict[int, None]] = defaultdict(dict)
+    for review in figures.reviews:
+        for each in review.mentions:
+            if each.harm:
+                harmed[figures.place[each.topic], each.harm][review.row] = None
+            if each.label == NEGATIVE:
+                complained[figures.place[each.topic]][review.row] = None
+    found = [
+        _alert("harm", figures.listed[place], rows, f"{counted(len(rows), 'report')} of {_HARMS.get(harm, harm)}", harm)
+        for (place, harm), rows in sorted(harmed.items(), key=lambda item: (-len(item[1]), item[0]))
+    ]
+    risen = [_alert(kind, figures.topics[at], complained[at], text) for at, kind, text in _risen(figures)]
+    return found + sorted(risen, key=lambda each: each["kind"])
+
+
+def _risen(figures: Figures) -> Iterator[tuple[int, str, str]]:
+    """With a sheet and no baseline, a new topic must be clearly larger than those that a saved sheet leaves out."""
+    reviews = len(figures.reviews)
+    unseen = {topic["topic"]: (fewest(figures.complaining), reviews) for topic in figures.topics}
+    for place, (topic, assumed) in enumerate(zip(figures.topics, compare(figures.topics, reviews, unseen), strict=True)):
+        change = topic["baseline"] or (assumed if topic["new"] else None)
+        if change and change["direction"] == "worse":
+            now = f"{percent(change['after'])} of reviews ({topic[NEGATIVE]:,})"
+            if topic["new"]:
+                yield place, "new", f"A new problem, in {now}"
+            else:
+                yield place, "worse", f"Complaints rose from {percent(change['before'])} to {now}"
+
+
+def _alert(kind: str, topic: Json, rows: Mapping[int, None], text: str, harm: str | None = None) -> Json:
+    text = f"{text}: “{visible(topic['topic'])}”."
+    return {"kind": kind, "topic": topic["topic"], "reviews": list(rows), "harm": harm, "text": text}

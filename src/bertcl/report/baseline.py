@@ -1,0 +1,136 @@
+"""An earlier run's summary: its topics, how many complained of each, and what a summary keeps for that purpose."""
+
+import hashlib
+import json
+import os
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, NonNegativeInt, PositiveInt, ValidationError, model_validator
+
+from bertcl.core.errors import DataError
+from bertcl.core.paths import expanded
+from bertcl.report.catalogue import Catalogue, Centres
+from bertcl.report.reviews import COMPLAINT, KINDS, NEGATIVE, PRAISE
+from bertcl.report.sheet import Given, Sheet
+from bertcl.report.topics import OVERALL, Sorting
+from bertcl.report.vectors import packed, unit, unpacked
+from bertcl.report.wording import Said
+
+_SAMPLED = 2000  # complaints, which show whether a topic that is found later was there already
+_SAME_SPACE = 0.97  # the least cosine of two probes. Processors round differently.
+
+
+class _Vectors(BaseModel):
+    names: list[str]
+    vectors: str
+
+
+class _Kept(BaseModel):
+    """The summary's `centres`."""
+
+    hidden: PositiveInt
+    probe: str
+    sheet: str
+    """A digest of the sheet that the topics came from."""
+    kinds: dict[str, _Vectors]
+    sampled: NonNegativeInt
+    """How many reviews the sample is of."""
+    sample: str
+    sample_reviews: list[int]
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> "_Kept":
+        sizes = [(self.probe, 1), (self.sample, len(self.sample_reviews))]
+        sizes += [(its.vectors, len(its.names)) for its in self.kinds.values()]
+        if self.kinds.keys() != set(KINDS) or any(len(unpacked(text, self.hidden)) != size for text, size in sizes):
+            raise ValueError("its vectors are damaged")
+        return self
+
+
+class _Topic(BaseModel):
+    topic: str
+    negative: NonNegativeInt
+    terms: list[str] = []
+
+
+class Baseline(BaseModel):
+    source: str = ""
+    reviews: NonNegativeInt
+    complaining: NonNegativeInt = 0
+    topics: list[_Topic]
+    centres: _Kept | None = None
+
+    def kept(self, catalogue: Catalogue, sheet: Sheet) -> dict[str, Centres] | None:
+        """Its centres, unless the encoder or the sheet has changed since."""
+        if not (kept := self._in_space(catalogue)) or (sheet and _digest(sheet) != kept.sheet):
+            return None
+        return {kind: Centres(its.names, unpacked(its.vectors, kept.hidden)) for kind, its in kept.kinds.items()}
+
+    def as_sheet(self) -> Sheet:
+        """What is left of its topics when its centres are of no use."""
+        return {it.topic: Given(it.terms[:5], [COMPLAINT if it.negative else PRAISE]) for it in self.topics}
+
+    def counts(self, sorting: Sorting, sheet: Sheet) -> dict[str, tuple[int, int]]:
+        """For each of today's topics, the reviews that complained of it then, and out of how many.
+
+        A topic that has kept its centres keeps its figure. For any other, the sample is sorted as today's reviews are.
+        """
+        listed = {it.topic.casefold(): it.negative for it in self.topics}
+        counts = {it.name: (listed.get(it.name.casefold(), 0), self.reviews) for it in sorting.topics}
+        if (kept := self._in_space(sorting.catalogue)) and sorting.centres[COMPLAINT].names:
+            names = sorting.names(COMPLAINT, unpacked(kept.sample, kept.hidden))
+            resorted = Counter(name for name, _ in set(zip(names, kept.sample_reviews, strict=True)))
+            changed = set(sorting.centres[COMPLAINT].names)
+            changed -= set(kept.kinds[COMPLAINT].names) if self.kept(sorting.catalogue, sheet) else set()
+            counts |= {name: (resorted[name], kept.sampled) for name in changed}
+        return counts
+
+    def _in_space(self, catalogue: Catalogue) -> _Kept | None:
+        if not self.centres or self.centres.hidden != len(catalogue.probe):
+            return None
+        likeness = unpacked(self.centres.probe, self.centres.hidden)[0] @ unit(catalogue.probe)
+        return self.centres if likeness >= _SAME_SPACE else None
+
+
+def read_baseline(source: str | os.PathLike[str] | Mapping[str, Any]) -> Baseline:
+    name = "The baseline" if isinstance(source, Mapping) else os.fspath(source)
+    try:
+        given = source if isinstance(source, Mapping) else json.loads(expanded(source).read_bytes())
+        baseline = Baseline.model_validate(given)
+        if any(it.negative > baseline.reviews for it in baseline.topics):
+            raise ValueError("more complaints than reviews")
+    except OSError as error:
+        raise DataError(f"Cannot read {name}: {error.strerror}. For a first run, leave out --baseline.") from error
+    except (ValidationError, ValueError, RecursionError) as error:
+        raise DataError(f"{name} is not a whole summary. Give a file that --summary wrote.") from error
+    if not baseline.reviews:
+        raise DataError(f"{name} counts no review, so nothing can be compared with it. Give an earlier summary.")
+    return baseline
+
+
+def keep(sorting: Sorting, sheet: Sheet) -> dict[str, Any]:
+    """What a summary needs to serve as a baseline."""
+    sample: list[Said] = []
+    numbers: list[int] = []
+    sampled = 0
+    for sampled, review in enumerate(sorting.reviews, 1):
+        sample += [Said(review, it) for it in review.mentions if it.label == NEGATIVE and it.topic != OVERALL]
+        numbers += [sampled] * (len(sample) - len(numbers))
+        if len(sample) >= _SAMPLED:
+            break
+    return _Kept(
+        hidden=len(sorting.catalogue.probe),
+        probe=packed(sorting.catalogue.probe),
+        sheet=_digest(sheet),
+        kinds={kind: _Vectors(names=its.names, vectors=packed(its.vectors)) for kind, its in sorting.centres.items()},
+        sampled=sampled,
+        sample=packed(sorting.vectors(sample)),
+        sample_reviews=numbers,
+    ).model_dump()
+
+
+def _digest(sheet: Sheet) -> str:
+    rows = sorted((name, sorted(given.examples), sorted(given.kinds)) for name, given in sheet.items())
+    return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16]

@@ -1,0 +1,65 @@
+"""The user's own topics: a table of names and examples."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from bertcl.core.errors import DataError
+from bertcl.data import stream_texts
+from bertcl.data.cells import cell_text
+from bertcl.data.columns import listed
+from bertcl.report.reviews import COMPLAINT, PRAISE, REQUEST
+
+COLUMNS = ("topic", "example", "kind", "reviews")
+
+_KINDS = (COMPLAINT, REQUEST, PRAISE)
+_REMEDY = "A topic sheet has the columns topic and example, as --save-topics writes it."
+
+
+@dataclass
+class Given:
+    examples: list[str] = field(default_factory=list)
+    kinds: list[str] = field(default_factory=list)
+    """Those that it takes. With none, it takes all."""
+
+
+Sheet = dict[str, Given]
+
+
+def read_sheet(source: Any) -> Sheet:
+    """From a file, from rows or a frame, or from a mapping of each name to its examples."""
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The topic sheet"
+    sheet: Sheet = {}
+    spellings: dict[str, str] = {}
+    for line, topic, example, kind in _rows(_as_rows(source) if isinstance(source, Mapping) else source, name):
+        if example and not topic:
+            raise DataError(f"{name}: line {line} has an example and no topic. Name its topic, or delete the row.")
+        if kind not in ("", *_KINDS):
+            raise DataError(f"{name}: line {line} has the kind {kind!r:.40}. Use {', '.join(_KINDS)}, or none.")
+        if topic:
+            given = sheet.setdefault(spellings.setdefault(topic.casefold(), topic), Given())
+            given.examples += [example] if example and example not in given.examples else []
+            given.kinds += [kind] if kind and kind not in given.kinds else []
+    if not sheet:
+        raise DataError(f"{name} names no topic. {_REMEDY}")
+    return sheet
+
+
+def _as_rows(topics: Mapping[str, Iterable[str] | None]) -> list[dict[str, str]]:
+    lists = {name: [its] if isinstance(its, str) else list(its or ()) for name, its in topics.items()}
+    return [{"topic": name, "example": example} for name, its in lists.items() for example in its or [""]]
+
+
+def _rows(source: Any, name: str) -> Iterator[tuple[int, str, str, str]]:
+    try:
+        rows = list(stream_texts(source, text="topic", header=True, every_row=True))
+    except DataError as error:
+        if error.columns and "topic" not in map(str.casefold, error.columns):
+            raise DataError(f"{name} has the columns {listed(error.columns)}. {_REMEDY}") from error
+        raise
+    for row in rows:
+        if row.error and row.error.startswith("more cells"):
+            raise DataError(f"{name}: line {row.line} has {row.error}.")
+        cells = {column.strip().casefold().removesuffix("s"): cell_text(cell) for column, cell in row.columns.items()}
+        yield row.line, row.text.strip(), cells.get("example", "").strip(), cells.get("kind", "").strip().casefold()

@@ -1,0 +1,106 @@
+"""What a mention's words say: whether they give a cause, and which wording can speak for many."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bertcl.report.catalogue import entries
+from bertcl.report.reviews import Mention, Review
+from bertcl.report.subject import subject_terms
+from bertcl.report.terms import stem
+from bertcl.report.vectors import unit
+
+# An opinion that has only these words, and those of its aspect, says nothing of why.
+_VERDICT_WORDS = """
+    bad worse worst terrible terribly awful horrible horrid horrendous dreadful poor poorly appalling atrocious abysmal
+    shocking rubbish junk garbage trash crap crappy shit shitty lousy pathetic useless suck sucks sucked joke disgrace
+    disgraceful ridiculous unacceptable nightmare disaster mess mediocre subpar fail hate hated dislike unhappy upset
+    disappointing disappointed disappointment annoying annoyed frustrating frustrated unimpressed dissatisfied sad shame
+    avoid problem problems issue issues complaints wrong negative good better best great excellent amazing awesome
+    perfect perfectly nice fine wonderful fantastic brilliant superb super outstanding lovely beautiful incredible cool
+    love loved like liked enjoy enjoyed happy pleased satisfied impressed impressive recommend recommended thanks thank
+    ok okay average decent special alright wow top well worked works a an the is are was were be been am it its it's
+    this that i we you my our your me so very really too quite pretty just absolutely totally completely extremely highly
+    truly simply rather bit little much more most not no never ever again nothing at all of to as for with and do don't
+    did didn't does isn't wasn't would wouldn't will won't could can't have had has such what how overall seen there
+"""
+_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
+_NOT_A_NAME = re.compile(r"[@#]\w+|https?://\S+|www\.\S+|^\W*\d+[.):]\s*")
+_OPENING = re.compile(r"^\W*(?:(?:the|an?|my|our|your|their|its|this|and|but|so|also|then|plus|that)\s+)*", re.I)
+_EDGES = " .,;:!?*\"'()-–—…。！，"
+_TEXTS_READ = 5000  # enough to see each common word in lower case
+_CANDIDATES = 30  # the most typical wordings, of which one is chosen
+_LONGEST = 60  # characters of a name
+_BEST_LENGTH = 22  # Each character beyond this costs a wording some of its cosine,
+_CHARACTER_COST = 0.004  # this much.
+_OWN_WORDS_COST = 0.25  # for a wording whose words no other review uses
+_PROPER_COST = 0.3  # for naming a person, a place or a number
+
+
+class Said(NamedTuple):
+    review: Review
+    mention: Mention
+
+
+class Wording:
+    """`names` are the file's own for its products or firms."""
+
+    def __init__(self, reviews: Sequence[Review], names: Iterable[str]) -> None:
+        texts, terms = [each.text for each in reviews], {it.term for each in reviews for it in each.mentions}
+        self._wholes = subject_terms(terms, texts, names)
+        self._empty = set(_VERDICT_WORDS.split())
+        common = (phrase for entry in entries() for phrase in entry.phrases)
+        read = " ".join([*texts[:: len(texts) // _TEXTS_READ + 1], *common])
+        self._lower = set(filter(str.islower, set(_WORD.findall(read))))
+
+    def about(self, mention: Mention) -> str:
+        """Its term, unless that stands for the whole product."""
+        return "" if mention.term in self._wholes else mention.term
+
+    def is_bare(self, mention: Mention) -> bool:
+        """Whether it gives no cause, as "terrible" and "poor management" do."""
+        return self._empty.issuperset(set(_WORD.findall(mention.words)) - set(_WORD.findall(mention.term)))
+
+    def is_verdict(self, mention: Mention) -> bool:
+        """Whether it gives no cause, and is about the whole."""
+        return not self.about(mention) and self.is_bare(mention)
+
+    def typical(self, said: Sequence[Said], vectors: np.ndarray) -> str:
+        """The short wording that is most like them all, in words that others use too. vectors: [said, hidden]"""
+        likeness = vectors @ unit(vectors.sum(0))
+        best = np.argsort(-likeness, kind="stable")[:_CANDIDATES].tolist()
+        phrases = [self.phrase(said[index]) for index in best]
+        words = [{stem(word) for word in _WORD.findall(phrase.lower())} for phrase in phrases]
+        uses = Counter(word for its in words for word in its)
+
+        def fit(place: int) -> float:
+            phrase, its = phrases[place], words[place]
+            own = sum(uses[word] == 1 for word in its) / len(its) if its else 9
+            is_proper = any(map(self._is_proper, _WORD.findall(phrase)[1:])) or any(map(str.isdigit, phrase))
+            cost = _CHARACTER_COST * max(0, len(phrase) - _BEST_LENGTH) + _PROPER_COST * is_proper
+            return likeness[best[place]] - cost - _OWN_WORDS_COST * own
+
+        phrase = phrases[max(range(len(best)), key=fit)]
+        return phrase if len(phrase) <= _LONGEST else (phrase[:_LONGEST].rpartition(" ")[0] or phrase[:_LONGEST]) + "…"
+
+    def phrase(self, said: Said) -> str:
+        """An opinion with its aspect, unless that is the whole product or a person."""
+        text, mention = said.review.text, said.mention
+        (start, end), term = mention.words_span or mention.term_span or mention.clause, mention.term_span
+        words = text[start:end]
+        if mention.words_span and term and self.about(mention):
+            aspect = text[slice(*term)]
+            is_person = all(map(self._is_proper, aspect.split()))
+            if start <= term[0] and term[1] <= end:
+                words = text[term[1] : end] if is_person and term[0] == start and term[1] < end else words
+            elif not is_person:
+                gap = text[min(end, term[1]) : max(start, term[0])]
+                is_close = self._empty.issuperset(_WORD.findall(gap.lower())) and len(gap) < 16
+                words = text[min(start, term[0]) : max(end, term[1])] if is_close else f"{aspect}: {words}"
+        return _OPENING.sub("", " ".join(_NOT_A_NAME.sub("", words).split())).strip(_EDGES)
+
+    def _is_proper(self, word: str) -> bool:
+        return word.istitle() and len(word) > 2 and word.lower() not in self._lower and "'" not in word
