@@ -51,7 +51,9 @@ def shuffled(items):
 
 
 def tweets(data, part):
-    rows = shuffled([row for row in table(data / "problems/airline-tweets.csv") if row["airline_sentiment"] == "negative"])
+    rows = shuffled(
+        [row for row in table(data / "problems/airline-tweets.csv") if row["airline_sentiment"] == "negative"]
+    )
     pairs = [(re.sub("|".join(PASTED), lambda it: PASTED[it[0]], row["text"]), row["negativereason"]) for row in rows]
     mine = pairs[:TWEETS] if part == "dev" else pairs[TWEETS : 2 * TWEETS]
     spare = {name: [text for text, its in pairs[2 * TWEETS :] if its == reason] for reason, name in REASONS.items()}

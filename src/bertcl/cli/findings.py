@@ -1,19 +1,24 @@
 """The summary of findings, for a terminal."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from bertcl.cli.terminal import say, say_table, shorten, tell
 from bertcl.core.pages import counted, percent
 from bertcl.report.headlines import reasons
 
-_TOPICS, _ROWS = 10, 5
+_TOPICS = 10
+_YOUR_TOPICS = 30  # Those are listed however small, since each was asked about.
+_ROWS = 5  # of the other tables
+_NAME_WIDTH = 40
 _HINTS = {"--date": "what changed", "--stars": "what costs stars", "--by": "how its groups differ"}
 
 
 def say_findings(summary: dict[str, Any]) -> None:
     skipped, duplicates = summary["skipped"], counted(summary["duplicates"], "duplicate")
     say(f"Read {counted(summary['reviews'], 'review')} ({duplicates} among them), and skipped {skipped:,}.")
+    say_alerts(summary["alerts"], say)
     for sentence in summary["headlines"]:
         say(sentence)
     if (trend := summary["trend"]) and trend["undated"]:
@@ -24,8 +29,14 @@ def say_findings(summary: dict[str, Any]) -> None:
     if not summary["is_polar"]:
         _say(["topic", *summary["labels"]], [[each["topic"], *each["labels"].values()] for each in topics])
         return
-    rows = [[each["topic"], each["negative"], each["positive"], _why(each)] for each in topics if each["negative"]]
-    _say(["most complained about", "complain", "praise", "why" * summary["quotes"]], rows, words=1)
+    then = ["then", "now"] if summary["baseline"] else []
+    yours = [each for each in summary["topics"] if each["given"] and not summary["baseline"]][:_YOUR_TOPICS]
+    listed = [each for each in summary["topics"] if each in yours or (each in topics and each["negative"])]
+    rows = [[_name(each), each["negative"], *_shares(each)[: len(then)], _why(each)] for each in listed]
+    _say(["complaints", "reviews", *then, "why" * summary["quotes"]], rows, words=1)
+    _say(["requests", "reviews"], [[_name(it), it["reviews"]] for it in summary["requests"][:_ROWS] if it["reviews"]])
+    praised = sorted((each for each in summary["topics"] if each["positive"]), key=lambda each: -each["positive"])
+    _say(["praise", "reviews"], [[each["topic"], each["positive"]] for each in praised[:_ROWS]])
     rows = [[c["topic"], percent(c["before"]), percent(c["after"]), c["when"]] for c in summary["changes"][:_ROWS]]
     _say(["what changed", "before", "after", "since"], rows, words=1)
     for column, groups in summary["groups"].items() if summary["complaining"] else ():
@@ -41,6 +52,14 @@ def say_findings(summary: dict[str, Any]) -> None:
     _say(["what costs stars", "in each review", "off the mean"], rows)
 
 
+def say_alerts(alerts: list[dict[str, Any]], write: Callable[[str], None]) -> None:
+    for each in alerts[:_TOPICS]:
+        rows = ", ".join(map(str, each["reviews"][:_ROWS])) + " and more" * (len(each["reviews"]) > _ROWS)
+        write(f"Alert: {each['text']} See row{'s' * (len(each['reviews']) > 1)} {rows}.")
+    if alerts[_TOPICS:]:
+        write(f"--findings and --summary also have the {counted(len(alerts) - _TOPICS, 'other alert')}.")
+
+
 def tell_hints(summary: dict[str, Any]) -> None:
     if summary["unread"]:
         tell("To read other languages, label some rows and run `bertcl learn --preset multilingual`.")
@@ -53,7 +72,18 @@ def _say(header: list[str], rows: list[list[Any]], words: int = 0) -> None:
     """A name, figures, and then `words` columns of words."""
     if rows:
         say()
-        say_table(header, [[shorten(name, 30), *rest] for name, *rest in rows], right=header[1 : len(header) - words])
+        say_table(
+            header, [[shorten(name, _NAME_WIDTH), *rest] for name, *rest in rows], right=header[1 : len(header) - words]
+        )
+
+
+def _name(topic: dict[str, Any]) -> str:
+    return f"{shorten(topic['topic'], _NAME_WIDTH - 6)} (new)" if topic["new"] else topic["topic"]
+
+
+def _shares(topic: dict[str, Any]) -> list[str]:
+    change = topic["baseline"] or {"before": 0, "after": 0, "direction": None}
+    return [percent(change["before"]), f"{change['direction'] or ''} {percent(change['after'])}".strip()]
 
 
 def _why(topic: dict[str, Any]) -> str:

@@ -50,7 +50,9 @@ def _risen(figures: Figures) -> Iterator[tuple[int, str, str]]:
     """With a sheet and no baseline, a new topic must be clearly larger than those that a saved sheet leaves out."""
     reviews = len(figures.reviews)
     unseen = {topic["topic"]: (fewest(figures.complaining), reviews) for topic in figures.topics}
-    for place, (topic, assumed) in enumerate(zip(figures.topics, compare(figures.topics, reviews, unseen), strict=True)):
+    for place, (topic, assumed) in enumerate(
+        zip(figures.topics, compare(figures.topics, reviews, unseen), strict=True)
+    ):
         change = topic["baseline"] or (assumed if topic["new"] else None)
         if change and change["direction"] == "worse":
             now = f"{percent(change['after'])} of reviews ({topic[NEGATIVE]:,})"

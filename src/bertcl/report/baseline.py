@@ -19,6 +19,7 @@ from bertcl.report.vectors import packed, unit, unpacked
 from bertcl.report.wording import Said
 
 _SAMPLED = 2000  # complaints, which show whether a topic that is found later was there already
+_TERMS = 5  # of each topic, which stand in for its examples
 _SAME_SPACE = 0.97  # the least cosine of two probes. Processors round differently.
 
 
@@ -52,6 +53,7 @@ class _Kept(BaseModel):
 class _Topic(BaseModel):
     topic: str
     negative: NonNegativeInt
+    positive: NonNegativeInt = 0
     terms: list[str] = []
 
 
@@ -70,7 +72,11 @@ class Baseline(BaseModel):
 
     def as_sheet(self) -> Sheet:
         """What is left of its topics when its centres are of no use."""
-        return {it.topic: Given(it.terms[:5], [COMPLAINT if it.negative else PRAISE]) for it in self.topics}
+        found = (it for it in self.topics if it.negative or it.positive)
+        return {
+            it.topic: Given(it.terms[:_TERMS], [COMPLAINT] * bool(it.negative) + [PRAISE] * bool(it.positive))
+            for it in found
+        }
 
     def counts(self, sorting: Sorting, sheet: Sheet) -> dict[str, tuple[int, int]]:
         """For each of today's topics, the reviews that complained of it then, and out of how many.

@@ -8,10 +8,10 @@ from bertcl.report.catalogue import Centres
 from bertcl.report.vectors import cluster, nearest, sums, unit
 
 # The least cosines.
-SAME = 0.6  # of two centres that are one topic
-_SEEDED = 0.45  # of a mention with the catalogue's entry that it starts under
+SAME = 0.55  # of two centres that are one topic
+_SEEDED = 0.35  # of a mention with the catalogue's entry that it starts under
 _ALIKE = 0.3  # of the mentions that start a topic which the catalogue lacks, on average
-_NAMED = 0.6  # of a topic's centre with the entry whose name it takes
+_NAMED = 0.45  # of a topic's centre with the entry whose name it takes
 _STEPS = 2  # of k-means, which moves the catalogue's centres to these reviews
 
 

@@ -4,31 +4,30 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date as Day
-from itertools import product
 from typing import Any
 
 from bertcl.core.example import POLARITIES
 from bertcl.core.review import UNFAMILIAR, UNREAD, UNSURE, Analysis, Opinion
 from bertcl.data import InputRow
 from bertcl.data.cells import cell_text
+from bertcl.output.files import FilePath
 from bertcl.output.schema import Analysed, numbered
+from bertcl.report.alerts import alerts, compare
+from bertcl.report.baseline import keep, read_baseline
+from bertcl.report.catalogue import Catalogue
 from bertcl.report.columns import EXPORT_HEADING, Columns, find_column
 from bertcl.report.dates import DateOrder, are_dates, parse_date, read_dates
 from bertcl.report.groups import read_groups
 from bertcl.report.headlines import headlines
 from bertcl.report.quotes import Shown
 from bertcl.report.reviews import COMPLAINT, NEGATIVE, NEUTRAL, POSITIVE, REQUEST, Review, mentions, ungraded, whole
-from bertcl.output.files import FilePath
-from bertcl.report.alerts import alerts, compare
-from bertcl.report.baseline import keep, read_baseline
-from bertcl.report.catalogue import Catalogue
-from bertcl.report.sheet import COLUMNS, Given, read_sheet
-from bertcl.report.wording import Wording
+from bertcl.report.sheet import Given, read_sheet, sheet_rows
 from bertcl.report.stars import read_stars
 from bertcl.report.summary import Figures
 from bertcl.report.terms import natural
 from bertcl.report.topics import OTHER, Sorting
 from bertcl.report.vectors import Embed
+from bertcl.report.wording import Wording
 
 Rows = Sequence[Mapping[str, Any]]
 
@@ -139,15 +138,15 @@ class Findings:
 
     def sheet(self) -> list[dict[str, Any]]:
         """The rows of a topic sheet: the complaints and requests that were found, and any topics of your own."""
-        figures, topics, rows = self.worked_out()[1], self._sorted().topics, dict[tuple[str, ...], dict[str, Any]]()
-        for number, place in figures.place.items():
-            topic, counted = topics[number], figures.listed[place]
-            given = self._sheet.get(topic.name)
-            if number > OTHER and (given or topic.examples):
-                given = given or Given(topic.examples * self.quotes, [REQUEST if topic.is_request else COMPLAINT])
-                for cells in product([topic.name], given.examples or [""], given.kinds or [""]):
-                    rows.setdefault(cells, dict(zip(COLUMNS, (*cells, counted["reviews"]), strict=True)))
-        return list(rows.values())
+        topics, sheet = self._sorted().topics, dict[str, Given]()
+        for topic in (topics[number] for number in self.worked_out()[1].place if number > OTHER):
+            if topic.name in self._sheet:
+                sheet[topic.name] = self._sheet[topic.name]
+            elif topic.examples:
+                given = sheet.setdefault(topic.name, Given())
+                given.examples += topic.examples * self.quotes
+                given.kinds.append(REQUEST if topic.is_request else COMPLAINT)
+        return list(sheet_rows(sheet))
 
     def worked_out(self) -> tuple[dict[str, Any], Figures]:
         """The summary, and with it what the page needs of each review."""
@@ -188,7 +187,9 @@ class Findings:
         row = self.reviews + self.skipped + len(self._unread) + self._gaps + 1
         shown = Shown(analysis.text, self.keep_personal)
         said = list(mentions(analysis, shown))
-        self._reviews.append(Review(row, shown.text, said, cells, whole(analysis, shown) if self._sheet and not said else None))
+        self._reviews.append(
+            Review(row, shown.text, said, cells, whole(analysis, shown) if self._sheet and not said else None)
+        )
         self._possible_labels.update(
             *(each.scores for each in analysis.aspects), *(it.scores for it in analysis.opinions)
         )
@@ -230,7 +231,11 @@ class Findings:
         asked = {"--date": self.date, "--stars": self.stars, "--by": self.by}
         used = {mention.label for review in self._reviews for mention in review.mentions}
         # Whatever other labels a domain has, "negative" is a complaint. With no such label, nothing is.
-        is_polar = NEGATIVE in used | set(map(ungraded, self._possible_labels)) or used <= {*POLARITIES, UNSURE, REQUEST}
+        is_polar = NEGATIVE in used | set(map(ungraded, self._possible_labels)) or used <= {
+            *POLARITIES,
+            UNSURE,
+            REQUEST,
+        }
         first = [NEGATIVE, POSITIVE] if is_polar else []
         return {
             "source": Shown(self.source, self.keep_personal).text,

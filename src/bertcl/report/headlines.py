@@ -13,7 +13,11 @@ so that one in Arabic or Hebrew cannot reorder the sentence."""
 
 
 def headlines(summary: Json) -> list[Sentence]:
-    parts = (_complaints, _since_baseline, _changes, _groups, _stars, _requests, _praise) if summary["is_polar"] else (_mentions,)
+    parts = (
+        (_complaints, _since_baseline, _changes, _groups, _stars, _requests, _praise)
+        if summary["is_polar"]
+        else (_mentions,)
+    )
     sentences = [sentence for part in parts if summary["reviews"] for sentence in part(summary)]
     sentences[1:1] = _unread(summary)
     return [[(visible(piece), None) if isinstance(piece, str) else piece for piece in each] for each in sentences]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice, product
 from typing import Any
 
 from bertcl.core.errors import DataError
@@ -11,9 +12,10 @@ from bertcl.data.cells import cell_text
 from bertcl.data.columns import listed
 from bertcl.report.reviews import COMPLAINT, PRAISE, REQUEST
 
-COLUMNS = ("topic", "example", "kind", "reviews")
+COLUMNS = ("topic", "example", "kind")
 
 _KINDS = (COMPLAINT, REQUEST, PRAISE)
+_MOST_ROWS = 20_000  # Each is a centre that every opinion is compared with.
 _REMEDY = "A topic sheet has the columns topic and example, as --save-topics writes it."
 
 
@@ -32,7 +34,7 @@ def read_sheet(source: Any) -> Sheet:
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The topic sheet"
     sheet: Sheet = {}
     spellings: dict[str, str] = {}
-    for line, topic, example, kind in _rows(_as_rows(source) if isinstance(source, Mapping) else source, name):
+    for line, topic, example, kind in _rows(source, name):
         if example and not topic:
             raise DataError(f"{name}: line {line} has an example and no topic. Name its topic, or delete the row.")
         if kind not in ("", *_KINDS):
@@ -46,18 +48,23 @@ def read_sheet(source: Any) -> Sheet:
     return sheet
 
 
-def _as_rows(topics: Mapping[str, Iterable[str] | None]) -> list[dict[str, str]]:
-    lists = {name: [its] if isinstance(its, str) else list(its or ()) for name, its in topics.items()}
-    return [{"topic": name, "example": example} for name, its in lists.items() for example in its or [""]]
+def sheet_rows(topics: Mapping[str, Given | Iterable[str] | None]) -> Iterator[dict[str, str]]:
+    for name, its in topics.items():
+        given = its if isinstance(its, Given) else Given([its] if isinstance(its, str) else list(its or ()))
+        for example, kind in product(given.examples or [""], given.kinds or [""]):
+            yield {"topic": name, "example": example, "kind": kind}
 
 
 def _rows(source: Any, name: str) -> Iterator[tuple[int, str, str, str]]:
+    source = list(sheet_rows(source)) if isinstance(source, Mapping) else source
     try:
-        rows = list(stream_texts(source, text="topic", header=True, every_row=True))
+        rows = list(islice(stream_texts(source, text="topic", header=True, every_row=True), _MOST_ROWS + 1))
     except DataError as error:
         if error.columns and "topic" not in map(str.casefold, error.columns):
             raise DataError(f"{name} has the columns {listed(error.columns)}. {_REMEDY}") from error
         raise
+    if len(rows) > _MOST_ROWS:
+        raise DataError(f"{name} has more than {_MOST_ROWS:,} rows. A few examples of each topic are enough.")
     for row in rows:
         if row.error and row.error.startswith("more cells"):
             raise DataError(f"{name}: line {row.line} has {row.error}.")

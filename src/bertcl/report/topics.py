@@ -160,5 +160,7 @@ class Sorting:
 def _examples(said: Sequence[Said], vectors: np.ndarray) -> list[str]:
     """Spread over the more typical half, so that they show a topic's range and none of its strays."""
     order = np.argsort(-(vectors @ vectors.sum(0)), kind="stable")[: max(_EXAMPLES, len(said) // 2)]
-    clauses = list(dict.fromkeys(" ".join(said[at].review.text[slice(*said[at].mention.clause)].split()) for at in order))
+    clauses = list(
+        dict.fromkeys(" ".join(said[at].review.text[slice(*said[at].mention.clause)].split()) for at in order)
+    )
     return clauses[:: max(1, len(clauses) // _EXAMPLES)][:_EXAMPLES]

@@ -11,7 +11,7 @@ from bertcl.report.terms import stem
 Embed = Callable[[list[str]], np.ndarray]
 
 _MOST_CLUSTERED = 1500  # Average linkage takes their square in memory.
-_AT_ONCE = 4096  # vectors, which bounds the memory of a product
+_AT_ONCE = 1024  # vectors, which bounds the memory of a product
 
 
 def by_spelling(phrases: list[str]) -> np.ndarray:

@@ -23,9 +23,10 @@ _VERDICT_WORDS = """
     perfect perfectly nice fine wonderful fantastic brilliant superb super outstanding lovely beautiful incredible cool
     love loved like liked enjoy enjoyed happy pleased satisfied impressed impressive recommend recommended thanks thank
     ok okay average decent special alright wow top well worked works a an the is are was were be been am it its it's
-    this that i we you my our your me so very really too quite pretty just absolutely totally completely extremely highly
-    truly simply rather bit little much more most not no never ever again nothing at all of to as for with and do don't
-    did didn't does isn't wasn't would wouldn't will won't could can't have had has such what how overall seen there
+    this that i we you my our your me so very really too quite pretty just absolutely totally completely extremely
+    highly truly simply rather bit little much more most not no never ever again nothing at all of to as for with and
+    do don't did didn't does isn't wasn't would wouldn't will won't could can't have had has such what how
+    overall seen there
 """
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
 _NOT_A_NAME = re.compile(r"[@#]\w+|https?://\S+|www\.\S+|^\W*\d+[.):]\s*")
