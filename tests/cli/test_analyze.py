@@ -97,18 +97,18 @@ def test_findings_are_printed_or_written(model_dir, file):
 
 
 def test_the_summary_the_terminal_and_the_output_agree_on_merged_topics(model_dir, file, monkeypatch):
-    marked = ["The [delivery] was {-slow}.", "[Delivery] was {-late}.", "The [courier] was {-rude}.", "{-Awful}."]
+    marked = ["The [delivery] was {-slow}.", "[Delivery] was {-late}.", "The [courier] was {-late}.", "{-Awful}."]
     known = {each.text: each for each in map(opinions.analysed, marked)}
     monkeypatch.setattr(Model, "analyze", lambda self, texts, **_: [known[text] for text in texts])
     monkeypatch.setattr(Model, "embed", staticmethod(opinions.embed))
     content = "text,sent,rating\n" + "".join(f"{text},3/{n}/2025,{n}\n" for n, text in enumerate(known, 1))
     result = run(model_dir, "-", "--summary", "s.json", "--date", "sent", "--date-order", "mdy", input=content)
     summary = json.loads(file.with_name("s.json").read_text(encoding="utf-8"))
-    assert [(each["topic"], each["negative"]) for each in summary["topics"]] == [("delivery", 3)]
+    assert [(each["topic"], each["negative"]) for each in summary["topics"]] == [("Late delivery", 3)]
     assert summary["trend"]["last"] == "2025-03-04" and "\n".join(summary["headlines"]) in result.stdout
     assert "Add --stars rating" in result.stderr
     run(model_dir, "-", "--out", "o.csv", input=content)
-    assert [row["topic"] for row in table(file.with_name("o.csv"))] == ["delivery"] * 3 + [""]
+    assert [row["topic"] for row in table(file.with_name("o.csv"))] == ["Late delivery"] * 3 + [""]
 
 
 def test_personal_data_quotes_and_empty_tables_stay_off_the_terminal(model_dir, file, monkeypatch):

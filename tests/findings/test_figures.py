@@ -74,9 +74,9 @@ def test_groups_rank_by_share_and_a_tiny_one_comes_last():
 def test_a_group_that_differs_beyond_chance_is_named():
     summary = findings(firms(a=(30, 100), b=(5, 100), c=(8, 100)), by="firm").summary()
     (spout,) = summary["groups"]["firm"][0]["topics"]
-    assert (spout["topic"], spout["differs"], spout["rest"]) == ("spout", "worse", 13 / 200)
+    assert (spout["topic"], spout["differs"], spout["rest"]) == ("Leaks", "worse", 13 / 200)
     assert (
-        "By firm, a stands out: 30% of its reviews complain about “spout”, against 6.5% of the rest."
+        "By firm, a stands out: 30% of its reviews complain about “Leaks”, against 6.5% of the rest."
         in summary["headlines"]
     )
 
@@ -91,8 +91,8 @@ def test_stars_are_shared_out_among_complaints_and_disagreements_are_listed():
     reviews = [(text, {"stars": stars}) for text, stars in [*rated, (FINE, "")]]
     stars = findings(reviews, stars="stars").summary()["stars"]
     assert [(each["topic"], each["cost"], each["total"]) for each in stars["costs"]] == [
-        ("spout", pytest.approx(3), pytest.approx(1.5)),
-        ("lid", pytest.approx(1), pytest.approx(0.5)),
+        ("Leaks", pytest.approx(3), pytest.approx(1.5)),
+        ("Lid rattles", pytest.approx(1), pytest.approx(0.5)),
     ]
     assert (stars["rated"], [each["row"] for each in stars["disagreements"]]) == (40, list(range(2, 40, 4)))
 
@@ -124,7 +124,7 @@ def test_the_headline_on_stars_quotes_what_it_ranks_by():
     rated = [(RATTLE, 4)] * 30 + [(LEAK, 2)] * 5 + [(FINE, 5)] * 15
     summary = findings([(text, {"stars": stars}) for text, stars in rated], stars="stars").summary()
     assert (
-        "“lid” costs the most stars: 0.600 off the mean rating, "
+        "“Lid rattles” costs the most stars: 0.600 off the mean rating, "
         "since 30 reviews complain of it and each rates 1.0 lower." in summary["headlines"]
     )
 

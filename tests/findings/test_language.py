@@ -71,4 +71,4 @@ def test_an_unread_review_is_counted_and_in_no_share():
     assert [each["group"] for each in summary["groups"]["land"]] == ["UK"] and summary["trend"]["last"] == "2025-04-03"
     assert summary["headlines"][1].startswith("20 reviews are in a language that the model cannot read (es: 20)")
     topics = [each.opinions[0].topic for _, each in found.with_topics(answers) if each.opinions]
-    assert topics == [None] * 20 + ["lid"] * 16
+    assert topics == [None] * 20 + ["Lid leaks"] * 16

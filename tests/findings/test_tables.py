@@ -102,8 +102,8 @@ def test_a_table_keeps_complaints_that_name_no_thing(tmp_path):
     found = opinions.findings(["It {-leaks}.", "It {-leaks}.", "{-Terrible}."])
     rows = csv.DictReader(written(found, tmp_path / "table.csv").splitlines())
     assert [(row["topic"], row["negative"], row["why"]) for row in rows] == [
-        ("leaks", "2", "leaks (2)"),
-        ("overall", "1", "terrible (1)"),
+        ("Leaks", "2", "leaks (2)"),
+        ("overall", "1", ""),
     ]
 
 

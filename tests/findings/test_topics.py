@@ -6,18 +6,17 @@ from opinions import analysed, answers, embed, findings
 
 from bertcl import Aspect
 from bertcl.report import Findings
-from bertcl.report.vectors import embed_many
 
 REVIEWS = [
     "The [delivery] was {-late}. The [handle] is {+great}.",
     "[Delivery] was {-slow}.",
     "The [shipping] was {-slow}.",
-    "The [courier] was {-rude}.",
+    "The [courier] was {-late}.",
     "The [price] is {+great}. {+Wonderful}.",
     "{-Expensive}.",
     "It {-leaks}.",
     "[It] {-drips}. {-Awful}.",
-    "It {-hums}.",
+    "The [gasket] {-whistles}.",
 ]
 
 
@@ -25,52 +24,103 @@ def topics(reviews, **options):
     return {each["topic"]: each for each in findings(reviews, **options).summary()["topics"]}
 
 
-def test_aspects_that_mean_the_same_are_one_topic_with_counted_reasons():
-    first, *_ = topics(REVIEWS).values()
-    assert (first["topic"], set(first["terms"])) == ("delivery", {"delivery", "shipping", "courier"})
-    assert (first["reviews"], first["negative"], first["positive"], first["neutral"]) == (4, 4, 0, 0)
-    assert first["reasons"] == [
-        {"reason": "slow", "label": "negative", "count": 3},
-        {"reason": "rude", "label": "negative", "count": 1},
+def complaints(reviews, **options):
+    return {name: each["negative"] for name, each in topics(reviews, **options).items() if each["negative"]}
+
+
+def test_a_problem_is_named_by_the_catalogue_or_else_in_its_own_words():
+    assert complaints(REVIEWS) == {"Late delivery": 4, "Leaks": 2, "Too expensive": 1, "Gasket whistles": 1}
+
+
+def test_a_trades_name_is_only_for_reviews_that_use_its_word():
+    assert "Late delivery" not in complaints(["The [courier] was {-late}.", "The [shipping] was {-slow}."])
+
+
+def test_praise_is_never_under_a_problems_name():
+    found = topics(["The [gasket] {-whistles}."] * 3 + ["The [gasket] {+never whistles}."] * 2)
+    assert [(name, it["negative"], it["positive"]) for name, it in found.items()] == [
+        ("Gasket whistles", 3, 0),
+        ("Gasket never whistles", 0, 2),
     ]
 
 
-def test_an_opinion_with_no_aspect_joins_its_topic_or_others_like_it():
-    summary = findings(REVIEWS).summary()
-    _, leaks, price, _ = summary["topics"]
-    assert (set(leaks["terms"]), leaks["negative"]) == ({"leaks", "drips"}, 2)
-    assert (price["terms"], price["negative"], price["positive"]) == (["price", "expensive"], 1, 1)
-    assert (summary["overall"]["negative"], summary["overall"]["positive"]) == (1, 1)
-    assert [each["reason"] for each in summary["other"]["reasons"]] == ["hums"]
+def test_verdicts_on_the_whole_are_no_topics():
+    reviews = ["This [kettle] is {-terrible}.", "[Acme] is {-the worst ever}.", "{-Never again}.", "It {-leaks}."]
+    summary = findings([(each, {"Brand": "Acme Ltd"}) for each in reviews * 3]).summary()
+    assert ([each["topic"] for each in summary["topics"]], summary["overall"]["negative"]) == (["Leaks"], 9)
 
 
-def test_things_that_draw_the_same_complaint_join_unless_they_are_mostly_praised():
-    broken = [f"The [{thing}] {{-arrived badly crushed}}." for thing in ("box", "parcel", "lid")] * 4
-    found = topics([*broken, *["The [lid] is {+great}."] * 9, *REVIEWS])
-    assert found["lid"]["positive"] == 9
-    assert any({"box", "parcel"} <= set(each["terms"]) for each in found.values())
+@pytest.mark.parametrize(
+    "review",
+    ["[Alex] {-whistles}.", "{-[Alex] whistles}.", "{-@acme whistles}.", "{-1) Whistles}.", "[@acme] {-whistles}."],
+)
+def test_a_person_a_handle_or_a_number_is_in_no_name(review):
+    text = review.replace("{-[Alex] whistles}", "[Alex] {-whistles}")
+    analysis = analysed(text)
+    if text != review:  # An event's words hold its aspect.
+        analysis = replace(analysis, opinions=(replace(analysis.opinions[0], start=0),))
+    (found := Findings(embed=embed)).add(analysis)
+    assert [each["topic"] for each in found.summary()["topics"]] == ["Whistles"]
 
 
-def test_a_topics_own_name_is_a_complaint_but_no_reason():
-    (price,) = topics(["{-Price}.", "{-Price}.", "The [price] is {-expensive}."]).values()
-    assert (price["negative"], [each["reason"] for each in price["reasons"]]) == (3, ["expensive"])
+def test_reasons_divide_a_topic_with_bare_verdicts_last():
+    said = (
+        ["whistles shrilly"] * 3 + ["perished quickly"] * 2 + ["terrible"] * 6 + [f"x{n} y{n} z{n}" for n in range(9)]
+    )
+    reviews = [f"The [gasket] {{-{words}}}." for words in said] + ["The [gasket] is {-bad}, {-whistles shrilly}."]
+    (gasket,) = topics(reviews, topics={"Gasket": []}).values()
+    reasons = [(each["reason"], each["count"], each["kind"]) for each in gasket["reasons"]]
+    assert reasons[:2] == [("gasket whistles shrilly", 4, "cause"), ("gasket perished quickly", 2, "cause")]
+    assert [kind for *_, kind in reasons[-2:]] == ["rest", "verdict"] and reasons[-1][1] == 6
+    assert sum(count for _, count, _ in reasons) == gasket["negative"] == len(reviews)
 
 
 def test_one_long_review_cannot_make_a_finding():
-    found = topics(["The [lid] {-rattles}. " * 20, *["The [handle] is {-hot}."] * 2])
+    found = topics(["The [lid] {-wobbles}. " * 20, *["The [gasket] {-whistles}."] * 2])
     assert [(name, each["negative"], each["reasons"][0]["count"]) for name, each in found.items()] == [
-        ("handle", 2, 2),
-        ("lid", 1, 1),
+        ("Gasket whistles", 2, 2),
+        ("Lid wobbles", 1, 1),
     ]
 
 
-def test_the_products_own_names_are_no_topics():
-    reviews = ["This [kettle] {-leaks}.", "My [steel kettle] {-drips}.", "[Acme] is {-awful}.", "The [lid] {-rattles}."]
-    assert list(topics([(each, {"Brand": "Acme Ltd"}) for each in reviews * 3])) in (["leaks", "lid"], ["drips", "lid"])
+def test_among_many_reviews_a_lone_remark_is_no_topic():
+    summary = findings(["It {-leaks}."] * 30 + ["The [gasket] {-whistles}."]).summary()
+    assert ([each["topic"] for each in summary["topics"]], summary["other"]["negative"]) == (["Leaks"], 1)
 
 
 def test_the_order_of_the_rows_changes_no_topic():
     assert topics(REVIEWS) == topics(REVIEWS[::-1])
+
+
+def test_requests_are_ranked_apart():
+    summary = findings(["{?Add a dark mode}."] * 2 + ["{?Sell spare gaskets}.", "It {-leaks}."]).summary()
+    assert [(it["topic"], it["reviews"]) for it in summary["requests"]] == [("Dark mode", 2), ("Sell spare gaskets", 1)]
+    assert (summary["complaining"], summary["requesting"], len(summary["topics"])) == (1, 3, 1)
+
+
+def test_an_opinions_own_vector_is_used_and_its_clause_is_not_read():
+    review, asked = analysed("Es {-tropft}."), []
+    review = replace(review, opinions=(replace(review.opinions[0], vector=embed(["leaks"])[0]),))
+    (found := Findings(embed=lambda texts: asked.extend(texts) or embed(texts))).add(review)
+    assert found.summary()["topics"][0]["topic"] == "Leaks" and not any("tropft" in each for each in asked)
+
+
+def test_the_catalogue_is_read_once_for_a_slow_encoder(tmp_path, monkeypatch):
+    monkeypatch.setenv("BERTCL_CACHE", str(tmp_path))
+    monkeypatch.setattr("bertcl.report.catalogue._WORTH_CACHING", -1)
+
+    def read(turn=1):
+        asked = []
+        (found := Findings(embed=lambda it: asked.extend(it) or np.roll(embed(it), turn, 1))).add(
+            analysed("It {-leaks}.")
+        )
+        assert found.summary()["topics"][0]["topic"] == "Leaks"
+        return len(asked)
+
+    assert read() > 1000 > read() and read(turn=2) > 1000
+    for path in tmp_path.glob("*.npy"):
+        path.write_bytes(path.read_bytes()[:200])
+    assert read() > 1000 > read()
 
 
 def test_names_that_were_asked_for_are_the_topics():
@@ -81,34 +131,23 @@ def test_names_that_were_asked_for_are_the_topics():
     opinions = tuple(map(lambda each, name: replace(each, topic=name), review.opinions, ["Delivery", None]))
     found = Findings(embed=embed)
     found.add(replace(review, aspects=tuple(named), opinions=opinions))
-    listed = [(each["topic"], each["terms"], each["negative"]) for each in found.summary()["topics"]]
-    assert listed == [("Delivery", ["courier"], 1), ("shipping", [], 1)]
+    assert [(each["topic"], each["negative"]) for each in found.summary()["topics"]] == [
+        ("Delivery", 1),
+        ("shipping", 1),
+    ]
 
 
-@pytest.mark.parametrize(("encoder", "complaints"), [(embed, 4), (None, 2)])
-def test_aspects_alone_give_topics_and_without_an_encoder_only_spellings_merge(encoder, complaints):
+@pytest.mark.parametrize(("encoder", "first"), [(embed, ("Late delivery", 4)), (None, ("delivery", 2))])
+def test_aspects_alone_give_topics_and_without_an_encoder_only_spellings_merge(encoder, first):
     found = Findings(embed=encoder)
     for review in REVIEWS:
         found.add(replace(analysed(review), opinions=()))
-    first, *_ = found.summary()["topics"]
-    assert (first["topic"], first["negative"], first["reasons"]) == ("delivery", complaints, [])
+    worst, *_ = found.summary()["topics"]
+    assert (worst["topic"], worst["negative"]) == first
 
 
-def test_answers_get_their_merged_topics():
-    merged = findings(REVIEWS).with_topics(answers(REVIEWS))
-    names = [[each.topic for each in analysis.opinions] for _, analysis in merged]
-    assert (names[3:6], names[8]) == ([["delivery"], ["price", None], ["price"]], [None])
-
-
-def test_past_the_bound_a_phrase_is_read_by_its_words():
-    asked = []
-    phrases = ["late", "slow courier", "expensive cost", "slow cost", "lid hums"]
-    vectors = embed_many(lambda each: asked.extend(each) or embed(each), phrases, 1)
-    assert asked == ["late", "slow", "courier", "expensive", "cost", "lid", "hums"]
-    assert np.argmax(vectors @ embed(phrases).T, axis=1).tolist() == [0, 1, 2, 3, 4]
-
-
-def test_a_reason_does_not_repeat_its_topic_and_bare_verdicts_are_one():
-    said = ["{-slow}", "{-slow delivery}", "{-awful}", "{-junk}", "{-avoid}"]
-    (found,) = topics([f"[Delivery]: {words}." for words in said]).values()
-    assert [(each["count"], each["reason"] == "slow") for each in found["reasons"]] == [(3, False), (2, True)]
+def test_answers_get_the_summarys_topics():
+    names = [
+        [each.topic for each in analysis.opinions] for _, analysis in findings(REVIEWS).with_topics(answers(REVIEWS))
+    ]
+    assert (names[3], names[5], names[7]) == (["Late delivery"], ["Too expensive"], ["Leaks", None])

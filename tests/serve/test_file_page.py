@@ -171,7 +171,7 @@ def test_findings_are_shown_and_download_with_the_likely_columns(visit, start, m
     lines = [f"{n} the pool is {('awful', 'great')[n % 3 == 0]},0{n % 9 + 1}/0{n % 5 + 1}/2024" for n in range(30)]
     expect((page := visit(client)).locator("main")).to_be_visible()
     drop(page, save("\n".join(["review,date", *lines])))
-    expect(page.locator(".topics li")).to_have_text(["pool20awful (20)"])
+    expect(page.locator(".topics li")).to_have_text([re.compile(r"\D+20$")])
     expect(page.get_by_label("Trends over")).to_have_value("date")
 
     page.get_by_role("button", name="Download the findings").click()

@@ -4,7 +4,7 @@ import os
 import pickle
 import tempfile
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
@@ -27,7 +27,7 @@ from bertcl.pipelines.journal import Ask, open_journal
 from bertcl.pipelines.rows import Opener, answer, batches, file_of, labels_of, log, open_rows, opened, shown, watched
 from bertcl.report import Findings, findings_file
 from bertcl.report.dates import DateOrder
-from bertcl.report.files import sheet_file, summary_file
+from bertcl.report.files import summary_file
 
 _FILE = "file"
 
@@ -41,9 +41,6 @@ def analyze_file(
     out: FilePath | None = None,
     findings: FilePath | Sequence[FilePath] = (),
     summary: FilePath | None = None,
-    topics: Any = None,
-    save_topics: FilePath | None = None,
-    baseline: FilePath | Mapping[str, Any] | None = None,
     label_studio: FilePath | None = None,
     by: str | Sequence[str] | None = None,
     date: str | None = None,
@@ -63,29 +60,24 @@ def analyze_file(
     """Analyse each review of `source` into the file `out`, and write the findings to `findings` and `summary`.
 
     `source` may be a folder of tables, whose rows get a column "file". With `ray`, a cluster analyses them.
-    Topics are found over the whole file, so if a file is written or topics are given, `on_answer` waits for its end.
-    If a run that writes is cut short, the same call goes on from where it stopped. The findings hold every review in
+    Topics are merged over the whole file, so if any file is written, `on_answer` is called only after the last review.
+    If such a run is cut short, the same call goes on from where it stopped. The findings hold every review in
     memory. Without `keep` they are made only if a file needs them, and those returned may be empty. `Findings`
-    explains `topics`, `baseline`, and the options from `by` to `quotes`. `save_topics` names a sheet to write.
+    explains the options from `by` to `quotes`.
     """
     findings = [findings] if isinstance(findings, str | os.PathLike) else findings
     file, aspects = file_of(source), arguments.aspects(aspects)
-    if aspects and topics is not None:
-        raise BertclError(
-            "--aspects and --topics both name the topics. Add those names to the sheet."
-        )
-    inputs = [file, file_of(topics), file_of(baseline)]
-    paths = require_own_names([out, *findings, summary, save_topics, label_studio], *inputs)
-    progress, is_compared = arguments.progress(progress), topics is not None or baseline is not None
+    paths, progress = require_own_names([out, *findings, summary, label_studio], file), arguments.progress(progress)
     name = Path(file).name if file and file != "-" else ""
-    columns: dict[str, Any] = {"date": date, "date_order": date_order, "as_of": as_of, "stars": stars}
-    found = Findings(name, by, topics=topics, baseline=baseline, keep_personal=keep_personal, quotes=quotes, **columns)
+    found = Findings(
+        name, by, date=date, date_order=date_order, as_of=as_of, stars=stars, keep_personal=keep_personal, quotes=quotes
+    )
     is_folder = bool(file and Path(file).is_dir())
     if ray is not None and not is_folder:
         raise BertclError("--ray analyses a FOLDER of tables. Name one, or leave out --ray.")
     from bertcl.cluster.files import tables_in
 
-    files = tables_in(Path(source), [*paths, *map(Path, filter(None, inputs[1:]))]) if is_folder else []
+    files = tables_in(Path(source), paths) if is_folder else []
     stream = partial(_stream_folder, files) if is_folder else stream_texts
     rows, total = open_rows(stream, source, reading, found.check if by or date or stars else None)
     done = Counter[bool]()
@@ -95,8 +87,6 @@ def analyze_file(
             writing.enter_context(findings_file(path, found, inputs=[file]))
         if summary:
             writing.enter_context(summary_file(summary, found, inputs=[file]))
-        if save_topics:
-            writing.enter_context(sheet_file(save_topics, found, inputs=[file]))
         tasks = label_studio and writing.enter_context(open_tasks(label_studio, inputs=[file]))
         model = opened(model)
         labels, found.embed = labels_of(model, domain) + [NOT_MENTIONED] * bool(aspects), model.embed
@@ -107,13 +97,10 @@ def analyze_file(
             answered = _here(rows, ask, is_folder)
         else:
             answered = writing.enter_context(closing(_on_ray(ray, model, Path(source), files, asked, reading)))
-        answers, keep = (
-            watched(answered, total, progress),
-            bool(keep or findings or summary or save_topics or is_compared),
-        )
+        answers, keep = watched(answered, total, progress), bool(keep or findings or summary)
         answers = shown(answers, keep and found.add_row, lambda _, analysis: done.update([analysis is not None]))
-        if (paths or is_compared) and (out or on_answer):
-            answers = _with_topics(answers, found, paths[0].parent if paths else None)
+        if paths and (out or on_answer):
+            answers = _with_merged_topics(answers, found, paths[0].parent)
         answers = shown(answers, on_answer, tasks and tasks.add)
         if results:
             write_analyses(results, answers, labels)
@@ -156,7 +143,7 @@ def _stream_file(folder: Path, reading: Any, file: Path) -> Iterator[InputRow]:
         yield replace(row, columns={_FILE: file.relative_to(folder).as_posix()} | cells)
 
 
-def _with_topics(answers: Iterable[Analysed], found: Findings, folder: Path | None) -> Iterator[Analysed]:
+def _with_merged_topics(answers: Iterable[Analysed], found: Findings, folder: Path) -> Iterator[Analysed]:
     """The answers wait on the disk until the findings have seen them all."""
     with tempfile.TemporaryFile(dir=folder) as spool:
         count, has_opinions = 0, False
@@ -170,4 +157,4 @@ def _with_topics(answers: Iterable[Analysed], found: Findings, folder: Path | No
 
         if has_opinions and not found.domains:
             deque(shown(again(), found.add_row), 0)
-        yield from found.with_topics(again()) if found.domains else again()
+        yield from found.with_topics(again()) if has_opinions else again()

@@ -20,7 +20,7 @@ from bertcl.report.dates import DateOrder, are_dates, parse_date, read_dates
 from bertcl.report.groups import read_groups
 from bertcl.report.headlines import headlines
 from bertcl.report.quotes import Shown
-from bertcl.report.reviews import COMPLAINT, NEGATIVE, NEUTRAL, POSITIVE, REQUEST, Review, mentions, ungraded, whole
+from bertcl.report.reviews import NEGATIVE, NEUTRAL, POSITIVE, REQUEST, Counted, mentions, ungraded, whole
 from bertcl.report.sheet import Given, read_sheet, sheet_rows
 from bertcl.report.stars import read_stars
 from bertcl.report.summary import Figures
@@ -65,7 +65,7 @@ class Findings:
         self.domains: Counter[str] = Counter()
         self._sheet = {} if topics is None else read_sheet(topics)
         self._baseline = None if baseline is None else read_baseline(baseline)
-        self._reviews: list[Review] = []
+        self._reviews: list[Counted] = []
         self._unread: list[tuple[str | None, Mapping[str, Any]]] = []
         self._possible_labels: set[str] = set()
         self._revisions: set[int] = set()
@@ -138,15 +138,11 @@ class Findings:
 
     def sheet(self) -> list[dict[str, Any]]:
         """The rows of a topic sheet: the complaints and requests that were found, and any topics of your own."""
-        topics, sheet = self._sorted().topics, dict[str, Given]()
-        for topic in (topics[number] for number in self.worked_out()[1].place if number > OTHER):
-            if topic.name in self._sheet:
-                sheet[topic.name] = self._sheet[topic.name]
-            elif topic.examples:
-                given = sheet.setdefault(topic.name, Given())
-                given.examples += topic.examples * self.quotes
-                given.kinds.append(REQUEST if topic.is_request else COMPLAINT)
-        return list(sheet_rows(sheet))
+        figures, sheet = self.worked_out()[1], dict[str, Given]()
+        for topic, rows in zip((*figures.topics, *figures.requests), figures.rows, strict=False):
+            if rows.kinds:
+                sheet[topic["topic"]] = sheet.get(topic["topic"], Given()).joined(rows)
+        return list(sheet_rows(sheet | self._sheet))
 
     def worked_out(self) -> tuple[dict[str, Any], Figures]:
         """The summary, and with it what the page needs of each review."""
@@ -154,6 +150,9 @@ class Findings:
             sorting, summary = self._sorted(), self._about()
             figures = Figures(self._reviews, sorting.topics, summary["labels"], summary["is_polar"], self.quotes)
             self._compare(figures)
+            figures.rows = [
+                self._sheet.get(it["topic"], rows) for it, rows in zip(figures.listed, figures.rows, strict=True)
+            ]
             summary |= {"complaining": figures.complaining, "alerts": alerts(figures), "topics": figures.topics}
             summary |= {"requests": figures.requests} | figures.unranked
             summary |= {"groups": {name: [] for name in self.by}, "changes": [], "trend": None, "stars": None}
@@ -188,7 +187,7 @@ class Findings:
         shown = Shown(analysis.text, self.keep_personal)
         said = list(mentions(analysis, shown))
         self._reviews.append(
-            Review(row, shown.text, said, cells, whole(analysis, shown) if self._sheet and not said else None)
+            Counted(row, shown.text, said, cells, whole(analysis, shown) if self._sheet and not said else None)
         )
         self._possible_labels.update(
             *(each.scores for each in analysis.aspects), *(it.scores for it in analysis.opinions)
@@ -211,7 +210,7 @@ class Findings:
     def _sorted(self) -> Sorting:
         if self._sorting is None:
             catalogue = Catalogue(self.embed, [review.text for review in self._reviews])
-            wording, sheet, kept = Wording(self._reviews, self._columns.product_names()), self._sheet, None
+            wording, sheet, kept = Wording(self._reviews, self._columns.product_names(), self.quotes), self._sheet, None
             if self._baseline:
                 kept = self._baseline.kept(catalogue, sheet)
                 sheet = sheet or self._baseline.as_sheet()

@@ -17,7 +17,7 @@ from bertcl.core.pages import write_page
 from bertcl.report.headlines import headlines, reasons
 from bertcl.report.periods import Calendar
 from bertcl.report.quotes import Quote, quote
-from bertcl.report.reviews import Mention, Review
+from bertcl.report.reviews import Counted, Mention
 from bertcl.report.summary import COMPARED, Figures
 
 Json = dict[str, Any]
@@ -117,7 +117,7 @@ def _script_json(value: Any) -> str:
 
 def _examples(figures: Figures, topics: list[Json]) -> dict[tuple[int, str], tuple[int, Quote]]:
     """For each topic and label, the row and the sentence of a review that gives the commonest reason."""
-    best: dict[tuple[int, str], tuple[tuple[bool, bool, int], Review, Mention]] = {}
+    best: dict[tuple[int, str], tuple[tuple[bool, bool, int], Counted, Mention]] = {}
     commonest = {
         (n, each["label"]): each["reason"] for n, topic in enumerate(topics) for each in topic["reasons"][::-1]
     }

@@ -46,7 +46,7 @@ class Mention:
 
 
 @dataclass(slots=True)
-class Review:
+class Counted:
     row: int
     text: str
     """As it is shown. The mentions' spans are in this text."""

@@ -25,6 +25,9 @@ class Given:
     kinds: list[str] = field(default_factory=list)
     """Those that it takes. With none, it takes all."""
 
+    def joined(self, other: "Given") -> "Given":
+        return Given(self.examples + other.examples, self.kinds + other.kinds)
+
 
 Sheet = dict[str, Given]
 

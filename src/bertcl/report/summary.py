@@ -10,7 +10,8 @@ import numpy as np
 from bertcl.report import statistics
 from bertcl.report.periods import Calendar, choose_calendar, without_strays
 from bertcl.report.reasons import NO_REASON, REST
-from bertcl.report.reviews import NEGATIVE, POSITIVE, Review
+from bertcl.report.reviews import NEGATIVE, POSITIVE, Counted
+from bertcl.report.sheet import Given
 from bertcl.report.statistics import FEW_COMPLAINTS, FEW_REVIEWS
 from bertcl.report.topics import OTHER, OVERALL, Topic
 
@@ -27,7 +28,7 @@ class Figures:
     """The tables, and beside them each review's date, groups and stars as they were read."""
 
     def __init__(
-        self, reviews: Sequence[Review], topics: Sequence[Topic], labels: Sequence[str], is_polar: bool, quotes: bool
+        self, reviews: Sequence[Counted], topics: Sequence[Topic], labels: Sequence[str], is_polar: bool, quotes: bool
     ) -> None:
         self.reviews = reviews
         self.days: list[date | None] = [None] * len(reviews)
@@ -44,6 +45,8 @@ class Figures:
         self.listed = [*self.topics, *self.requests, *self.unranked.values()]
         self.place = {number: place for place, number in enumerate([*order, OVERALL, OTHER])}
         """From a mention's `topic` to that topic's place in `listed`."""
+        self.rows = [Given(topics[n].rows.examples * quotes, topics[n].rows.kinds) for n in self.place]
+        """For each of `listed`, its examples and kinds in a saved sheet."""
         self._tested = [each for each in self.topics[:_MOST_TESTED] if is_polar and each[NEGATIVE]]
         # [reviews, tested topics + 1]. The last is for any complaint at all.
         self._complaints = np.zeros((len(reviews), len(self._tested) + 1), bool)
@@ -158,7 +161,7 @@ def _share(count: int, size: int, total: int, reviews: int, sign: int) -> Json:
     }
 
 
-def _count_topics(reviews: Sequence[Review], topics: Sequence[Topic], labels: Sequence[str]) -> list[Json]:
+def _count_topics(reviews: Sequence[Counted], topics: Sequence[Topic], labels: Sequence[str]) -> list[Json]:
     brought_up, said = Counter[int](), Counter[tuple[int, str]]()
     reasons: dict[tuple[int, str], Counter[str]] = defaultdict(Counter)
     for review in reviews:

@@ -13,8 +13,8 @@ import numpy as np
 from bertcl.report.catalogue import VERDICT, Catalogue, Centres
 from bertcl.report.discovery import SAME, discover
 from bertcl.report.reasons import find_reasons
-from bertcl.report.reviews import COMPLAINT, KINDS, REQUEST, Mention, Review
-from bertcl.report.sheet import Sheet
+from bertcl.report.reviews import COMPLAINT, KINDS, REQUEST, Counted, Mention
+from bertcl.report.sheet import Given, Sheet
 from bertcl.report.vectors import nearest, sums, unit
 from bertcl.report.wording import Said, Wording
 
@@ -22,6 +22,7 @@ OVERALL, OTHER = 0, 1
 """The first two topics, which are never ranked: verdicts on the whole, and remarks that are like no others."""
 
 _FITS = 0.35  # the least cosine of a mention with its topic's centre
+_COVERED = 0.45  # and of a centre that the reviews form with a given one that stands for it
 _EXAMPLES = 8  # of each topic, in a saved sheet
 _LONGEST_READ = 1000  # characters of a clause
 _HARMS = {  # for harm that fits no topic
@@ -40,7 +41,8 @@ class Topic:
     is_given: bool = False
     terms: list[str] = field(default_factory=list)
     """Its mentions' aspects, or their words where they have none. The commonest are first."""
-    examples: list[str] = field(default_factory=list)
+    rows: Given = field(default_factory=Given)
+    """What a saved sheet has for it. It has no kinds if it is neither a complaint nor a request, nor in the sheet."""
 
 
 class Sorting:
@@ -51,7 +53,7 @@ class Sorting:
 
     def __init__(
         self,
-        reviews: Sequence[Review],
+        reviews: Sequence[Counted],
         catalogue: Catalogue,
         wording: Wording,
         sheet: Sheet,
@@ -60,7 +62,8 @@ class Sorting:
         self.catalogue, self._wording = catalogue, wording
         self.topics = [Topic("overall"), Topic("other")]
         self.centres: dict[str, Centres] = {}
-        self._numbers: dict[tuple[str, bool], int] = {}
+        # What a sheet lists under "other" is set aside, so that a dropped topic does not come back as new.
+        self._numbers = {("other", False): OTHER, ("other", True): OTHER}
         # In this order the first are a fair sample, and the order of the file's rows changes nothing.
         self.reviews = sorted(reviews, key=lambda each: zlib.crc32(each.text.encode(errors="replace")))
         said = [Said(each, it) for each in self.reviews for it in ([each.whole] if each.whole else each.mentions)]
@@ -119,19 +122,20 @@ class Sorting:
         (places,) = np.nonzero(has_cause)
 
         def typical(members: np.ndarray) -> str:
-            name = self._wording.typical([said[at] for at in places[members]], vectors[places[members]])
-            return name[:1].upper() + name[1:]
+            return self._wording.name([said[at] for at in places[members]], vectors[places[members]])
 
         found = discover(vectors[places], np.array([said[at].review.row for at in places], int), known, typical)
         is_known = np.array([name.casefold() in self._given for name in found.names], bool)
-        self.centres[kind] = given.joined(found.only(~is_known & (nearest(found.vectors, given.vectors)[1] < SAME)))
+        self.centres[kind] = given.joined(found.only(~is_known & (nearest(found.vectors, given.vectors)[1] < _COVERED)))
         for (_, mention), name in zip(said, self.names(kind, vectors), strict=True):
             self._put(mention, name)
 
     def _put(self, mention: Mention, name: str | None) -> None:
         if mention.named:
             self._given.setdefault(mention.named.casefold(), mention.named)
-        if name := name or _HARMS.get(mention.harm or "", name):
+        if mention.harm and (name or "other").casefold() == "other":
+            name = _HARMS[mention.harm]
+        if name:
             mention.topic = self._number(name, mention.kind == REQUEST)
         else:
             mention.topic = OTHER if name is None else OVERALL
@@ -154,7 +158,7 @@ class Sorting:
             vectors = self.vectors(its)
             find_reasons(its, vectors, self._wording)
             if its[0].mention.kind in (COMPLAINT, REQUEST):
-                self.topics[number].examples = _examples(its, vectors)
+                self.topics[number].rows = Given(_examples(its, vectors), [its[0].mention.kind])
 
 
 def _examples(said: Sequence[Said], vectors: np.ndarray) -> list[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bertcl.report.catalogue import entries
-from bertcl.report.reviews import Mention, Review
+from bertcl.report.reviews import Counted, Mention
 from bertcl.report.subject import subject_terms
 from bertcl.report.terms import stem
 from bertcl.report.vectors import unit
@@ -42,14 +42,15 @@ _PROPER_COST = 0.3  # for naming a person, a place or a number
 
 
 class Said(NamedTuple):
-    review: Review
+    review: Counted
     mention: Mention
 
 
 class Wording:
     """`names` are the file's own for its products or firms."""
 
-    def __init__(self, reviews: Sequence[Review], names: Iterable[str]) -> None:
+    def __init__(self, reviews: Sequence[Counted], names: Iterable[str], quotes: bool) -> None:
+        self._quotes = quotes
         texts, terms = [each.text for each in reviews], {it.term for each in reviews for it in each.mentions}
         self._wholes = subject_terms(terms, texts, names)
         self._empty = set(_VERDICT_WORDS.split())
@@ -86,6 +87,14 @@ class Wording:
 
         phrase = phrases[max(range(len(best)), key=fit)]
         return phrase if len(phrase) <= _LONGEST else (phrase[:_LONGEST].rpartition(" ")[0] or phrase[:_LONGEST]) + "…"
+
+    def name(self, said: Sequence[Said], vectors: np.ndarray) -> str:
+        """Of a topic. It is the commonest aspect if there are no opinions, or if they may not be quoted."""
+        terms = Counter(filter(None, (self.about(mention) for _, mention in said)))
+        if terms and not (self._quotes and any(mention.words for _, mention in said)):
+            return terms.most_common(1)[0][0]
+        typical = self.typical(said, vectors)
+        return typical[:1].upper() + typical[1:]
 
     def phrase(self, said: Said) -> str:
         """An opinion with its aspect, unless that is the whole product or a person."""

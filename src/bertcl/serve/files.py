@@ -13,8 +13,6 @@ from bertcl.data import InputRow, ReadOptions, describe_reviews, stream, stream_
 from bertcl.data.spans import tidy
 from bertcl.output.files import open_output
 from bertcl.output.writers import to_json
-from bertcl.report.baseline import read_baseline
-from bertcl.report.sheet import Given, read_sheet
 from bertcl.serve.limits import Limits
 from bertcl.serve.schemas import FileOptions, FileRow, FileRows, Item, Kind, Sheet
 
@@ -48,16 +46,6 @@ def read_file(contents: Sequence[bytes], options: FileOptions, limits: Limits) -
 def input_rows(contents: Sequence[bytes], options: FileOptions, kind: Kind, limits: Limits) -> list[InputRow]:
     with _saved(contents, options.name) as path:
         return _rows(path, kind, _read_options(options), limits)[0]
-
-
-def topic_sheet(content: bytes, name: str) -> dict[str, Given]:
-    with _saved([content], name) as path:
-        return read_sheet(path)
-
-
-def earlier_summary(content: bytes, name: str) -> dict[str, Any]:
-    with _saved([content], name) as path:
-        return read_baseline(path).model_dump()
 
 
 def write_file(sheet: Sheet) -> bytes:

@@ -18,7 +18,7 @@ from bertcl.model import Model
 from bertcl.output.files import open_output
 from bertcl.output.schema import Analysed, write_analyses, write_predictions
 from bertcl.report import findings_file
-from bertcl.report.files import sheet_file, summary_file
+from bertcl.report.files import summary_file
 from bertcl.report.findings import find
 from bertcl.serve.schemas import ReportOptions
 
@@ -26,7 +26,7 @@ _ANSWERS: dict[str, TypeAdapter[Any]] = {
     "reviews": TypeAdapter(Analysis | None),
     "aspects": TypeAdapter(Prediction | None),
 }
-_FINDINGS = {"findings": ("html", findings_file), "summary": ("json", summary_file), "topics": ("csv", sheet_file)}
+_FINDINGS = {"findings": "html", "summary": "json"}
 # What Excel can hold with nothing lost. A leading zero or a sixteenth digit marks an id, version 4.10 is not 4.1,
 # and a time zone is not kept.
 _KINDS_OF_CELL: dict[str, Callable[[str], Any]] = {
@@ -36,15 +36,12 @@ _KINDS_OF_CELL: dict[str, Callable[[str], Any]] = {
 }
 
 
-def write_report(
-    model: Model, rows: Sequence[InputRow], lines: Iterable[bytes], options: ReportOptions, **given: Any
-) -> bytes:
-    """`given` are the `topics` and the `baseline` of `Findings`."""
+def write_report(model: Model, rows: Sequence[InputRow], lines: Iterable[bytes], options: ReportOptions) -> bytes:
     pairs = _paired(_typed(rows) if options.form == "xlsx" else rows, lines, options.kind)
     with TemporaryDirectory(prefix="bertcl-") as folder:
-        path = Path(folder, f"report.{_FINDINGS.get(options.form, [options.form])[0]}")
+        path = Path(folder, f"report.{_FINDINGS.get(options.form, options.form)}")
         if options.kind == "reviews":
-            _write_reviews(model, pairs, path, options, given)
+            _write_reviews(model, pairs, path, options)
         elif options.form in _FINDINGS:
             raise DataError("Findings are made from whole reviews.")
         else:
@@ -53,14 +50,15 @@ def write_report(
         return path.read_bytes()
 
 
-def _write_reviews(model: Model, pairs: Sequence[Analysed], path: Path, options: ReportOptions, given: Any) -> None:
+def _write_reviews(model: Model, pairs: Sequence[Analysed], path: Path, options: ReportOptions) -> None:
     columns = options.model_dump(include={"by", "date", "date_order", "as_of", "stars", "keep_personal", "quotes"})
-    findings = find(pairs, embed=model.embed, source=options.name, **columns, **given)
+    findings = find(pairs, embed=model.embed, source=options.name, **columns)
     if options.form in _FINDINGS:
-        with _FINDINGS[options.form][1](path, findings):
+        with (findings_file if options.form == "findings" else summary_file)(path, findings):
             return
+    has_opinions = any(analysis and analysis.opinions for _, analysis in pairs)
     with open_output(path) as writer:
-        write_analyses(writer, findings.with_topics(pairs), _labels(pairs))
+        write_analyses(writer, findings.with_topics(pairs) if has_opinions else pairs, _labels(pairs))
 
 
 def _paired(rows: Sequence[InputRow], lines: Iterable[bytes], kind: str) -> list[tuple[InputRow, Any]]:

@@ -129,16 +129,10 @@ def converting(model: Model, limits: Limits) -> APIRouter:
         uploads: Annotated[list[UploadFile], File(alias="files", description="The file, and after brat's its text.")],
         answers: Annotated[UploadFile, File(description="A line for each row of /v1/read: its answer, or null.")],
         options: Annotated[schemas.ReportOptions, Query()],
-        topics: Annotated[UploadFile | None, File(description="A topic sheet to sort the opinions by.")] = None,
-        baseline: Annotated[UploadFile | None, File(description="An earlier summary to compare with.")] = None,
     ) -> Response:
         """A file with its answers, or its findings, as the commands write them."""
         rows = files.input_rows([each.file.read() for each in uploads], options, options.kind, limits)
-        given = {
-            "topics": topics and files.topic_sheet(topics.file.read(), topics.filename or "topics"),
-            "baseline": baseline and files.earlier_summary(baseline.file.read(), baseline.filename or "baseline"),
-        }
-        return Response(write_report(model, rows, answers.file, options, **given), media_type=_BINARY)
+        return Response(write_report(model, rows, answers.file, options), media_type=_BINARY)
 
     @router.post("/v1/write", response_class=Response, responses={200: _BYTES})
     def write(sheet: schemas.Sheet) -> Response:

@@ -96,8 +96,8 @@ class FileOptions(BaseModel):
 
 class ReportOptions(FileOptions):
     kind: Kind
-    form: Literal["csv", "tsv", "xlsx", "json", "jsonl", "parquet", "findings", "summary", "topics"] = Field(
-        "csv", description="A table of the answers, or for whole reviews the findings: a page, JSON or a topic sheet."
+    form: Literal["csv", "tsv", "xlsx", "json", "jsonl", "parquet", "findings", "summary"] = Field(
+        "csv", description="A table of the answers, or for whole reviews the findings as a page or as JSON."
     )
     by: list[Column] = []
     date: Column | None = None
