@@ -86,7 +86,7 @@ def test_a_table_has_a_row_for_each_aspect_and_for_each_review_without_one(model
 
 def test_findings_are_printed_or_written(model_dir, file):
     printed = run(model_dir, file, "--domain", "cameras", "--by", "month").stdout
-    assert "most complained about" in printed and re.search(r"\nJune +2 +50%", printed)
+    assert "\ncomplaints " in printed and re.search(r"\nJune +2 +50%", printed)
     wanted = ("--findings", "f.html", "--findings", "f.csv", "--findings", "f.xlsx")
     assert run(model_dir, file, "--domain", "cameras", "--by", "month", "--out", "o.jsonl", *wanted).stdout == printed
     assert run(model_dir, file, "--domain", "cameras", "--out", "alone.jsonl").stdout == ""

@@ -7,11 +7,12 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
 from bertcl.report.catalogue import VERDICT, Catalogue, Centres
-from bertcl.report.discovery import SAME, discover
+from bertcl.report.discovery import discover
 from bertcl.report.reasons import find_reasons
 from bertcl.report.reviews import COMPLAINT, KINDS, REQUEST, Counted, Mention
 from bertcl.report.sheet import Given, Sheet
@@ -23,6 +24,8 @@ OVERALL, OTHER = 0, 1
 
 _FITS = 0.35  # the least cosine of a mention with its topic's centre
 _COVERED = 0.45  # and of a centre that the reviews form with a given one that stands for it
+_VERDICT = 0.55  # and of a verdict with one of the catalogue's,
+_PART = 0.1  # plus this if it is about a part of the product
 _EXAMPLES = 8  # of each topic, in a saved sheet
 _LONGEST_READ = 1000  # characters of a clause
 _HARMS = {  # for harm that fits no topic
@@ -83,8 +86,8 @@ class Sorting:
         return self.catalogue.placed(np.array([it.vector for _, it in said]).reshape(-1, len(self.catalogue.probe)))
 
     def names(self, kind: str, vectors: np.ndarray) -> list[str | None]:
-        """Each one's topic, or `VERDICT`, or None if nothing fits."""
-        centres = self.centres[kind].joined(self.catalogue.verdicts(kind))
+        """Each one's topic, or None if nothing fits."""
+        centres = self.centres[kind]
         places, likeness = nearest(vectors, centres.vectors)
         return [centres.names[at] if fit >= _FITS else None for at, fit in zip(places.tolist(), likeness, strict=True)]
 
@@ -116,15 +119,18 @@ class Sorting:
             is_verdict = self._wording.is_verdict(mention)
             self._put(mention, mention.named or (VERDICT if is_verdict else None))
         said = [each for each in said if each.mention.topic != OVERALL and each.mention.named is None]
-        vectors = self.vectors(said)
-        known, verdicts = self.catalogue.topics(kind), self.catalogue.verdicts(kind)
-        has_cause = nearest(vectors, verdicts.vectors)[1] <= nearest(vectors, known.vectors)[1].clip(min=SAME)
-        (places,) = np.nonzero(has_cause)
+        vectors, known = self.vectors(said), self.catalogue.topics(kind)
+        rivals = nearest(vectors, known.joined(given).vectors)[1].clip(min=_VERDICT)
+        rivals += _PART * np.array([bool(self._wording.about(mention)) for _, mention in said])
+        has_cause = nearest(vectors, self.catalogue.verdicts(kind).vectors)[1] <= rivals
+        for _, mention in compress(said, ~has_cause):
+            self._put(mention, VERDICT)
+        said, vectors = list(compress(said, has_cause)), vectors[has_cause]
 
         def typical(members: np.ndarray) -> str:
-            return self._wording.name([said[at] for at in places[members]], vectors[places[members]])
+            return self._wording.name([said[at] for at in members], vectors[members])
 
-        found = discover(vectors[places], np.array([said[at].review.row for at in places], int), known, typical)
+        found = discover(vectors, np.array([review.row for review, _ in said], int), known, typical)
         is_known = np.array([name.casefold() in self._given for name in found.names], bool)
         self.centres[kind] = given.joined(found.only(~is_known & (nearest(found.vectors, given.vectors)[1] < _COVERED)))
         for (_, mention), name in zip(said, self.names(kind, vectors), strict=True):

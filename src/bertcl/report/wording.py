@@ -29,7 +29,7 @@ _VERDICT_WORDS = """
     overall seen there
 """
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
-_NOT_A_NAME = re.compile(r"[@#]\w+|https?://\S+|www\.\S+|^\W*\d+[.):]\s*")
+_NOT_A_NAME = re.compile(r"(?<!\w)[@#]\w+|https?://\S+|www\.\S+|^\W*\d+[.):]\s*")
 _OPENING = re.compile(r"^\W*(?:(?:the|an?|my|our|your|their|its|this|and|but|so|also|then|plus|that)\s+)*", re.I)
 _EDGES = " .,;:!?*\"'()-–—…。！，"
 _TEXTS_READ = 5000  # enough to see each common word in lower case
