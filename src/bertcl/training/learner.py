@@ -108,7 +108,7 @@ class CapsuleLearner(Learner):
 
     def rate(self, name: str) -> float:
         if self.plan.apart and name in UNITS:
-            return self.settings.learning_rate
+            return self.settings.learning_rate * self.plan.unit_rate
         return self.settings.mask_rate if name.endswith("embedding") or name == "prior" else super().rate(name)
 
     def weights(self, batch: int = 1, batches: int = 1) -> Weights:

@@ -11,6 +11,8 @@ from bertcl.store.memory import Task
 
 # Half of the batches keep the units able to answer alone, and the other half teach the capsules.
 _APART = 0.5
+# The ready model is sure of itself, so units need long steps to overrule it within a few dozen batches.
+_OVERRULING = 3.0
 # From this share of mistakes, a task has more of its own than its units alone can guard.
 _DISTINCT = 0.25
 # From this share, and so many mistakes, its labels mean something else.
@@ -53,6 +55,8 @@ class Plan:
     """It has more of its own than its units can guard, so it is frozen."""
     apart: float = 0.0
     """The share of its batches in which only the protected weights learn."""
+    unit_rate: float = 1.0
+    """With `apart`, the learning rate of its units, as a multiple of the capsules'."""
     resumes: bool = False
     """Its own units start as a copy of the parent's, so that updates do not pile up units."""
 
@@ -86,6 +90,7 @@ def plan_polarity(probe: Probe, earlier: Sequence[Task], labels: Sequence[str], 
         like=like if shares else {},
         heads=[parent, *(tasks[number] for number in sorted(like, reverse=True))] if inherits_head else (),
         apart=apart,
+        unit_rate=_OVERRULING if after_ready else 1.0,
         kept=1 / (1 + (settings.caution / (1 + wrong * rows)) ** 2) if is_cautious else 1.0,
         distinct=distinct,
     )
