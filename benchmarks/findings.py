@@ -48,30 +48,24 @@ RATED = {"comp_benefits": "pay", "senior_mgmt": "management", "work_life_balance
 RATED |= {"culture_values": "culture", "career_opp": "progression"}
 
 
-def analysed(model, rows):
-    rows = [row for row in rows if row.example]
-    batches = ([row.text for row in rows[start : start + 512]] for start in range(0, len(rows), 512))
-    return list(zip(rows, (each for batch in batches for each in model.analyze(batch)), strict=True))
-
-
 def planted(model, folder):
     """Of 1,000 reviews over a year, a quarter of those in the last two months get one of five wordings added."""
     chance = random.Random(0)
-    rows = chance.sample([row for row in stream_texts(folder / "memory-cards.csv") if row.example], 1000)
+    rows = chance.sample([row for row in stream_texts(folder / "memory-cards.csv") if not row.error], 1000)
     days = [date(2025, 1, 1) + timedelta(chance.randrange(365)) for _ in rows]
-    plain = analysed(model, [replace(row, columns={"day": day}) for row, day in zip(rows, days, strict=True)])
+    plain = model.analyze([replace(row, columns={"day": day}) for row, day in zip(rows, days, strict=True)])
     chosen = [number for number, day in enumerate(days) if day.month > 10][::4]
     for name, wordings in PLANTED.items():
-        pairs = list(plain)
-        edited = (replace(plain[n][0], text=f"{rows[n].text}\n{wordings[i % 5]}") for i, n in enumerate(chosen))
-        for number, pair in zip(chosen, analysed(model, edited), strict=True):
-            pairs[number] = pair
-        findings = find(pairs, embed=model.embed, date="day")
-        merged, (summary, figures) = list(findings.with_topics(pairs)), findings.worked_out()
+        reviews = list(plain)
+        edited = (replace(plain[n], text=f"{rows[n].text}\n{wordings[i % 5]}") for i, n in enumerate(chosen))
+        for number, review in zip(chosen, model.analyze(edited), strict=True):
+            reviews[number] = review
+        findings = find(reviews, embed=model.embed, date="day")
+        merged, (summary, figures) = list(findings.with_topics(reviews)), findings.worked_out()
         topics = Counter(
             topic
             for n in chosen
-            for topic in {o.topic for o in merged[n][1].opinions if o.end > len(rows[n].text) and o.label == "negative"}
+            for topic in {o.topic for o in merged[n].opinions if o.end > len(rows[n].text) and o.label == "negative"}
         )
         print(f"{name}: {len(chosen)} planted, found under {dict(topics.most_common())}")
         print("  changes:", [(each["topic"], each["direction"], each["since"]) for each in summary["changes"]])
@@ -83,14 +77,12 @@ def planted(model, folder):
 
 def ratings(model, folder):
     """A review's sentiment on a topic is the mean of its opinions there, each 1, 0 or -1."""
-    pairs = analysed(model, stream_texts(folder / "employers.csv"))
-    findings, signs = find(pairs, embed=model.embed), {"positive": 1, "negative": -1}
-    merged = list(findings.with_topics(pairs))
+    reviews = model.analyze(folder / "employers.csv")
+    findings, signs = find(reviews, embed=model.embed), {"positive": 1, "negative": -1}
+    merged = list(findings.with_topics(reviews))
     for column, word in RATED.items():
         topic = next(each["topic"] for each in findings.summary()["topics"] if word in each["terms"])
-        said = [
-            (row.columns[column], [signs.get(o.label, 0) for o in a.opinions if o.topic == topic]) for row, a in merged
-        ]
+        said = [(a.columns[column], [signs.get(o.label, 0) for o in a.opinions if o.topic == topic]) for a in merged]
         stars, sentiment = np.array([(float(rating), np.mean(its)) for rating, its in said if rating and its]).T
         means = " ".join(f"{sentiment[stars == each].mean():+.2f}" for each in range(1, 6))
         r = np.corrcoef(stars, sentiment)[0, 1]
@@ -101,9 +93,9 @@ def scale(model, folder):
     """1,000 analyses, 100 times over. In each copy, rare opinions get a word added, so that they stay as rare."""
     rows = list(stream_texts(folder / "memory-cards.csv"))[:1000]
     started = time.process_time()
-    pairs = analysed(model, rows)
+    reviews = model.analyze(rows)
     analysis_seconds = 100 * (time.process_time() - started)
-    counts, chance = Counter(each.opinion.lower() for _, a in pairs for each in a.opinions), random.Random(0)
+    counts, chance = Counter(each.opinion.lower() for a in reviews for each in a.opinions), random.Random(0)
     words = " ".join(counts).split()
 
     def varied(analysis, copy):
@@ -117,9 +109,9 @@ def scale(model, folder):
 
     findings, started = Findings(embed=model.embed, by="shop", date="reviewTime", stars="overall"), time.process_time()
     for copy in range(100):  # As in the command, only the findings keep a review. Each has a text of its own.
-        for row, a in pairs:
-            shop = replace(row, columns=row.columns | {"shop": f"shop {copy % 40}"})
-            findings.add_row(shop, varied(a, copy))
+        for a in reviews:
+            shop = replace(a, row=0, columns=a.columns | {"shop": f"shop {copy % 40}"})
+            findings.add(varied(shop, copy))
     with tempfile.TemporaryDirectory() as scratch:
         with findings_file(page := Path(scratch, "page.html"), findings):
             pass
@@ -135,7 +127,7 @@ def languages(_, folder):
     """The raw exports are in English but for a few reviews, and each file of hotels is in one language."""
     for path in sorted([*folder.glob("*.csv"), *folder.parent.glob("weak/hotels/*.csv")]):
         options = {} if path.parent == folder else {"text": ["Upside_Review", "Downside_Review"]}
-        found = Counter(identify(row.text) for row in stream_texts(path, **options) if row.example)
+        found = Counter(identify(row.text) for row in stream_texts(path, **options) if not row.error)
         print(f"{path.stem}: {dict(found.most_common())}")
 
 

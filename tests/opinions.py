@@ -2,12 +2,12 @@
 
 import re
 import zlib
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from bertcl import Analysis, Aspect, Opinion
-from bertcl.data import InputRow
+from bertcl import Aspect, Opinion, Review
 from bertcl.pipelines import find
 
 _MEANINGS = [
@@ -60,13 +60,13 @@ def analysed(marked):
             text += words
         opinions += [Opinion(*each, term[0], *term, **its) for each, its in zip(said, marks, strict=True)]
         aspects += [Aspect(*term, *said[0][3:])] if term[0] else []
-    return Analysis(text, "kettles", tuple(aspects), 1, opinions=tuple(opinions))
+    return Review(text, "kettles", tuple(aspects), 1, opinions=tuple(opinions))
 
 
 def answers(reviews):
     """Each review is marked text, or that and its other cells."""
     pairs = ((analysed(each), {}) if isinstance(each, str) else (analysed(each[0]), each[1]) for each in reviews)
-    return [(InputRow(1, object(), columns=cells, text=each.text), each) for each, cells in pairs]
+    return [replace(each, columns=cells) for each, cells in pairs]
 
 
 def findings(reviews, **options):

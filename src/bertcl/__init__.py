@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from bertcl.core.errors import BertclError, BertclWarning, DataError, GuardError, ModelError
 from bertcl.core.example import Example
 from bertcl.core.results import DomainInfo, Evaluation, Learned, RevisionInfo
-from bertcl.core.review import Analysis, Aspect, Opinion, Prediction
+from bertcl.core.review import Analysis, Aspect, Opinion, Prediction, Review
 from bertcl.core.scores import Assessment
 from bertcl.data import read
 
@@ -28,6 +28,7 @@ __all__ = [
     "ModelError",
     "Opinion",
     "Prediction",
+    "Review",
     "RevisionInfo",
     "read",
 ]

@@ -16,11 +16,11 @@ from bertcl.core.errors import BertclError, ModelError, require, require_torch
 from bertcl.core.example import POLARITIES
 from bertcl.core.paths import expanded
 from bertcl.core.results import DomainInfo, Learned, OnProgress, Purged, RevisionInfo
-from bertcl.core.review import Analysis, Prediction
+from bertcl.core.review import Prediction, Review, fill
 from bertcl.core.scores import Assessment
 from bertcl.core.settings import GUARD_MARGIN, PRUNE_KEEPS
 from bertcl.data import as_examples, checks
-from bertcl.data.reading import texts_of
+from bertcl.data.reading import as_reviews
 from bertcl.evaluation.gate import Guard, assess
 from bertcl.runtime import analysis, prediction, weights
 from bertcl.runtime.choice import Choice, choose
@@ -195,20 +195,21 @@ class Model:
 
     def analyze(
         self,
-        reviews: str | os.PathLike[str] | Iterable[str],
+        reviews: str | os.PathLike[str] | Iterable[str | Review],
         domain: str | None = None,
         *,
         aspects: Sequence[str] | None = None,
         int8: bool = False,
         min_confidence: float = 0.0,
         progress: OnProgress | None = None,
-    ) -> list[Analysis]:
+    ) -> list[Review]:
         """Find and judge the opinions and aspects of reviews, or of a `Path`. With `aspects`, answer for those."""
-        texts, engine = texts_of(reviews), self._engine().reporting(arguments.progress(progress))
-        aspects = arguments.aspects(aspects)
+        given, engine = as_reviews(reviews), self._engine().reporting(arguments.progress(progress))
+        texts, aspects = [review.text for review in given if not review.error], arguments.aspects(aspects)
         among = engine.domains if domain is None else [_answering(engine, domain)]
         choices = _choices(engine, texts, domain, among and analysis.able_domains(engine, among, aspects or ()))
-        return analysis.analyze(engine, texts, choices, aspects, int8, arguments.confidence(min_confidence))
+        answers = analysis.analyze(engine, texts, choices, aspects, int8, arguments.confidence(min_confidence))
+        return fill(lambda _: answers, given)
 
     def embed(self, phrases: Iterable[str]) -> np.ndarray:
         """A vector of length one for each phrase, from the stock encoder. Phrases that mean the same lie close."""

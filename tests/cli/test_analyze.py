@@ -3,7 +3,6 @@ import json
 import re
 import subprocess
 import sys
-from dataclasses import asdict
 
 import opinions
 import pytest
@@ -49,7 +48,7 @@ def test_one_text_gets_the_librarys_answer(model_dir):
     (expected,) = Model.open(model_dir).analyze("the lens is great", "cameras")
     arguments = (model_dir, "--text", "the lens is great", "--domain", "cameras")
     (row,) = json_lines(run(*arguments, "--json").stdout)
-    assert row == json.loads(json.dumps(asdict(expected)))
+    assert row == json.loads(json.dumps(expected.to_json()))
     assert list(row["aspects"][0]) == ["aspect", "start", "end", "label", "scores"]
     assert "lens [4:8]" in run(*arguments).stdout
     assert run(*arguments, "--min-confidence", 1).stdout.startswith("unsure")
@@ -202,7 +201,7 @@ class TestResuming:
                 raise KeyboardInterrupt
             return real(self, texts, **options)
 
-        monkeypatch.setattr("bertcl.pipelines.rows._ROWS_AT_ONCE", 4)
+        monkeypatch.setattr("bertcl.pipelines.runner._ROWS_AT_ONCE", 4)
         monkeypatch.setattr(Model, "analyze", counting)
         return sizes
 

@@ -79,7 +79,7 @@ def test_a_table_has_a_column_for_each_score(model_dir, file):
 
 
 def test_rows_keep_their_order_across_batches(model_dir, monkeypatch):
-    monkeypatch.setattr("bertcl.pipelines.rows._ROWS_AT_ONCE", 4)
+    monkeypatch.setattr("bertcl.pipelines.runner._ROWS_AT_ONCE", 4)
     examples = toy_rows(count=10)
     content = as_input(examples[:3]) + "not json\n" * 6 + as_input(examples[3:])
     rows = json_lines(run("predict", model_dir, "-", "--domain", "cameras", "--json", input=content))

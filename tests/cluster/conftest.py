@@ -10,7 +10,6 @@ import pytest
 os.environ |= {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Be 127.0.0.1, and do not look for a route to a public DNS server.
     "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_DATA_USAGE_DISABLED": "1",
     "RAY_NUM_REDIS_GET_RETRIES": "2",
     "RAY_worker_niceness": "0",  # By default its workers starve on a busy machine.
 }

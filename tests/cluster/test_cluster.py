@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 from bertcl import BertclError, Model
 from bertcl.cli import app
 from bertcl.cluster import connected, find_tables, predict_files, spread
+from bertcl.cluster.files import answer_batches
 from bertcl.output.files import open_output
 
 
@@ -40,7 +41,7 @@ def busy_scorer(node):
     for _ in range(1000):
         for process in processes(node):
             with suppress(psutil.Error):
-                if process.cmdline()[:1] and "_score" in process.cmdline()[0]:
+                if process.cmdline()[:1] and "_answer" in process.cmdline()[0]:
                     return process
         time.sleep(0.01)
     pytest.fail("a node was given no rows")
@@ -119,7 +120,7 @@ def test_each_row_comes_out_once_though_a_worker_and_a_node_die(cluster, model_d
     (second,), killed = cluster.worker_nodes, []
 
     def interrupted(*arguments, **options):
-        answers = predict_files(*arguments, **options)
+        answers = answer_batches(*arguments, **options)
         yield next(answers)
         Model.open(model_copy).remove("hotels")
         shutil.rmtree(model_copy)
@@ -129,7 +130,7 @@ def test_each_row_comes_out_once_though_a_worker_and_a_node_die(cluster, model_d
         cluster.remove_node(second, allow_graceful=False)
         yield from answers
 
-    monkeypatch.setattr("bertcl.cluster.folder.predict_files", interrupted)
+    monkeypatch.setattr("bertcl.cluster.files.answer_batches", interrupted)
     result = run("predict", model_copy, source, "--ray", cluster.address, "--out", tmp_path / "out", *choice)
     assert len(killed) == 2
     assert "1 of 8,704 rows have no answer" in result.stderr

@@ -124,10 +124,6 @@ def test_reading(labelled):
     assert len(table) == len(table.labelled()) == 24 and table[0] == table.examples[0]
     assert table.label_counts() == {"negative": 12, "positive": 12}
     assert (list(table.set_aside_summary()), list(table.remarks()), table.encoding) == ([], [], "utf-8")
-    for rows in (data.stream(labelled), data.stream_texts(labelled)):
-        row = next(rows)
-        assert isinstance(row, data.InputRow)
-        assert (row.line, row.example.text, row.error, row.columns["month"]) == (2, table[0].text, None, "May")
     (example,) = data.as_examples([(TEXT, "lens")])
     assert data.locate(example) == (4, 8)
 

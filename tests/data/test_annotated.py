@@ -110,7 +110,7 @@ def test_placeholder_recovers_after_a_missing_line(save):
     assert table[0] == Example("A lens is a lens .", "lens", "positive", 2, 6)
     assert summary(table[1:]) == [("grip", "negative"), ("zoom", "neutral")]
     assert [row.line for row in table.set_aside] == [4]
-    assert [row.line for row in stream_texts(path)] == [1, 4, 7]
+    assert [row.row for row in stream_texts(path)] == [1, 2, 3]
 
 
 SHARP = ("sharp", 21, 26)

@@ -50,7 +50,7 @@ def test_rows(name, command):
 
 @pytest.mark.parametrize("name", TEXTS)
 def test_texts(name, command):
-    assert [row.example.text for row in stream_texts(CASES / name)] == TEXTS[name]
+    assert [row.text for row in stream_texts(CASES / name)] == TEXTS[name]
     shown = json.loads(command("check", "--reviews", CASES / name, "--json").out)
     assert (shown["rows"], shown["first"], shown["empty"]) == (len(TEXTS[name]), TEXTS[name], 0)
 

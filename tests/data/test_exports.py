@@ -11,9 +11,8 @@ import xlsxwriter
 from bertcl.core.errors import DataError
 from bertcl.data import describe_reviews, read, stream, stream_texts
 from bertcl.data.reading import texts_of
-from bertcl.output.schema import numbered
 from bertcl.pipelines import analyze_file
-from bertcl.pipelines.rows import open_rows
+from bertcl.pipelines.runner import Spool
 from bertcl.report.quotes import Shown
 from bertcl.report.reviews import _term
 
@@ -23,7 +22,7 @@ LATE = "The parcel came nine days late."
 
 
 def texts(source, **options):
-    return [row.text for row in stream_texts(source, **options) if row.example]
+    return [row.text for row in stream_texts(source, **options) if not row.error]
 
 
 def workbook(path, **sheets):
@@ -138,7 +137,7 @@ def test_a_table_with_no_header_offers_columns_that_read_all_of_it(save, name):
 
 def test_rows_that_are_passed_over_still_count(save):
     path = save(f"id,text\n1,{REVIEWS[0]}\nid,text\n2,{LATE}\n,\n\n3,{REVIEWS[2]}\n", "a.csv")
-    assert [number for number, _, _ in numbered((row, None) for row in stream_texts(path))] == [1, 3, 6]
+    assert [review.row for review in stream_texts(path)] == [1, 3, 6]
 
 
 def test_a_file_is_parsed_once_and_its_last_notes_are_told(save, caplog):
@@ -149,8 +148,8 @@ def test_a_file_is_parsed_once_and_its_last_notes_are_told(save, caplog):
         return stream_texts(source, **options)
 
     caplog.set_level(logging.INFO, "bertcl")
-    rows, total = open_rows(counted, EXPORTS / "same-review-id-repeated.csv", {}, check=list)
-    assert (len(list(rows)), total, len(calls)) == (60, 60, 1)
+    total = (rows := Spool()).read(counted, EXPORTS / "same-review-id-repeated.csv", {})
+    assert (len([*rows, *rows]), total, rows.usable, len(calls)) == (120, 60, 49, 1)
     assert "11 × a second copy" in caplog.text
 
 

@@ -203,12 +203,12 @@ def test_suggestions_come_back_from_label_studio_as_they_went(tmp_path):
     )
     analysis = Analysis(TEXT, "cameras", (Aspect("zoom lens", 4, 13, "positive", good),), 1, opinions=opinions)
     with open_tasks(tmp_path / "tasks.json") as tasks:
-        tasks.add(InputRow(1, Example(TEXT, ""), text=TEXT), analysis)
-        tasks.add(InputRow(2, None, "empty text"), None)
+        tasks.add_review(analysis)
+        tasks.add_review(Analysis("n/a", error="a filler"))
         for aspect, place in {"bed": (9, 12), "lift": (17, 21), "spa": None}.items():
             asked = Example("Spacious bed, no lift", aspect)
             answer = Prediction(asked.text, aspect, "inn", "positive", good, 1)
-            tasks.add(InputRow(3, asked, text=asked.text), answer, place)
+            tasks.add_row(InputRow(3, asked, text=asked.text, prediction=answer), place)
     written = json.loads((tmp_path / "tasks.json").read_text(encoding="utf-8"))
     assert [each["predictions"][0]["score"] for each in written] == [0.6, 0.9]
     table = read([{"data": each["data"], "annotations": each["predictions"]} for each in written])

@@ -121,7 +121,7 @@ def damaged_files(draw):
 def test_any_bytes_give_examples_or_a_clear_error(save, content):
     path = save(content)
     try:
-        assert all(bool(row.example) != bool(row.error) for row in stream_texts(path))
+        assert all(row.text.strip() or row.error for row in stream_texts(path))
         describe_reviews(path)
         assert all(bool(row.example) != bool(row.error) for row in stream(path))
         table = read(path)

@@ -95,7 +95,7 @@ def test_a_qualtrics_question_is_its_columns_heading(save):
         "ResponseId,Q1,Q2\nResponse ID,What did you like?,What could be better?\nR_1,The pool,Parking\nR_2,Bed,Lift\n"
     )
     first, _ = stream_texts(save(rows))
-    assert (first.line, first.text, first.columns["Q2"]) == (3, "Pros: The pool\nCons: Parking", "Parking")
+    assert (first.row, first.text, first.columns["Q2"]) == (1, "Pros: The pool\nCons: Parking", "Parking")
 
 
 @pytest.mark.parametrize("above", ["Guest survey\n\n", "Guest,,Stay\n", ""])
@@ -122,7 +122,7 @@ def test_check_counts_and_takes_several_columns(save, command):
 
 
 def test_a_lone_filler_in_a_file_is_no_review(save):
-    assert [bool(row.example) for row in stream_texts(save("text\nN/A\nNo\nGood bed.\n", "a.csv"))] == [
+    assert [not row.error for row in stream_texts(save("text\nN/A\nNo\nGood bed.\n", "a.csv"))] == [
         False,
         True,
         True,

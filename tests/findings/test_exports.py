@@ -30,7 +30,7 @@ SAVED = {
 
 
 def summary(path):
-    answers = [(row, KNOWN[row.text]) for row in stream_texts(path)]
+    answers = [row.answered(KNOWN[row.text]) for row in stream_texts(path)]
     return find(answers, embed=embed, date="posted", stars="rating", by="shop").summary()
 
 

@@ -64,11 +64,11 @@ def test_an_unread_review_is_counted_and_in_no_share():
     marked = [("{+Malo}.", {"land": "ES", "at": "25/4/2025"})] * 20
     marked += [(text, {"land": "UK", "at": "3/4/2025"}) for text in ["The [lid] {-leaks}."] * 16 + ["Fine."] * 4]
     answers = opinions.answers(marked)
-    answers[:20] = [(row, replace(each, language="es", flags=(UNREAD,))) for row, each in answers[:20]]
+    answers[:20] = [replace(each, language="es", flags=(UNREAD,)) for each in answers[:20]]
     found = find(answers, by="land", date="at")
     summary = found.summary()
     assert [summary[key] for key in ("reviews", "unread", "complaining", "praising")] == [20, 20, 16, 0]
     assert [each["group"] for each in summary["groups"]["land"]] == ["UK"] and summary["trend"]["last"] == "2025-04-03"
     assert summary["headlines"][1].startswith("20 reviews are in a language that the model cannot read (es: 20)")
-    topics = [each.opinions[0].topic for _, each in found.with_topics(answers) if each.opinions]
+    topics = [each.opinions[0].topic for each in found.with_topics(answers) if each.opinions]
     assert topics == [None] * 20 + ["Lid leaks"] * 16

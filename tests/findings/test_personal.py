@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-from dataclasses import asdict
 from types import SimpleNamespace
 
 import pytest
@@ -82,10 +81,10 @@ def test_no_output_holds_personal_data_unless_it_is_asked_for(tmp_path):
 
 @pytest.mark.parametrize("form", ["findings", "summary"])
 def test_the_server_masks_too(form):
-    rows, analyses = zip(*answers(REVIEWS), strict=True)
+    rows = answers(REVIEWS)
 
     def report(**options):
-        lines = (json.dumps(asdict(each)).encode() for each in analyses)
+        lines = (json.dumps(each.to_json()).encode() for each in rows)
         return write_report(
             SimpleNamespace(embed=embed), rows, lines, ReportOptions(kind="reviews", form=form, **options)
         )

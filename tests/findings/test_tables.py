@@ -29,7 +29,7 @@ def filled(findings):
     findings.add(review("The screen cracked.", ("screen", "negative"), confidence=0.99), 10)
     findings.add(review("It has a case.", ("case", "neutral")), None)
     findings.add(review("It came on Monday."), 9)
-    findings.add(None)
+    findings.add(Analysis("", error="empty text"))
     return findings
 
 

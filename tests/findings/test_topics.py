@@ -147,7 +147,5 @@ def test_aspects_alone_give_topics_and_without_an_encoder_only_spellings_merge(e
 
 
 def test_answers_get_the_summarys_topics():
-    names = [
-        [each.topic for each in analysis.opinions] for _, analysis in findings(REVIEWS).with_topics(answers(REVIEWS))
-    ]
+    names = [[each.topic for each in analysis.opinions] for analysis in findings(REVIEWS).with_topics(answers(REVIEWS))]
     assert (names[3], names[5], names[7]) == (["Late delivery"], ["Too expensive"], ["Leaks", None])

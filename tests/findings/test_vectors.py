@@ -27,9 +27,9 @@ def test_vectors_are_in_no_output():
 
 def test_vectors_survive_a_copy_a_cluster_and_a_resumed_run(tmp_path):
     with suppress(KeyboardInterrupt), open_journal(tmp_path / "out.csv", lambda _: [EMBEDDED], None) as journal:
-        journal.answer([PLAIN.text])
+        journal.answer([PLAIN])
         raise KeyboardInterrupt
     with open_journal(tmp_path / "out.csv", None, None) as journal:
-        (resumed,) = journal.answer([PLAIN.text])
+        (resumed,) = journal.answer([PLAIN])
     for each in (resumed, replace(EMBEDDED, domain="other"), pickle.loads(pickle.dumps(EMBEDDED))):
         assert vectors(each) == ([1, 0], [0, 1])

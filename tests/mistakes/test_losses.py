@@ -13,7 +13,7 @@ import pytest
 from store.test_folder import fail_at, shifted
 from tiny import quick_options, save_rows, toy_rows
 
-from bertcl import Analysis, Aspect, DataError, Model, ModelError
+from bertcl import Aspect, DataError, Model, ModelError, Review
 from bertcl.cli import main
 from bertcl.data import stream
 from bertcl.output.files import open_output
@@ -141,7 +141,7 @@ def test_a_closed_pipe_does_not_cost_the_files(command, tmp_path, model_dir, row
 def test_with_no_file_to_write_a_closed_pipe_ends_the_work(model_dir, rows, monkeypatch):
     batches, predict = [], Model.predict
     monkeypatch.setattr(Model, "predict", lambda *given, **options: batches.append(1) or predict(*given, **options))
-    monkeypatch.setattr("bertcl.pipelines.rows._ROWS_AT_ONCE", 2)
+    monkeypatch.setattr("bertcl.pipelines.runner._ROWS_AT_ONCE", 2)
     with suppress(BrokenPipeError), closed_pipe() as out, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", out)
         patch.setattr(sys, "stderr", sys.stderr)  # typer replaces it.
@@ -153,21 +153,23 @@ def test_with_no_file_to_write_a_closed_pipe_ends_the_work(model_dir, rows, monk
 
 
 def test_a_journal_with_any_byte_changed_gives_right_answers_or_a_message(tmp_path):
-    def ask(texts):
-        return [Analysis(text, "d", (Aspect("a", 0, 1, "positive", {"positive": 0.875}),), 1, ()) for text in texts]
+    def ask(reviews):
+        return [Review(each.text, "d", (Aspect("a", 0, 1, "positive", {"positive": 0.875}),), 1) for each in reviews]
+
+    a, b = Review("a"), Review("b")
 
     out, path, outcomes = tmp_path / "out.csv", tmp_path / "out.csv.bertcl-journal", set()
     with closing(sqlite3.connect(path)) as db:
         db.executescript("PRAGMA page_size = 512; VACUUM;")
     with pytest.raises(KeyboardInterrupt), open_journal(out, ask, 0) as journal:
-        journal.answer(["a"]), journal.answer(["b"])
+        journal.answer([a]), journal.answer([b])
         raise KeyboardInterrupt
     whole = path.read_bytes()
     for place in [place for place, byte in enumerate(whole) if byte][::3]:
         path.write_bytes(whole[:place] + bytes([whole[place] ^ (0x80 if place % 2 else 1)]) + whole[place + 1 :])
         try:
             with open_journal(out, ask, 0) as journal:
-                assert journal.answer(["a"]) + journal.answer(["b"]) == ask(["a", "b"])
+                assert journal.answer([a]) + journal.answer([b]) == ask([a, b])
             outcomes.add("right")
         except DataError as error:
             outcomes.add("message" if "start afresh" in str(error) else str(error))

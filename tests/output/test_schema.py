@@ -3,9 +3,8 @@ import json
 from dataclasses import replace
 
 from bertcl import Analysis, Aspect, Opinion
-from bertcl.data import InputRow
 from bertcl.output.files import open_output
-from bertcl.output.schema import analysis_json, write_analyses
+from bertcl.output.schema import review_json, write_reviews
 
 BAD, GOOD = {"negative": 0.9, "positive": 0.1}, {"negative": 0.2, "positive": 0.8}
 REVIEW = Analysis(
@@ -22,14 +21,14 @@ REVIEW = Analysis(
 
 
 def table(path, *analyses, **cells):
-    answers = [(InputRow(1, None, columns=cells, text=each.text), each) for each in analyses]
+    answers = [replace(each, columns=cells) for each in analyses]
     with open_output(path) as writer:
-        write_analyses(writer, answers, list(BAD))
+        write_reviews(writer, answers, list(BAD))
     return list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
 
 
 def test_json_reads_back():
-    line = json.dumps(analysis_json(InputRow(1, None, columns={"id": 7}), REVIEW))
+    line = json.dumps(review_json(replace(REVIEW, columns={"id": 7})))
     assert Analysis.from_json(json.loads(line)) == REVIEW
 
 

@@ -53,7 +53,7 @@ def test_analyze_answers_for_categories(start, tmp_path, encoder_dir):
     body = {"items": [{"text": "the lens is great"}], "aspects": ["power", "optics"]}
     (answer,) = start(model).post("/v1/analyze", json=body).json()["analyses"]
     assert [each["aspect"] for each in answer["aspects"]] == ["power", "optics"]
-    assert same(answer, asdict(model.analyze("the lens is great", aspects=["power", "optics"])[0]))
+    assert same(answer, model.analyze("the lens is great", aspects=["power", "optics"])[0].to_json())
 
 
 def test_int8_is_passed_on(start, model):

@@ -9,9 +9,9 @@ from bertcl.cli import options
 from bertcl.cli.findings import say_findings, tell_hints
 from bertcl.cli.terminal import progress_bar, say, say_chosen, say_json, shorten
 from bertcl.core.errors import BertclError
-from bertcl.core.review import Analysis
-from bertcl.data import InputRow, ReadOptions, stream_texts
-from bertcl.output.schema import analysis_json
+from bertcl.core.review import Review
+from bertcl.data import ReadOptions, stream_texts
+from bertcl.output.schema import review_json
 from bertcl.pipelines import analyze_file
 from bertcl.report.dates import DateOrder
 
@@ -71,19 +71,19 @@ def analyze(
         tell_hints(found.summary())
 
 
-def _say_json(row: InputRow, analysis: Analysis | None) -> None:
-    say_json(analysis_json(row, analysis))
+def _say_json(review: Review) -> None:
+    say_json(review_json(review))
 
 
-def _say(_: InputRow, analysis: Analysis) -> None:
-    is_named = any(each.start is None for each in analysis.aspects)
-    for opinion in () if is_named else analysis.opinions:
+def _say(review: Review) -> None:
+    is_named = any(each.start is None for each in review.aspects)
+    for opinion in () if is_named else review.opinions:
         about = f"{shorten(opinion.aspect)} [{opinion.aspect_start}:{opinion.aspect_end}]: " if opinion.aspect else ""
         say(f"{opinion.label:<8} {opinion.confidence:4.0%}  {about}{shorten(opinion.opinion)}")
-    for each in analysis.aspects:
-        if is_named or all(opinion.aspect_start != each.start for opinion in analysis.opinions):
+    for each in review.aspects:
+        if is_named or all(opinion.aspect_start != each.start for opinion in review.opinions):
             place = "" if each.start is None else f" [{each.start}:{each.end}]"
             say(f"{each.label:<8} {each.confidence:4.0%}  {shorten(each.aspect)}{place}")
-    if not (analysis.aspects or analysis.opinions):
+    if not (review.aspects or review.opinions):
         say("No aspect or opinion was found.")
-    say(f"({', '.join((analysis.domain, *analysis.flags))})")
+    say(f"({', '.join((review.domain, *review.flags))})")

@@ -13,7 +13,7 @@ from bertcl import ready
 from bertcl.cli.terminal import tell
 from bertcl.core.errors import BertclError, DataError
 from bertcl.core.paths import is_model
-from bertcl.data import InputRow, ReadOptions, Table, read
+from bertcl.data import ReadOptions, Table, read
 from bertcl.data.formats import FORMATS
 
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="The model's folder.", show_default=False)]
@@ -102,7 +102,7 @@ def opener(model: Path, revision: int | None = None, device: str | None = None) 
     return lambda: bertcl.Model.open(model, revision=revision, device=device)
 
 
-def source(file: str | None, stream: Callable[..., Iterator[InputRow]], **typed: str | None) -> Any:
+def source(file: str | None, stream: Callable[..., Iterator[Any]], **typed: str | None) -> Any:
     """FILE, or the one row that was typed in its place."""
     flags = " and ".join(f"--{name}" for name in typed)
     if file is not None and set(typed.values()) == {None}:

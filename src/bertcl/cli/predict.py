@@ -58,8 +58,8 @@ def predict(
             )
 
 
-def _say_json(row: InputRow, prediction: Prediction | None) -> None:
-    say_json(prediction_json(row, prediction))
+def _say_json(row: InputRow, _: Prediction | None) -> None:
+    say_json(prediction_json(row))
 
 
 def _say(row: InputRow, prediction: Prediction | None) -> None:

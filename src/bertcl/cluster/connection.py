@@ -16,13 +16,13 @@ Result = TypeVar("Result")
 
 _SECONDS_TO_ANSWER = 5
 # Ray reads these as it is imported. By default it tries an address 20 times, which takes many minutes.
-_ENVIRONMENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_DATA_USAGE_DISABLED": "1", "RAY_NUM_REDIS_GET_RETRIES": "1"}
+_ENVIRONMENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_NUM_REDIS_GET_RETRIES": "1"}
 
 
 @contextmanager
 def connected(address: str) -> Iterator[None]:
     """Be a driver of the cluster whose head is at HOST:PORT, or with "auto", of the one that this machine is in."""
-    require("ray", "ray", "pyarrow")
+    require("ray", "ray")
     environment = dict(_ENVIRONMENT)
     if address != "auto" and _reach(address):
         # Otherwise Ray swaps a loopback address for the one that routes to a public DNS server.

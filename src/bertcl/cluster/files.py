@@ -1,65 +1,63 @@
-"""Scoring files with Ray Data. They are read on this machine and scored anywhere, so no disk has to be shared.
+"""Files that are read and written on this machine, and answered anywhere, so that no disk has to be shared.
 
-An item of the dataset is a batch of rows, pickled, since its cells may be of any type. The batches are those of a
-single process, and so are the answers.
+The batches are those of a single process, and so are the answers.
 """
 
-import logging
-import os
-import pickle
 import warnings
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections import deque
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
 from functools import lru_cache, partial
+from itertools import islice, tee
 from pathlib import Path
 from typing import Any, Unpack
 
-from bertcl.core.errors import BertclError, BertclWarning, DataError
-from bertcl.data import InputRow, ReadOptions, stream
-from bertcl.output.schema import Predicted
-from bertcl.pipelines.rows import answer, batches, log
+import bertcl
+from bertcl.cluster.connection import connected
+from bertcl.core.errors import BertclError, BertclWarning, log
+from bertcl.core.results import OnProgress
+from bertcl.core.review import InputRow, Prediction, Row, fill
+from bertcl.data import ReadOptions, stream
+from bertcl.data.folders import tables_in
+from bertcl.output.files import FilePath, new_folder, open_output
+from bertcl.output.schema import write_predictions
+from bertcl.pipelines.runner import Spool, batches, labels_of, watched
 
-Item = dict[str, Any]
-Read = Callable[[Path], Iterator[InputRow]]
-Ask = Callable[[Any, list[InputRow]], list[Any]]
-
-_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
-_HIDDEN = (".", "_", "~$")  # as in _SUCCESS, and in the lock of a workbook that is open
-
-
-def find_tables(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The tables under a folder, and its other files. A file that a link also leads to is listed once."""
-    if not folder.is_dir():
-        raise DataError(f"{folder} is not a folder. Name one that holds tables.")
-
-    def refuse(error: OSError) -> None:
-        raise DataError(f"Cannot read {error.filename}: {error.strerror}.") from error
-
-    files: list[Path] = []
-    for place, subfolders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith(_HIDDEN))
-        files += [Path(place, name) for name in sorted(names) if not name.startswith(_HIDDEN)]
-    # Of a file's names, the one with no link in it comes last, and is kept.
-    by_links = sorted(files, key=lambda file: file.resolve() == folder.resolve() / file.relative_to(folder))
-    kept = set({file.resolve(): file for file in by_links}.values())
-    files = [file for file in files if file in kept]
-    if not (tables := [file for file in files if file.suffix.lower() in _SUFFIXES]):
-        raise DataError(f"{folder} holds no file whose name ends in {', '.join(_SUFFIXES)}. Name another folder.")
-    return tables, [file for file in files if file.suffix.lower() not in _SUFFIXES]
+_BATCHES_A_CORE = 4  # in flight, so that no core waits while an earlier batch is still being answered
 
 
-def tables_in(folder: Path, outputs: Sequence[Path]) -> list[Path]:
-    """A folder's tables, with a note on its other files. It must hold none of the `outputs`."""
-    files, others = find_tables(folder)
-    for out in outputs:
-        if out.resolve().is_relative_to(folder.resolve()):
-            raise BertclError(f"{out} is inside {folder}, where the next run would read it. Name a place outside.")
-    if others:
-        log.info(f"Note: {len(others):,} files are not tables and are left out, such as {others[0]}.")
-    return files
+def predict_folder(
+    address: str,
+    model: FilePath,
+    folder: Path,
+    out: Path,
+    domain: str | None = None,
+    *,
+    revision: int | None = None,
+    int8: bool = False,
+    min_confidence: float = 0.0,
+    progress: OnProgress | None = None,
+    **reading: Unpack[ReadOptions],
+) -> None:
+    """A file in `out` for each in `folder`, with the same name, format and order of rows."""
+    files, rows = tables_in(folder, [out]), Spool[InputRow]()
+    asked = {"domain": domain, "int8": int8, "min_confidence": min_confidence}
+    with connected(address), new_folder(out) as results:
+        counts = {file: rows.read(stream, file, reading) for file in files}
+        opened = bertcl.Model.open(model, revision=revision)
+        labels = labels_of(opened, domain)
+        with closing(answer_batches(model, opened.revision, "predict", asked, rows.batches())) as answered:
+            answers = watched(answered, rows.count, progress)
+            for file, count in counts.items():
+                (target := results / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
+                with open_output(target) as table:
+                    write_predictions(table, islice(answers, count), labels)
+            deque(answers, 0)
+    log.info(f"Wrote {rows.count:,} rows to {len(files):,} files in {out}, with revision {opened.revision}.")
 
 
 def predict_files(
-    model: str | os.PathLike[str],
+    model: FilePath,
     files: Sequence[Path],
     domain: str | None = None,
     *,
@@ -67,83 +65,49 @@ def predict_files(
     int8: bool = False,
     min_confidence: float = 0.0,
     **reading: Unpack[ReadOptions],
-) -> Generator[tuple[Path, Predicted], None, None]:
-    """Each row of each file exactly once, in order, with its file. One revision answers them all.
-
-    Call it within `connected`.
-    """
+) -> Generator[tuple[Path, tuple[InputRow, Prediction | None]], None, None]:
+    """Each row of each file exactly once, in order, with its file. Call it within `connected`."""
     asked = {"domain": domain, "int8": int8, "min_confidence": min_confidence}
-    return answer_files(model, revision, files, partial(stream, **reading), partial(_predict, asked))
+    sent, awaited = tee((file, batch) for file in files for batch in batches(stream(file, **reading)))
+    with closing(answer_batches(model, revision, "predict", asked, (batch for _, batch in sent))) as answered:
+        for rows, (file, _) in zip(answered, awaited, strict=True):
+            yield from ((file, (row, row.prediction)) for row in rows)
 
 
-def answer_files(
-    model: str | os.PathLike[str], revision: int | None, files: Sequence[Path], read: Read, ask: Ask
-) -> Generator[tuple[Path, Any], None, None]:
-    """The same for any job. `read` gives a file's rows here, and `ask(model, rows)` their answers on a worker."""
+def answer_batches(
+    model: FilePath, revision: int | None, method: str, options: dict[str, Any], rows: Iterable[list[Row]]
+) -> Generator[list[Row], None, None]:
+    """Each batch, in order, as a `method` of one revision answers it. A batch whose worker dies is answered again."""
     import ray
 
     from bertcl.cluster.model_copy import ModelCopy
 
     if not ray.is_initialized():  # Ray would start a cluster of its own.
         raise BertclError("There is no connection to a Ray cluster. Call this within `connected(address)`.")
-    copy = ray.put(ModelCopy.pack(model, revision))
-    here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
-    items = [{"file": index, "path": os.fsencode(file.absolute())} for index, file in enumerate(files)]
-    dataset: ray.data.Dataset = ray.data.from_items(items, override_num_blocks=len(items))
-    _configure(dataset.context)
-    readers = min(2, len(files))
-    # The reader claims no core, because a head node often offers none. Scorers are tasks and not actors, so the
-    # batches of a node that is lost go to any other.
-    dataset = dataset.map_batches(
-        partial(_read, read),
-        batch_size=1,
-        num_cpus=0,
-        label_selector=here,
-        compute=ray.data.TaskPoolStrategy(readers),
-    )
-    dataset = dataset.map(partial(_score, copy, ask), num_cpus=1)
+    copy, remote = ray.put(ModelCopy.pack(model, revision)), ray.remote(num_cpus=1)(_answer)
+    tasks = (remote.remote([copy], method, options, batch) for batch in rows)  # In a list, the copy is not fetched.
+    waiting: deque[Any] = deque()
     told: set[str] = set()
-    for item in dataset.iter_rows():
-        if isinstance(outcome := pickle.loads(item["content"]), BertclError):
-            raise outcome
-        answers, doubts = outcome
-        for doubt in doubts - told:
-            warnings.warn(doubt, BertclWarning, stacklevel=2)
-        told |= doubts
-        yield from ((files[item["file"]], each) for each in answers)
-
-
-def _configure(context: Any) -> None:
-    context.execution_options.preserve_order = True
-    context.target_max_block_size = context.target_min_block_size = 1  # A task for each batch spreads even one file.
-    context.enable_progress_bars = context.print_on_execution_start = False
-    context.issue_detectors_config.detectors = []  # They ask the dashboard, which may be off.
-    logging.getLogger("ray.data").setLevel(logging.ERROR)
-
-
-def _predict(asked: dict[str, Any], model: Any, rows: list[InputRow]) -> list[Any]:
-    return model.predict(rows, **asked)
-
-
-def _read(read: Read, item: Item) -> Iterator[Item]:
-    """A user's mistake travels as a value, here and in `_score`, because Ray Data would log it with a traceback."""
     try:
-        for batch in batches(read(Path(os.fsdecode(item["path"][0])))):
-            yield {"file": item["file"], "content": [pickle.dumps(batch)]}
-    except BertclError as error:
-        yield {"file": item["file"], "content": [pickle.dumps(error)]}
+        while True:
+            room = _BATCHES_A_CORE * max(1, int(ray.cluster_resources().get("CPU", 0))) - len(waiting)
+            waiting.extend(islice(tasks, max(0, room)))
+            if not waiting:
+                return
+            answered, doubts = ray.get(waiting.popleft())
+            for doubt in doubts - told:
+                warnings.warn(doubt, BertclWarning, stacklevel=2)
+            told |= doubts
+            yield answered
+    finally:
+        for task in waiting if ray.is_initialized() else ():
+            ray.cancel(task)
 
 
-def _score(copy: Any, ask: Ask, item: Item) -> Item:
-    if isinstance(batch := pickle.loads(item["content"]), BertclError):
-        return item
-    try:
-        with warnings.catch_warnings(record=True, action="always", category=BertclWarning) as caught:
-            answers = answer(batch, partial(ask, _model(copy)))
-    except BertclError as error:
-        return item | {"content": pickle.dumps(error)}
-    doubts = {str(each.message) for each in caught or () if each.category is BertclWarning}
-    return item | {"content": pickle.dumps((answers, doubts))}
+def _answer(copy: list[Any], method: str, options: dict[str, Any], batch: list[Row]) -> tuple[list[Row], set[str]]:
+    with warnings.catch_warnings(record=True, action="always", category=BertclWarning) as caught:
+        answered = fill(partial(getattr(_model(*copy), method), **options), batch)
+    return answered, {str(each.message) for each in caught or () if each.category is BertclWarning}
 
 
 @lru_cache(1)

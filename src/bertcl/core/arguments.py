@@ -11,14 +11,14 @@ from bertcl.core.results import OnProgress
 _LONGEST_NAME = 200
 
 
-def texts(given: str | Iterable[str]) -> list[str]:
+def texts(given: Any, also: type = str) -> list[Any]:
     if isinstance(given, Mapping) or hasattr(given, "columns"):  # Iterating over these gives their columns' names.
         raise DataError('Give the column of texts and not the whole table, as in analyze(frame["text"]).')
     listed = list(given) if _is_many(given) else [given]
     for number, text in enumerate(listed, 1):
-        if not isinstance(text, str):
+        if not isinstance(text, str | also):
             raise DataError(f"Review {number} is a {type(text).__name__}, not text. Give a list of strings.")
-    return listed  # type: ignore[return-value]
+    return listed
 
 
 def aspects(given: str | Iterable[str] | None) -> list[str] | None:

@@ -1,8 +1,12 @@
 """The errors that a user can mend. Each message names the cause and the remedy."""
 
 import importlib.util
+import logging
 import warnings
 from typing import Any
+
+log = logging.getLogger("bertcl")
+"""What a user should be told on the way. The command prints it."""
 
 
 class BertclError(ValueError):

@@ -1,8 +1,10 @@
 """A review, and what a model says of it."""
 
-from dataclasses import InitVar, dataclass
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from dataclasses import InitVar, asdict, dataclass, field, replace
+from typing import Any, Self, TypeVar
 
+from bertcl.core.example import Example
 from bertcl.core.pages import Shown
 
 UNSURE = "unsure"
@@ -15,6 +17,8 @@ OFFSETS_MISS = "offsets miss the aspect"
 TEXT_CUT = "only the start of the text was read"
 UNFAMILIAR = "unlike every known domain"
 UNREAD = "in a language that the model cannot read"
+
+_NO_ANSWER = {"exclude": True}  # pydantic leaves such a field out of the server's answers.
 
 
 class _Scored:
@@ -79,23 +83,91 @@ class Opinion(_Scored, _Embedded):
     """What its clause means, as a NumPy array in the space of `Model.embed`. None if the model gives none."""
 
 
+@dataclass(frozen=True, slots=True)
+class Part:
+    """Where one cell's own words lie in a review's text, and the polarity that its heading implies, if any."""
+
+    column: str
+    start: int
+    end: int
+    polarity: str | None = None
+
+
 @dataclass(frozen=True)
-class Analysis(Shown, _Embedded):
+class Review(Shown, _Embedded):
+    """A reader gives it its text and its place in the file, and `Model.analyze` fills in the rest."""
+
     text: str
-    domain: str
-    aspects: tuple[Aspect, ...]
-    revision: int
+    domain: str = ""
+    aspects: tuple[Aspect, ...] = ()
+    revision: int = 0
     flags: tuple[str, ...] = ()
     opinions: tuple[Opinion, ...] = ()
     language: str | None = None
     """Its ISO 639 code, such as "en". None if the text has no word."""
     vector: InitVar[Any] = None
     """As an opinion's, of the whole review."""
+    row: int = field(default=0, compare=False, metadata=_NO_ANSWER)
+    """From 1 under the header, as in a spreadsheet, so empty rows count too. 0 if it came from no file."""
+    columns: dict[str, Any] = field(default_factory=dict, compare=False, metadata=_NO_ANSWER)
+    """The row's other cells."""
+    parts: tuple[Part, ...] = field(default=(), compare=False, metadata=_NO_ANSWER)
+    """Where each column lies in a text that was joined from several."""
+    error: str | None = field(default=None, metadata=_NO_ANSWER)
+    """Why it gets no answer."""
+
+    def answered(self, answer: "Review") -> "Review":
+        return replace(answer, text=self.text, row=self.row, columns=self.columns, parts=self.parts)
+
+    def to_json(self) -> dict[str, Any]:
+        """The text and the answer."""
+        return {
+            "text": self.text,
+            "domain": None if self.error else self.domain,
+            "aspects": [asdict(each) for each in self.aspects],
+            "revision": None if self.error else self.revision,
+            "flags": self.flags,
+            "opinions": [asdict(each) for each in self.opinions],
+            "language": self.language,
+        }
 
     @classmethod
     def from_json(cls, cells: dict[str, Any]) -> Self:
-        """The inverse of `dataclasses.asdict`. Other keys are ignored."""
+        """The inverse of `to_json`. Other keys are ignored."""
         aspects = tuple(Aspect(**each) for each in cells["aspects"])
         opinions = tuple(Opinion(**each) for each in cells.get("opinions", ()))
         flags, language, vector = tuple(cells["flags"]), cells.get("language"), cells.get("vector")
         return cls(cells["text"], cells["domain"], aspects, cells["revision"], flags, opinions, language, vector)
+
+
+Analysis = Review
+"""A review that has been answered."""
+
+
+@dataclass(frozen=True, slots=True)
+class InputRow:
+    """A row that asks about one aspect: its example, or the reason why there is none, and its other cells.
+
+    `text` and `aspect` are as the file has them, so that a row with an error can still be written out.
+    """
+
+    line: int
+    example: Example | None
+    error: str | None = None
+    columns: dict[str, Any] = field(default_factory=dict)
+    text: str = ""
+    aspect: str = ""
+    prediction: Prediction | None = None
+
+    def answered(self, answer: Prediction) -> "InputRow":
+        return replace(self, prediction=answer)
+
+
+Row = TypeVar("Row", Review, InputRow)
+
+
+def fill(ask: Callable[[list[Row]], Sequence[Any]], rows: Sequence[Row]) -> list[Row]:
+    """The rows, in order, each with the answer that `ask` gives it. One that has an error is not asked about."""
+    usable = [row for row in rows if not row.error]
+    answers = iter(ask(usable) if usable else ())
+    return [row if row.error else row.answered(next(answers)) for row in rows]

@@ -1,8 +1,9 @@
 """Files and frames in and examples out. Nothing here imports torch."""
 
+from bertcl.core.review import InputRow
 from bertcl.data.options import ReadOptions
 from bertcl.data.overview import describe_reviews
-from bertcl.data.reading import InputRow, as_examples, read, stream, stream_texts
+from bertcl.data.reading import as_examples, read, stream, stream_texts
 from bertcl.data.spans import locate
 from bertcl.data.table import Table
 

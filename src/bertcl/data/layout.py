@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from bertcl.core.errors import DataError
+from bertcl.core.review import Part
 from bertcl.data import parts
 from bertcl.data.annotations import cell_opinion
 from bertcl.data.categories import CategorySheet, has_usual_aspects, holds_aspects, polar_columns, quoted_share
@@ -85,7 +86,7 @@ class ReviewLayout:
             if self.is_file and parts.is_placeholder(record.text):
                 record.problem = record.problem or parts.PLACEHOLDER
             elif polarity := self.polarities[self.columns[0]]:
-                record.parts = (parts.Part(self.columns[0], 0, len(record.text), polarity),)
+                record.parts = (Part(self.columns[0], 0, len(record.text), polarity),)
         return record
 
 
@@ -120,7 +121,7 @@ class AspectLayout:
             reading.notes.append(
                 f"The labels are read from {self.roles['label']!r}, not {rival!r}. See --label-column."
             )
-        texts = {"text": ", ".join(self.texts)}
+        reading.text_columns, texts = list(self.texts), {"text": ", ".join(self.texts)}
         if categories:
             reading.columns = texts | {"categories": ", ".join(categories)}
         else:

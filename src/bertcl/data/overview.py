@@ -9,7 +9,7 @@ from bertcl.data.customers import COMPANY, REPEATED
 from bertcl.data.layout import AspectLayout
 from bertcl.data.options import ReadOptions
 from bertcl.data.parts import PLACEHOLDER
-from bertcl.data.reading import review_records
+from bertcl.data.reading import reviews
 from bertcl.data.record import Reading
 from bertcl.data.spans import squeeze
 
@@ -35,21 +35,20 @@ class ReviewsInfo:
 
 def describe_reviews(source: Any, **options: Unpack[ReadOptions]) -> ReviewsInfo:
     """What `stream_texts` makes of a source, from one pass over it."""
-    reading, has_aspects = Reading(options, texts_only=True), False
+    reading = Reading(options, texts_only=True)
     rows = empty = broken = 0
     first: list[str] = []
     seen: set[int] = set()
-    for record in review_records(source, reading):
+    for review in reviews(source, reading):
         rows += 1
-        has_aspects |= bool(record.opinions)
-        if (fault := record.fault()) in ("empty text", PLACEHOLDER, COMPANY):
+        if review.error in ("empty text", PLACEHOLDER, COMPANY):
             empty += 1
-        elif fault:
-            broken += fault != REPEATED
+        elif review.error:
+            broken += review.error != REPEATED
         else:
-            seen.add(hash(squeeze(record.text)))
-            first += [record.text] * (len(first) < _FIRST)
-    roles = _aspect_roles(reading)
+            seen.add(hash(squeeze(review.text)))
+            first += [review.text] * (len(first) < _FIRST)
+    roles = aspect_roles(reading)
     return ReviewsInfo(
         format=reading.format,
         encoding=reading.encoding,
@@ -61,13 +60,14 @@ def describe_reviews(source: Any, **options: Unpack[ReadOptions]) -> ReviewsInfo
         broken=broken,
         duplicates=rows - empty - broken - len(seen),
         first=tuple(first),
-        has_aspects=has_aspects or bool(roles),
+        has_aspects=reading.has_aspects or bool(roles),
         roles=roles,
         notes=tuple(dict.fromkeys(reading.notes)),
     )
 
 
-def _aspect_roles(read: Reading) -> dict[str, str]:
+def aspect_roles(read: Reading) -> dict[str, str]:
+    """The columns of a table of reviews that would be read for its aspects, if it surely has any."""
     reading = Reading(read.options)
     with suppress(DataError):
         layout = AspectLayout(read.names, read.sample, reading)

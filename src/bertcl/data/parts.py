@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import islice
 
+from bertcl.core.review import Part
 from bertcl.data.cells import SPREADSHEET_ERRORS
 from bertcl.data.spans import clean
 
@@ -20,16 +20,6 @@ _NOTHING = (
 )
 _PLACEHOLDER = re.compile(rf"\s*({_NO_ANSWER})[\s.]*", re.IGNORECASE)
 _FILLER = re.compile(rf"({_NO_ANSWER}|{_NOTHING}|无|暂无|没有|無)?[\s.!?。*/_–—-]*", re.IGNORECASE)
-
-
-@dataclass(frozen=True, slots=True)
-class Part:
-    """Where one cell's own words lie in a review's text, and the polarity that its heading implies, if any."""
-
-    column: str
-    start: int
-    end: int
-    polarity: str | None = None
 
 
 def join(cells: Mapping[str, str], polarities: Mapping[str, str | None]) -> tuple[str, tuple[Part, ...]]:

@@ -1,43 +1,22 @@
 """The ways in: a whole table for learning, a stream of rows for predicting, and a strict list for the library."""
 
-import logging
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from typing import Any, Unpack
 
 from bertcl.core import arguments
-from bertcl.core.errors import DataError, warn
+from bertcl.core.errors import DataError, log, warn
 from bertcl.core.example import Example
 from bertcl.core.paths import expanded
+from bertcl.core.review import InputRow, Review
 from bertcl.data.customers import COMPANY, REPEATED
 from bertcl.data.formats import file_records, objects
 from bertcl.data.labels import Labels, spell
 from bertcl.data.options import ReadOptions
-from bertcl.data.parts import Part
 from bertcl.data.record import Opinion, Reading, Record
 from bertcl.data.spans import squeeze, tidy
 from bertcl.data.table import Table, collect
-
-
-@dataclass(frozen=True, slots=True)
-class InputRow:
-    """One input row: an example or the reason why there is none, and the cells that pass through to the output.
-
-    `text` and `aspect` are as the file has them, so that a row with an error can still be written out.
-    `parts` says where each column lies in a review that was joined from several. `gap` counts the empty rows and
-    repeated headers just above it, which a row number that is shown to the user has to count.
-    """
-
-    line: int
-    example: Example | None
-    error: str | None = None
-    columns: dict[str, Any] = field(default_factory=dict)
-    text: str = ""
-    aspect: str = ""
-    parts: tuple[Part, ...] = ()
-    gap: int = 0
 
 
 def read(source: Any, **options: Unpack[ReadOptions]) -> Table:
@@ -61,7 +40,19 @@ def stream(source: Any, *, notes: list[str] | None = None, **options: Unpack[Rea
 
     What the user should be told, such as a guessed encoding, is appended to `notes` by the time of the last row.
     """
-    reading, labels = Reading(options, notes=[] if notes is None else notes), Labels(options)
+    return aspect_rows(source, Reading(options, notes=[] if notes is None else notes))
+
+
+def stream_texts(source: Any, *, notes: list[str] | None = None, **options: Unpack[ReadOptions]) -> Iterator[Review]:
+    """One `Review` for each row of a table, line of plain text or sentence of an annotated file.
+
+    A review that a table holds in several columns, such as a title, pros and cons, is joined into one text.
+    """
+    return reviews(source, Reading(options, texts_only=True, notes=[] if notes is None else notes))
+
+
+def aspect_rows(source: Any, reading: Reading) -> Iterator[InputRow]:
+    labels = Labels(reading.options)
     for record in _records(source, reading):
         is_row = not reading.is_annotated
         for opinion in record.opinions or ([Opinion()] if is_row or record.problem else []):
@@ -72,14 +63,19 @@ def stream(source: Any, *, notes: list[str] | None = None, **options: Unpack[Rea
             yield InputRow(record.line, example, fault, columns, record.text, opinion.aspect)
 
 
-def stream_texts(source: Any, *, notes: list[str] | None = None, **options: Unpack[ReadOptions]) -> Iterator[InputRow]:
-    """One `InputRow`, with no aspect, for each row of a table, line of plain text or sentence of an annotated file.
-
-    A review that a table holds in several columns, such as a title, pros and cons, is joined into one text.
-    """
-    for record in review_records(source, Reading(options, texts_only=True, notes=[] if notes is None else notes)):
-        example = None if (fault := record.fault()) else Example(record.text, "")
-        yield InputRow(record.line, example, fault, record.columns, record.text, parts=record.parts, gap=record.gap)
+def reviews(source: Any, reading: Reading) -> Generator[Review, None, None]:
+    row, previous, problems = 0, None, Counter[str | None]()
+    for record in _records(source, reading):
+        if reading.format in ("placeholder", "inline"):  # They repeat a sentence for each aspect, spaced differently.
+            if (sentence := squeeze(record.text)) == previous:
+                continue
+            previous = sentence
+        row += 1 + record.gap
+        problems[record.problem] += 1
+        reading.has_aspects |= bool(record.opinions)
+        yield Review(record.text, row=row, columns=record.columns, parts=record.parts, error=record.fault())
+    for reason in filter(problems.get, (REPEATED, COMPANY)):
+        reading.notes.append(f"Left out of {reading.name}: {problems[reason]:,} × {reason}. --every-row keeps them.")
 
 
 def as_examples(items: Any) -> list[Example]:
@@ -98,19 +94,6 @@ def as_examples(items: Any) -> list[Example]:
     return examples
 
 
-def review_records(source: Any, reading: Reading) -> Iterator[Record]:
-    previous, problems = None, Counter[str | None]()
-    for record in _records(source, reading):
-        if reading.format in ("placeholder", "inline"):  # They repeat a sentence for each aspect, spaced differently.
-            if (sentence := squeeze(record.text)) == previous:
-                continue
-            previous = sentence
-        problems[record.problem] += 1
-        yield record
-    for reason in filter(problems.get, (REPEATED, COMPANY)):
-        reading.notes.append(f"Left out of {reading.name}: {problems[reason]:,} × {reason}. --every-row keeps them.")
-
-
 def _records(source: Any, reading: Reading) -> Iterator[Record]:
     if isinstance(reading.options.get("categories"), str):
         raise DataError('`categories` is a list of columns, as in ["delivery", "price"].')
@@ -123,14 +106,18 @@ def _records(source: Any, reading: Reading) -> Iterator[Record]:
     return objects.records(source, reading)
 
 
-def texts_of(given: str | os.PathLike[str] | Iterable[str]) -> list[str]:
-    """A path is read, and gives a text for each row. A string is always a review."""
+def as_reviews(given: str | os.PathLike[str] | Iterable[str | Review]) -> list[Review]:
+    """A path is read, and gives a review for each row. A string is always a review."""
     if isinstance(given, os.PathLike):
         notes: list[str] = []
-        found = [row.text if row.example else "" for row in stream_texts(given, notes=notes)]
-        for note in dict.fromkeys(notes):
-            logging.getLogger("bertcl").info("Note: %s", note)
+        found = list(stream_texts(given, notes=notes))
+        tell_notes(notes)
         return found
     if isinstance(given, str) and os.path.isfile(expanded(given)):  # noqa: PTH113 (Path.is_file raises on a long text)
         warn(f"{given!r} is analysed as a review, but it names a file. To read that, give Path({given!r}).")
-    return arguments.texts(given)
+    return [Review(each) if isinstance(each, str) else each for each in arguments.texts(given, Review)]
+
+
+def tell_notes(notes: Iterable[str]) -> None:
+    for note in dict.fromkeys(notes):
+        log.info("Note: %s", note)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bertcl.core.example import Example
+from bertcl.core.review import Part
 from bertcl.data import limits
 from bertcl.data.cells import SPREADSHEET_ERRORS, Cells
 from bertcl.data.options import ReadOptions
-from bertcl.data.parts import Part
 from bertcl.data.spans import clean
 
 SKIPPED = "not annotated, or rejected"  # a task that a labelling tool exports all the same
@@ -78,6 +78,7 @@ class Reading:
     is_strict: bool = False  # the caller has no options to offer, and reports a missing column item by item
     has_answers: bool = False  # its labels are the output of `predict`
     is_annotated: bool = False  # it holds texts with their annotations, and not a row for each aspect
+    has_aspects: bool = False  # it is read as reviews, but surely marks aspects too
     may_be_reviews: bool = False  # its aspects may only be kinds of product
     name: str = "the data"
     format: str = "rows"

@@ -5,14 +5,13 @@ beside it. So the mark goes wherever the folder is mounted, whoever runs the nex
 """
 
 import hashlib
-import logging
 import os
 import sys
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
-from bertcl.core.errors import DataError
+from bertcl.core.errors import DataError, log
 from bertcl.core.paths import expanded
 
 FilePath = str | os.PathLike[str]
@@ -37,7 +36,7 @@ def free_name(path: FilePath) -> Path:
     while _holds_work(free):
         free = path.with_stem(f"{path.stem}-{next(numbers)}")
     if free != path:
-        logging.getLogger("bertcl").warning("%s holds someone's work, and is kept. The new sheet is %s.", path, free)
+        log.warning("%s holds someone's work, and is kept. The new sheet is %s.", path, free)
     return free
 
 

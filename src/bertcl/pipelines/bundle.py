@@ -4,10 +4,9 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from bertcl import ready
-from bertcl.core.errors import BertclError
+from bertcl.core.errors import BertclError, log
 from bertcl.core.paths import expanded
 from bertcl.output.files import FilePath, new_folder
-from bertcl.pipelines.rows import log
 
 
 def bundle(path: FilePath | None, out: FilePath, *, revision: int | None = None, private: Collection[str] = ()) -> None:

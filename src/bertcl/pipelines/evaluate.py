@@ -5,10 +5,11 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any, Unpack
 
+from bertcl.core.errors import log
 from bertcl.core.scores import Assessment
 from bertcl.data import ReadOptions, read
 from bertcl.output.files import FilePath, open_output
-from bertcl.pipelines.rows import Opener, file_of, log, opened
+from bertcl.pipelines.runner import Opener, file_of, opened
 
 _COLUMNS = ("text", "aspect", "label", "suggested", "confidence", "domain", "line", "was")
 

@@ -1,8 +1,7 @@
 """A pandas or polars frame in, and the same frame out with the answers beside its own columns."""
 
 import io
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
@@ -10,11 +9,11 @@ from typing import Any, Unpack
 import bertcl
 from bertcl.core import arguments
 from bertcl.core.errors import DataError
-from bertcl.core.review import NOT_MENTIONED
-from bertcl.data import InputRow, ReadOptions, stream, stream_texts
+from bertcl.core.review import InputRow, fill
+from bertcl.data import ReadOptions, stream, stream_texts
 from bertcl.output.files import Writer
-from bertcl.output.schema import Cells, write_analyses, write_predictions
-from bertcl.pipelines.rows import answer, batches, labels_of
+from bertcl.output.schema import Cells, write_predictions, write_reviews
+from bertcl.pipelines.runner import batches, labels_of
 
 _ALWAYS = ("domain", "label", "confidence", "revision", "flags", "error")
 _WHOLE_NUMBERS = ("start", "end", "opinion_start", "opinion_end", "revision")
@@ -31,11 +30,11 @@ def predict_frame(
 ) -> Any:
     """The frame with each row's label and scores. A row that cannot be answered has nulls, and an `error`."""
     frame, writer = _as_frame(frame), Writer(io.BytesIO(), (), ".csv")
-    rows = list(_one_for_each(stream(frame, **reading), len(frame)))
+    rows = [replace(row, columns={}) for row in stream(frame, **reading)]
+    passed_over = set(range(1, len(frame) + 1)) - {row.line for row in rows}
+    rows = sorted([*rows, *(InputRow(line, None, "no aspect") for line in passed_over)], key=lambda row: row.line)
     ask = partial(model.predict, domain=domain, int8=int8, min_confidence=min_confidence)
-    write_predictions(
-        writer, (each for batch in batches(rows) for each in answer(batch, ask)), labels_of(model, domain)
-    )
+    write_predictions(writer, (row for batch in batches(rows) for row in fill(ask, batch)), labels_of(model, domain))
     # A row that lists several aspects is repeated, and only then does the frame not say which one is meant.
     known = ("text", "aspect") if len(rows) == len(frame) else ("text",)
     return _joined(frame, [row.line - 1 for row in rows], writer, known)
@@ -53,17 +52,12 @@ def analyze_frame(
 ) -> Any:
     """Each row of the frame, with its index, once for each opinion or aspect in its review, and at least once."""
     frame, writer = _as_frame(frame), Writer(io.BytesIO(), (), ".csv")
-    rows, aspects = list(_one_for_each(stream_texts(frame, **reading), len(frame))), arguments.aspects(aspects)
-
-    def ask(usable: list[InputRow]) -> list["bertcl.Analysis"]:
-        texts = [row.text for row in usable]
-        return model.analyze(texts, domain, aspects=aspects, int8=int8, min_confidence=min_confidence)
-
-    labels = labels_of(model, domain) + [NOT_MENTIONED] * bool(aspects)
-    write_analyses(writer, (each for batch in batches(rows) for each in answer(batch, ask)), labels)
+    rows, aspects = [replace(row, columns={}) for row in stream_texts(frame, **reading)], arguments.aspects(aspects)
+    ask = partial(model.analyze, domain=domain, aspects=aspects, int8=int8, min_confidence=min_confidence)
+    write_reviews(writer, (row for batch in batches(rows) for row in ask(batch)), labels_of(model, domain, aspects))
     # Offsets count in the text that was read, which the frame does not have if it was joined from several columns.
     known = ("review_number",) if any(len(row.parts) > 1 for row in rows) else ("review_number", "text")
-    return _joined(frame, [rows[cells["review_number"] - 1].line - 1 for cells in writer.rows()], writer, known)
+    return _joined(frame, [cells["review_number"] - 1 for cells in writer.rows()], writer, known)
 
 
 def _as_frame(frame: Any) -> Any:
@@ -72,15 +66,6 @@ def _as_frame(frame: Any) -> Any:
     if not (hasattr(frame, "itertuples") or hasattr(frame, "iter_rows")):
         raise DataError(f"Expected a pandas or polars DataFrame or Series, but got a {type(frame).__name__}.")
     return frame
-
-
-def _one_for_each(rows: Iterable[InputRow], count: int) -> Iterator[InputRow]:
-    """The rows without the cells that the frame has already, and with one for any that a reader passed over."""
-    by_line = defaultdict(list)
-    for row in rows:
-        by_line[row.line].append(replace(row, columns={}))
-    for line in range(1, count + 1):
-        yield from by_line[line] or [InputRow(line, None, "no aspect")]
 
 
 def _joined(frame: Any, places: list[int], writer: Writer, known: Sequence[str]) -> Any:

@@ -7,19 +7,17 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bertcl.core.errors import DataError
+from bertcl.core.errors import DataError, log
 from bertcl.core.pages import counted
-from bertcl.core.review import Analysis
-from bertcl.pipelines.rows import log
+from bertcl.core.review import Review
 
-Ask = Callable[[list[str]], list[Analysis]]
+Ask = Callable[[list[Review]], list[Review]]
 
 _SUFFIX = ".bertcl-journal"
 _OPENING = (
@@ -45,7 +43,8 @@ class Journal:
     def __len__(self) -> int:
         return _execute(self._db, "SELECT count(*) FROM batches").fetchone()[0]
 
-    def answer(self, texts: list[str]) -> list[Analysis]:
+    def answer(self, reviews: list[Review]) -> list[Review]:
+        texts = [review.text for review in reviews]
         key = hashlib.sha256(json.dumps([self._context, texts]).encode()).digest()
         while self._others:
             self._take_over(self._others.pop(), key)
@@ -54,12 +53,12 @@ class Journal:
                 filed_under, *its = json.loads(zlib.decompress(kept[0]), object_hook=_unpacked)
                 if filed_under == key.hex():  # A damaged index can lead to another batch.
                     self._recalled += len(texts)
-                    return list(map(Analysis.from_json, its))
+                    return list(map(Review.from_json, its))
         if self._is_resuming and self._recalled:
             log.info(f"Resuming an unfinished run after {counted(self._recalled, 'review')}.")
         elif self._is_resuming:
             log.info("An unfinished run had other reviews, options or weights, so this one starts from the top.")
-        self._is_resuming, analyses = False, self._ask(texts)
+        self._is_resuming, analyses = False, self._ask(reviews)
         answers = zlib.compress(json.dumps([key.hex(), *map(_packed, analyses)]).encode(), 1)
         _execute(self._db, "INSERT OR REPLACE INTO batches VALUES (?, ?)", [key, answers])
         return analyses
@@ -106,9 +105,9 @@ def open_journal(output: Path, ask: Ask, context: object) -> Iterator[Journal]:
             path.unlink(missing_ok=True)
 
 
-def _packed(analysis: Analysis) -> dict[str, Any]:
+def _packed(analysis: Review) -> dict[str, Any]:
     """With its vectors, in the half precision in which the findings hold them."""
-    cells = asdict(analysis)
+    cells = analysis.to_json()
     for its, each in zip([cells, *cells["opinions"]], [analysis, *analysis.opinions], strict=True):
         if (vector := getattr(each, "vector", None)) is not None:
             its["vector"] = base64.b64encode(vector.astype(np.float16).tobytes()).decode()

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import bertcl
-from bertcl.core.errors import BertclError, ModelError
+from bertcl.core.errors import BertclError, ModelError, log
 from bertcl.core.paths import expanded
 from bertcl.core.results import DomainInfo, RevisionInfo
 from bertcl.output.files import FilePath
-from bertcl.pipelines.rows import log
 
 
 @dataclass(frozen=True)

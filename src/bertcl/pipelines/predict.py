@@ -6,15 +6,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Unpack
 
+from bertcl.core.errors import log
 from bertcl.core.results import OnProgress
-from bertcl.core.review import Prediction
-from bertcl.data import InputRow, ReadOptions, stream
+from bertcl.core.review import InputRow, Prediction
+from bertcl.data import ReadOptions, stream
 from bertcl.data.spans import is_named, locate_term
 from bertcl.output.files import FilePath, Outputs, open_output
 from bertcl.output.labelstudio import open_tasks
 from bertcl.output.protected import free_name, require_own_names
 from bertcl.output.schema import DOUBT_COLUMNS, doubt_row, write_predictions
-from bertcl.pipelines.rows import Opener, answer, batches, file_of, labels_of, log, open_rows, opened, shown, watched
+from bertcl.pipelines.runner import Opener, Spool, file_of, labels_of, opened, run, shown
 
 
 def predict_file(
@@ -41,26 +42,26 @@ def predict_file(
     doubts: dict[object, dict[str, Any]] = {}
     heap: list[tuple[float, object]] = []  # The most certain is on top, to be dropped first.
 
-    def doubt(row: InputRow, prediction: Prediction | None) -> None:
-        if prediction and row.example and (key := (row.text, row.aspect, row.example.start or 0)) not in doubts:
-            doubts[key] = doubt_row(row, prediction)
-            heapq.heappush(heap, (-prediction.confidence, key))
+    def doubt(row: InputRow) -> None:
+        if row.prediction and row.example and (key := (row.text, row.aspect, row.example.start or 0)) not in doubts:
+            doubts[key] = doubt_row(row, row.prediction)
+            heapq.heappush(heap, (-row.prediction.confidence, key))
             if len(heap) > review_rows:
                 del doubts[heapq.heappop(heap)[1]]
 
-    def add_task(row: InputRow, prediction: Prediction | None) -> None:
-        tasks.add(row, prediction, locate_term(row.example) if row.example and is_named(row.example) else None)
+    def add_task(row: InputRow) -> None:
+        tasks.add_row(row, locate_term(row.example) if row.example and is_named(row.example) else None)
 
     with Outputs() as stack:
         results = out and stack.enter_context(open_output(out))
         sheet = review and stack.enter_context(open_output(review, columns=DOUBT_COLUMNS))
         tasks: Any = label_studio and stack.enter_context(open_tasks(label_studio))
-        rows, total = open_rows(stream, source, reading)
+        (rows := Spool[InputRow]()).read(stream, source, reading)
         model = opened(model)
         labels = labels_of(model, domain)
         ask = partial(model.predict, domain=domain, int8=int8, min_confidence=min_confidence)
-        answered = (each for batch in batches(rows) for each in answer(batch, ask))
-        answers = shown(watched(answered, total, progress), on_answer, sheet and doubt, tasks and add_task)
+        tell = on_answer and (lambda row: on_answer(row, row.prediction))
+        answers = shown(run(rows, ask, progress), tell, sheet and doubt, tasks and add_task)
         if results:
             write_predictions(results, answers, labels)
         deque(answers, 0)

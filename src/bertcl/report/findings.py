@@ -7,11 +7,9 @@ from datetime import date as Day
 from typing import Any
 
 from bertcl.core.example import POLARITIES
-from bertcl.core.review import UNFAMILIAR, UNREAD, UNSURE, Analysis, Opinion
-from bertcl.data import InputRow
+from bertcl.core.review import UNFAMILIAR, UNREAD, UNSURE, Opinion, Review
 from bertcl.data.cells import cell_text
 from bertcl.output.files import FilePath
-from bertcl.output.schema import Analysed, numbered
 from bertcl.report.alerts import alerts, compare
 from bertcl.report.baseline import keep, read_baseline
 from bertcl.report.catalogue import Catalogue
@@ -61,7 +59,7 @@ class Findings:
         self.by = [by] if isinstance(by, str) else list(by or ())
         self.source, self.date, self.date_order, self.stars, self.embed = source, date, date_order, stars, embed
         self.as_of, self.keep_personal, self.quotes = str(as_of) if as_of else None, keep_personal, quotes
-        self.skipped = self.unfamiliar = self._gaps = 0
+        self.skipped = self.unfamiliar = 0
         self.domains: Counter[str] = Counter()
         self._sheet = {} if topics is None else read_sheet(topics)
         self._baseline = None if baseline is None else read_baseline(baseline)
@@ -78,7 +76,7 @@ class Findings:
         """How many the figures count."""
         return len(self._reviews)
 
-    def check(self, rows: Iterable[InputRow]) -> None:
+    def check(self, rows: Iterable[Review]) -> None:
         """Find the named columns in any case, and refuse what cannot be read as dates or stars, before any work."""
         if not (self.by or self.date or self.stars):
             return
@@ -90,7 +88,7 @@ class Findings:
             cells = {
                 n: cell for n, cell in row.columns.items() if n.strip().casefold() in wanted or EXPORT_HEADING.search(n)
             }
-            kept += [cells] if row.example else []
+            kept += [] if row.error else [cells]
         if row is None:
             return
         self.by = list(dict.fromkeys(find_column(name, names, "--by") for name in self.by))
@@ -107,34 +105,29 @@ class Findings:
             self.stars = find_column(self.stars, names, "--stars")
             read_stars(_texts(kept, self.stars), self.stars)
 
-    def add(self, analysis: Analysis | None, group: object = None) -> None:
-        """Count one review, with its value of the first `by`. None stands for a row that could not be read."""
-        self._add(analysis, dict.fromkeys(self.by[:1], group))
-
-    def add_row(self, row: InputRow, analysis: Analysis | None) -> None:
-        self._columns.add(row.columns)
-        self._gaps += row.gap
-        self._add(analysis, {name: row.columns.get(name) for name in self._named()})
+    def add(self, review: Review, group: object = None) -> None:
+        """Count one review. `group` stands in for its cell in the first `by`."""
+        self._columns.add(review.columns)
+        cells = {name: review.columns.get(name) for name in self._named()}
+        self._add(review, cells if group is None else cells | dict.fromkeys(self.by[:1], group))
 
     def summary(self) -> dict[str, Any]:
         """All the figures, ready for JSON: `topics`, `groups`, `changes`, `stars`, `headlines` and more."""
         return self.worked_out()[0]
 
-    def with_topics(self, answers: Iterable[Analysed]) -> Iterable[Analysed]:
-        """The answers that were added, in the same order, with each opinion's topic as the summary has it.
+    def with_topics(self, reviews: Iterable[Review]) -> Iterable[Review]:
+        """The reviews that were added, in the same order, with each opinion's topic as the summary has it.
 
         A review with no opinion that is about a topic of the sheet gets a neutral one, which spans it.
         """
         topics, by_row = self._sorted().topics, {review.row: review for review in self._reviews}
-        for number, row, analysis in numbered(answers):
-            if analysis:
-                review, opinions = by_row.get(number), analysis.opinions
-                said = review.mentions if review else []
-                if review and review.whole and said:
-                    opinions = (Opinion(analysis.text, 0, len(analysis.text), NEUTRAL, {NEUTRAL: 1.0}),)
-                names = (topics[each.topic].name if each.topic > OTHER else None for each in said)
-                analysis = replace(analysis, opinions=tuple(replace(it, topic=next(names, None)) for it in opinions))
-            yield row, analysis
+        for number, review in enumerate(reviews, 1):
+            counted, opinions = by_row.get(review.row or number), review.opinions
+            said = counted.mentions if counted else []
+            if counted and counted.whole and said:
+                opinions = (Opinion(review.text, 0, len(review.text), NEUTRAL, {NEUTRAL: 1.0}),)
+            names = (topics[each.topic].name if each.topic > OTHER else None for each in said)
+            yield replace(review, opinions=tuple(replace(it, topic=next(names, None)) for it in opinions))
 
     def sheet(self) -> list[dict[str, Any]]:
         """The rows of a topic sheet: the complaints and requests that were found, and any topics of your own."""
@@ -173,9 +166,9 @@ class Findings:
             self._worked_out = summary, figures
         return self._worked_out
 
-    def _add(self, analysis: Analysis | None, cells: dict[str, Any]) -> None:
+    def _add(self, analysis: Review, cells: dict[str, Any]) -> None:
         self._sorting = self._worked_out = None
-        if analysis is None:
+        if analysis.error:
             self.skipped += 1
             return
         self._revisions.add(analysis.revision)
@@ -183,7 +176,7 @@ class Findings:
         if UNREAD in analysis.flags:
             self._unread.append((analysis.language, cells))
             return
-        row = self.reviews + self.skipped + len(self._unread) + self._gaps + 1
+        row = analysis.row or self.reviews + self.skipped + len(self._unread) + 1
         shown = Shown(analysis.text, self.keep_personal)
         said = list(mentions(analysis, shown))
         self._reviews.append(
@@ -258,12 +251,12 @@ class Findings:
         }
 
 
-def find(answers: Iterable[Analysed], *, source: str = "", **options: Any) -> Findings:
-    """The findings of rows that have been analysed already. The options are those of `Findings`."""
-    findings, answers = Findings(source, **options), list(answers)
-    findings.check(row for row, _ in answers)
-    for row, analysis in answers:
-        findings.add_row(row, analysis)
+def find(reviews: Iterable[Review], *, source: str = "", **options: Any) -> Findings:
+    """The findings of reviews that have been analysed already. The options are those of `Findings`."""
+    findings, reviews = Findings(source, **options), list(reviews)
+    findings.check(reviews)
+    for review in reviews:
+        findings.add(review)
     return findings
 
 

@@ -2,50 +2,63 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
 
 from bertcl.core.errors import DataError
-from bertcl.data import InputRow, ReadOptions, describe_reviews, stream, stream_texts
+from bertcl.core.example import Example
+from bertcl.core.review import InputRow, Review, Row
+from bertcl.data import ReadOptions
+from bertcl.data.overview import aspect_roles
+from bertcl.data.reading import aspect_rows, reviews
+from bertcl.data.record import Reading
 from bertcl.data.spans import tidy
 from bertcl.output.files import open_output
 from bertcl.output.writers import to_json
 from bertcl.serve.limits import Limits
-from bertcl.serve.schemas import FileOptions, FileRow, FileRows, Item, Kind, Sheet
+from bertcl.serve.schemas import FileOptions, FileRow, FileRows, Item, Sheet
 
 _ROOM_FOR_SETTINGS = 0.9  # the share of a request's body that one row may take
 _CELLS_PER_ROW = 100
+_ROWS_THAT_TELL = 500  # as many as the readers judge a table's columns by
 _USE_THE_COMMAND = "Split it. `bertcl predict` and `bertcl analyze` take files of any size."
 _SUFFIX = re.compile(r"\.[a-z0-9]{1,16}\Z", re.IGNORECASE | re.ASCII)
 
 
 def read_file(contents: Sequence[bytes], options: FileOptions, limits: Limits) -> FileRows:
-    """`contents` is the file, and after a brat .ann file its text."""
-    given, kind = _read_options(options), options.kind
-    with _saved(contents, options.name) as path:
-        rows, notes = _rows(path, kind or "reviews", given, limits)  # This comes first, since it stops at the limits.
-        info = describe_reviews(path, **given)
-        if kind is None and (info.has_aspects or options.aspect):
-            rows, notes = _rows(path, kind := "aspects", given, limits)
-    columns = dict.fromkeys(name for row in rows for name in row.columns)
-    roles = info.roles if kind == "aspects" else {}
+    rows, reading = read_rows(contents, options, limits)
+    columns, roles = dict.fromkeys(name for row in rows for name in row.columns), reading.columns
     return FileRows(
-        kind=kind or "reviews",
+        kind="reviews" if reading.texts_only else "aspects",
         columns=list(columns),
         rows=[_row(row, columns, limits) for row in rows],
-        notes=notes,
-        names=info.columns,
-        text_columns=(roles["text"],) if roles.get("text") in info.columns else info.text_columns,
+        notes=[note.replace(reading.name, "the file") for note in dict.fromkeys(reading.notes)],
+        names=tuple(reading.names),
+        text_columns=tuple(reading.text_columns),
         aspect_column=roles.get("aspect") or roles.get("category"),
     )
 
 
-def input_rows(contents: Sequence[bytes], options: FileOptions, kind: Kind, limits: Limits) -> list[InputRow]:
+def read_rows(contents: Sequence[bytes], options: FileOptions, limits: Limits) -> tuple[list[Any], Reading]:
+    """`contents` is the file, and after a brat .ann file its text. Its first rows say whether it marks aspects."""
+    given = cast(ReadOptions, options.model_dump(include=set(ReadOptions.__annotations__), exclude_defaults=True))
+    kind = options.kind or ("aspects" if options.aspect else None)
     with _saved(contents, options.name) as path:
-        return _rows(path, kind, _read_options(options), limits)[0]
+        if kind != "aspects":
+            with closing(reviews(path, reading := Reading(given, texts_only=True))) as found:
+                first = _within_limits(islice(found, _ROWS_THAT_TELL), path, limits)
+                if kind or not (reading.has_aspects or aspect_roles(reading)):
+                    if not first:
+                        raise DataError(f"{path} has no review in it, only a heading at most.")
+                    return _within_limits(chain(first, found), path, limits), reading
+        rows = _within_limits(aspect_rows(path, reading := Reading(given)), path, limits)
+        if all(row.error for row in rows):
+            raise DataError(f"{path} has no row with both a text and an aspect. Read it as whole reviews.")
+        return rows, reading
 
 
 def write_file(sheet: Sheet) -> bytes:
@@ -57,10 +70,6 @@ def write_file(sheet: Sheet) -> bytes:
             for row in sheet.rows:
                 writer.write(dict(zip(sheet.columns, map(_cell, row), strict=True)))
         return path.read_bytes()
-
-
-def _read_options(options: FileOptions) -> ReadOptions:
-    return cast(ReadOptions, options.model_dump(include=set(ReadOptions.__annotations__), exclude_defaults=True))
 
 
 @contextmanager
@@ -78,36 +87,32 @@ def _saved(contents: Sequence[bytes], name: str) -> Iterator[Path]:
             raise
 
 
-def _rows(path: Path, kind: Kind, given: ReadOptions, limits: Limits) -> tuple[list[InputRow], list[str]]:
-    notes: list[str] = []
-    rows: list[InputRow] = []
+def _within_limits(found: Iterable[Row], path: Path, limits: Limits) -> list[Row]:
+    rows: list[Row] = []
     columns: set[str] = set()
     characters = 0
-    for row in (stream if kind == "aspects" else stream_texts)(path, notes=notes, **given):
+    for row in found:
         rows.append(row)
         columns.update(row.columns)
         # A small file can unpack to a huge table: a workbook stores a repeated text once, and JSON omits empty cells.
-        characters += len(row.text) + len(row.aspect) + sum(len(str(cell)) for cell in row.columns.values())
+        characters += sum(len(str(cell)) for cell in (row.text, getattr(row, "aspect", ""), *row.columns.values()))
         if len(rows) > limits.file_rows:
             raise DataError(f"{path} has more than {limits.file_rows:,} rows. {_USE_THE_COMMAND}")
         if characters > limits.file_bytes or len(rows) * len(columns) > _CELLS_PER_ROW * limits.file_rows:
             raise DataError(f"{path} holds too large a table for the page. {_USE_THE_COMMAND}")
-    if kind == "aspects" and not any(row.example for row in rows):
-        raise DataError(f"{path} has no row with both a text and an aspect. Read it as whole reviews.")
-    if not rows:
-        raise DataError(f"{path} has no review in it, only a heading at most.")
-    return rows, [note.replace(str(path), "the file") for note in dict.fromkeys(notes)]
+    return rows
 
 
-def _row(row: InputRow, columns: dict[str, None], limits: Limits) -> FileRow:
+def _row(row: InputRow | Review, columns: dict[str, None], limits: Limits) -> FileRow:
     item, error = None, row.error
-    if row.example:
-        example = tidy(row.example) if row.example.aspect else row.example  # A review's offsets count its own spaces.
+    if not error:
+        # A review is not tidied, since its offsets count its own spaces.
+        example = tidy(row.example) if isinstance(row, InputRow) and row.example else Example(row.text, "")
         item = Item(text=example.text, aspect=example.aspect, start=example.start, end=example.end)
         if len(item.model_dump_json().encode()) > _ROOM_FOR_SETTINGS * limits.body_bytes:
             item, error = None, f"too long for the server's limit of {limits.body_bytes:,} bytes a request"
     cells = [_cell(row.columns.get(name)) for name in columns]
-    return FileRow(text=row.text, aspect=row.aspect, cells=cells, item=item, error=error)
+    return FileRow(text=row.text, aspect=getattr(row, "aspect", ""), cells=cells, item=item, error=error)
 
 
 def _cell(value: Any) -> Any:

@@ -12,18 +12,17 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from bertcl.core.errors import DataError
-from bertcl.core.review import Analysis, Prediction
-from bertcl.data import InputRow
+from bertcl.core.review import Prediction, Review, Row
 from bertcl.model import Model
 from bertcl.output.files import open_output
-from bertcl.output.schema import Analysed, write_analyses, write_predictions
+from bertcl.output.schema import write_predictions, write_reviews
 from bertcl.report import findings_file
 from bertcl.report.files import summary_file
 from bertcl.report.findings import find
 from bertcl.serve.schemas import ReportOptions
 
 _ANSWERS: dict[str, TypeAdapter[Any]] = {
-    "reviews": TypeAdapter(Analysis | None),
+    "reviews": TypeAdapter(Review | None),
     "aspects": TypeAdapter(Prediction | None),
 }
 _FINDINGS = {"findings": "html", "summary": "json"}
@@ -36,49 +35,44 @@ _KINDS_OF_CELL: dict[str, Callable[[str], Any]] = {
 }
 
 
-def write_report(model: Model, rows: Sequence[InputRow], lines: Iterable[bytes], options: ReportOptions) -> bytes:
-    pairs = _paired(_typed(rows) if options.form == "xlsx" else rows, lines, options.kind)
+def write_report(model: Model, rows: Sequence[Any], lines: Iterable[bytes], options: ReportOptions) -> bytes:
+    rows = _answered(_typed(rows) if options.form == "xlsx" else rows, lines, options.kind)
     with TemporaryDirectory(prefix="bertcl-") as folder:
         path = Path(folder, f"report.{_FINDINGS.get(options.form, options.form)}")
         if options.kind == "reviews":
-            _write_reviews(model, pairs, path, options)
+            _write_reviews(model, rows, path, options)
         elif options.form in _FINDINGS:
             raise DataError("Findings are made from whole reviews.")
         else:
             with open_output(path) as writer:
-                write_predictions(writer, pairs, _labels(pairs))
+                write_predictions(writer, rows, _labels(row.prediction for row in rows if row.prediction))
         return path.read_bytes()
 
 
-def _write_reviews(model: Model, pairs: Sequence[Analysed], path: Path, options: ReportOptions) -> None:
+def _write_reviews(model: Model, reviews: Sequence[Review], path: Path, options: ReportOptions) -> None:
     columns = options.model_dump(include={"by", "date", "date_order", "as_of", "stars", "keep_personal", "quotes"})
-    findings = find(pairs, embed=model.embed, source=options.name, **columns)
+    findings = find(reviews, embed=model.embed, source=options.name, **columns)
     if options.form in _FINDINGS:
         with (findings_file if options.form == "findings" else summary_file)(path, findings):
             return
-    has_opinions = any(analysis and analysis.opinions for _, analysis in pairs)
+    labels = _labels(each for review in reviews for each in (*review.aspects, *review.opinions))
     with open_output(path) as writer:
-        write_analyses(writer, findings.with_topics(pairs) if has_opinions else pairs, _labels(pairs))
+        write_reviews(writer, findings.with_topics(reviews), labels)
 
 
-def _paired(rows: Sequence[InputRow], lines: Iterable[bytes], kind: str) -> list[tuple[InputRow, Any]]:
+def _answered(rows: Sequence[Row], lines: Iterable[bytes], kind: str) -> list[Row]:
     try:
         answers = zip(rows, map(_ANSWERS[kind].validate_json, lines), strict=True)
-        return [
-            (row, replace(answer, text=row.text)) if answer else (replace(row, error=row.error or "not answered"), None)
-            for row, answer in answers
-        ]
+        return [row.answered(its) if its else replace(row, error=row.error or "not answered") for row, its in answers]
     except ValueError as error:
         raise DataError("`answers` needs one line for each row of the file: its answer as JSON, or null.") from error
 
 
-def _labels(pairs: Iterable[tuple[InputRow, Any]]) -> list[str]:
-    answers = (answer for _, answer in pairs if answer)
-    judged = (each for a in answers for each in ((*a.aspects, *a.opinions) if isinstance(a, Analysis) else [a]))
-    return list(dict.fromkeys(label for each in judged for label in each.scores))
+def _labels(answers: Iterable[Any]) -> list[str]:
+    return list(dict.fromkeys(label for each in answers for label in each.scores))
 
 
-def _typed(rows: Sequence[InputRow]) -> list[InputRow]:
+def _typed(rows: Sequence[Row]) -> list[Row]:
     """A CSV file holds only text. A column of nothing but numbers, or dates, becomes those."""
     columns = [dict(row.columns) for row in rows]
     for name in {name for cells in columns for name in cells}:

@@ -131,7 +131,7 @@ def converting(model: Model, limits: Limits) -> APIRouter:
         options: Annotated[schemas.ReportOptions, Query()],
     ) -> Response:
         """A file with its answers, or its findings, as the commands write them."""
-        rows = files.input_rows([each.file.read() for each in uploads], options, options.kind, limits)
+        rows, _ = files.read_rows([each.file.read() for each in uploads], options, limits)
         return Response(write_report(model, rows, answers.file, options), media_type=_BINARY)
 
     @router.post("/v1/write", response_class=Response, responses={200: _BYTES})

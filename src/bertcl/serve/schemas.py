@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from bertcl.core.results import DomainInfo
-from bertcl.core.review import Analysis, Prediction
+from bertcl.core.review import Prediction, Review
 from bertcl.report.dates import DateOrder
 from bertcl.serve.limits import Limits
 
@@ -16,7 +16,7 @@ Column = Annotated[str, Field(min_length=1)]  # A survey's heading is its whole 
 Kind = Literal["aspects", "reviews"]
 
 
-class Review(BaseModel):
+class ReviewItem(BaseModel):
     model_config = ConfigDict(json_schema_extra={"not": {"required": ["domain"]}})
 
     text: Text = Field(examples=["The lens is sharp, but the battery is poor."])
@@ -30,7 +30,7 @@ class Review(BaseModel):
         return item
 
 
-class Item(Review):
+class Item(ReviewItem):
     aspect: Text = Field(examples=["lens"])
     start: int | None = Field(None, description="The aspect's place in characters, if it occurs more than once.")
     end: int | None = None
@@ -48,7 +48,7 @@ class PredictRequest(_Request):
 
 
 class AnalyzeRequest(_Request):
-    items: list[Review] = Field(fail_fast=True)
+    items: list[ReviewItem] = Field(fail_fast=True)
     aspects: list[Name] | None = Field(None, max_length=64, description="Answer for these categories, not for terms.")
 
 
@@ -57,7 +57,7 @@ class Predictions(BaseModel):
 
 
 class Analyses(BaseModel):
-    analyses: list[Analysis]
+    analyses: list[Review]
 
 
 class Domains(BaseModel):
@@ -87,6 +87,7 @@ class FileOptions(BaseModel):
     kind: Kind | None = Field(None, description="By default `aspects` if the file marks any, or else `reviews`.")
     text: list[Column] = Field([], description="Repeat it for a review that is in several columns.")
     aspect: Column | None = None
+    every_row: bool = Field(False, description="Also read second copies of a review, and the company's own rows.")
     header: bool | None = None
     delimiter: Name | None = None
     sheet: Name | None = None

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Unpack
 from urllib.parse import quote
 
-from bertcl.core.errors import DataError
+from bertcl.core.errors import DataError, log
 from bertcl.core.paths import expanded
+from bertcl.core.review import Review
 from bertcl.data import ReadOptions, stream_texts
 from bertcl.data.spans import squeeze
 from bertcl.model import Model
@@ -16,7 +17,7 @@ from bertcl.pipelines.labelling.owner import OWNER
 from bertcl.pipelines.labelling.rounds import read_rounds
 from bertcl.pipelines.labelling.session import Labelling
 from bertcl.pipelines.models import open_or_create
-from bertcl.pipelines.rows import log, open_rows
+from bertcl.pipelines.runner import Spool
 
 
 def label_file(
@@ -30,10 +31,10 @@ def label_file(
     **reading: Unpack[ReadOptions],
 ) -> Labelling:
     """Begin or go on labelling `file`. The model is made if there is none, and `out` is beside the file by default."""
-    rows = list(open_rows(stream_texts, file, reading)[0])
-    reviews = [row.text for row in rows if row.example]
-    if len(reviews) < len(rows):
-        log.info(f"{len(rows) - len(reviews):,} of the {len(rows):,} rows hold no review, and are left out.")
+    (rows := Spool[Review]()).read(stream_texts, file, reading)
+    reviews = [row.text for row in rows if not row.error]
+    if len(reviews) < rows.count:
+        log.info(f"{rows.count - len(reviews):,} of the {rows.count:,} rows hold no review, and are left out.")
     name = "".join(letter if letter.isalnum() else quote(letter, safe="") for letter in domain)
     with open_or_create(model, device=device) as opened:
         if not out:

@@ -2,7 +2,7 @@
 
 import { $, el } from "./view.js";
 
-const SETTINGS = ["kind", "aspect", "sheet", "encoding", "delimiter", "format", "header"];
+const SETTINGS = ["kind", "aspect", "every_row", "sheet", "encoding", "delimiter", "format", "header"];
 const MOST_COLUMNS = 200;
 
 let found = []; // The review's columns as the server found them. Only another choice is sent to it.
