@@ -98,7 +98,7 @@ def test_findings_are_printed_or_written(model_dir, file):
 def test_the_summary_the_terminal_and_the_output_agree_on_merged_topics(model_dir, file, monkeypatch):
     marked = ["The [delivery] was {-slow}.", "[Delivery] was {-late}.", "The [courier] was {-late}.", "{-Awful}."]
     known = {each.text: each for each in map(opinions.analysed, marked)}
-    monkeypatch.setattr(Model, "analyze", lambda self, texts, **_: [known[text] for text in texts])
+    monkeypatch.setattr(Model, "analyze", lambda self, given, **_: [known[each.text] for each in given])
     monkeypatch.setattr(Model, "embed", staticmethod(opinions.embed))
     content = "text,sent,rating\n" + "".join(f"{text},3/{n}/2025,{n}\n" for n, text in enumerate(known, 1))
     result = run(model_dir, "-", "--summary", "s.json", "--date", "sent", "--date-order", "mdy", input=content)
@@ -113,7 +113,7 @@ def test_the_summary_the_terminal_and_the_output_agree_on_merged_topics(model_di
 def test_personal_data_quotes_and_empty_tables_stay_off_the_terminal(model_dir, file, monkeypatch):
     marked = ["The [refund] {-never reached ann@example.com}.", "The [lid] is {+great}\u202e\u200f."]
     known = {each.text: each for each in map(opinions.analysed, marked)}
-    monkeypatch.setattr(Model, "analyze", lambda self, texts, **_: [known[text] for text in texts])
+    monkeypatch.setattr(Model, "analyze", lambda self, given, **_: [known[each.text] for each in given])
     monkeypatch.setattr(Model, "embed", staticmethod(opinions.embed))
     complaint, praise = (f"text\n{text}\n" for text in known)
     assert "never reached [e-mail]" in run(model_dir, "-", input=complaint).stdout
@@ -239,10 +239,10 @@ class TestResuming:
         dying = """if True:
             import os
             from bertcl.cli import main
-            from bertcl.pipelines import journal, rows
+            from bertcl.pipelines import journal, runner
             answer = journal.Journal.answer
             journal.Journal.answer = lambda self, texts: os._exit(9) if len(self) == 2 else answer(self, texts)
-            rows._ROWS_AT_ONCE = 4
+            runner._ROWS_AT_ONCE = 4
             main()"""
         assert subprocess.run([sys.executable, "-c", dying, "analyze", model_dir, *self.ARGUMENTS]).returncode == 9
         assert not file.with_name("out.jsonl").exists()

@@ -10,7 +10,7 @@ import xlsxwriter
 
 from bertcl.core.errors import DataError
 from bertcl.data import describe_reviews, read, stream, stream_texts
-from bertcl.data.reading import texts_of
+from bertcl.data.reading import as_reviews
 from bertcl.pipelines import analyze_file
 from bertcl.pipelines.runner import Spool
 from bertcl.report.quotes import Shown
@@ -170,7 +170,7 @@ def test_spaces_after_the_commas_of_a_table_with_unknown_headings_are_dropped(sa
 
 def test_a_path_given_to_a_model_tells_its_notes(caplog):
     caplog.set_level(logging.INFO, "bertcl")
-    assert sum(map(bool, texts_of(EXPORTS / "company-rows-in-thread.csv"))) == 3
+    assert sum(not each.error for each in as_reviews(EXPORTS / "company-rows-in-thread.csv")) == 3
     assert "3 × written by the company" in caplog.text
 
 

@@ -3,10 +3,11 @@
 import re
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, groupby
 from typing import IO, Any
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported, SheetVisibleEnum
 
 from bertcl.core.errors import DataError
 from bertcl.data import limits
@@ -64,12 +65,13 @@ def _checked_kind(archive: zipfile.ZipFile) -> str:
 
 def _choose_sheets(book: CalamineWorkbook, reading: Reading) -> list[CalamineSheet]:
     """The sheet that was asked for, or every visible one that has the same text column as the best of them."""
+    open_sheet = partial(book.get_sheet_by_name, load_merged_cells=reading.format != "ods")
     if (wanted := reading.options.get("sheet")) is not None:
         if wanted not in book.sheet_names:
             raise DataError(f"--sheet is {wanted!r}, but the sheets are {listed(book.sheet_names)}.")
-        return [book.get_sheet_by_name(wanted)]
+        return [open_sheet(wanted)]
     visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-    sheets = {name: book.get_sheet_by_name(name) for name in visible or book.sheet_names}
+    sheets = {name: open_sheet(name) for name in visible or book.sheet_names}
     ranks, marks = {}, {}
     for name, sheet in sheets.items():
         head = head_of(_rows(sheet)) or [[]]
@@ -101,7 +103,7 @@ def _rows(sheet: CalamineSheet) -> Iterator[GridRow]:
     if sheet.start is None:
         return
     merged: dict[int, list[tuple[int, int]]] = {}
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in _merged_ranges(sheet):
         merged.setdefault(top + 1, []).append((left - sheet.start[1], bottom + 1))
     held: dict[int, tuple[Any, int]] = {}  # column -> its merged cell, and that cell's last row
     number = 0
@@ -119,6 +121,13 @@ def _rows(sheet: CalamineSheet) -> Iterator[GridRow]:
             f"row {number + 1} has a cell that cannot be read, such as a huge number that is formatted as a date. "
             "Clear it, or save the sheet as CSV."
         ) from error
+
+
+def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    try:
+        return sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # in ods
+        return []
 
 
 def _whole(cell: Any) -> Any:
