@@ -90,7 +90,7 @@ def test_findings_are_printed_or_written(model_dir, file):
     assert run(model_dir, file, "--domain", "cameras", "--by", "month", "--out", "o.jsonl", *wanted).stdout == printed
     assert run(model_dir, file, "--domain", "cameras", "--out", "alone.jsonl").stdout == ""
     rows = table(file.with_name("f.csv"))
-    assert (sum(int(row["negative in Month: June"]) for row in rows), rows[0]["reviews"]) == (1, "2")
+    assert [sum(int(row[name]) for row in rows) for name in ("negative in Month: June", "negative")] == [1, 2]
     assert [row.text for row in stream_texts("f.xlsx", text="topic", sheet="topics")] == [row["topic"] for row in rows]
     assert "<mark>lens</mark>" in file.with_name("f.html").read_text(encoding="utf-8")
 
