@@ -8,9 +8,9 @@ import pytest
 from shared_data import DATA, needs_data
 
 from bertcl.core.errors import DataError
+from bertcl.core.review import Part
 from bertcl.data import describe_reviews, read, stream, stream_texts
 from bertcl.data.headings import implied_polarity
-from bertcl.data.parts import Part
 
 BODIES = ["The bed was firm and the shower was hot.", "Nice view, but the lift broke.", "Nobody answered the phone."]
 OTHERS = ["We thank you for your stay with us", "Sorry to hear about all that", "Please write to our front desk"]
@@ -66,6 +66,21 @@ def test_columns_are_chosen_by_heading_and_content(save, columns, chosen, unread
         ("positive", ["Pros", "Positive_Review", "likes", "What did you like best?", "What went well?", "优点"]),
         ("negative", ["cons", "NegativeReview", "What did you like least?", "What didn't you like?", "缺点"]),
         ("negative", ["What could we improve?", "What could we have done better?", "Dislikes"]),
+        ("negative", ["What frustrates you most?", "What features would you like to see?", "What should we add?"]),
+        ("negative", ["What is missing?", "What would you do differently?", "What didn't work well?", "Suggestions"]),
+        ("negative", ["Why did you cancel?", "Reason for leaving", "What almost stopped you from buying?"]),
+        ("negative", ["Did you have any problems?", "How can we make your next visit better?", "Pain points"]),
+        ("negative", ["What would you like us to change?", "What could have been improved?", "Least favourite part"]),
+        ("negative", ["Was hat Ihnen nicht gefallen?", "Kontra", "Points faibles", "¿Qué podemos mejorar?", "Contro"]),
+        (
+            "negative",
+            ["Qu'avez-vous le moins aimé ?", "Contras", "Minpunten", "Wady", "Недостатки", "デメリット", "단점"],
+        ),
+        ("positive", ["Was hat Ihnen gefallen?", "Points forts", "Prós", "Pregi", "Zalety", "Достоинства", "メリット"]),
+        ("positive", ["What do we do well?", "What should we keep doing?", "¿Qué le gustó más?", "Voordelen", "장점"]),
+        (None, ["How has the app improved your work?", "What problems does it solve?", "Anything else to add?"]),
+        (None, ["Any other comments or concerns?", "Comments or suggestions", "Would you return?", "Issue", "Work"]),
+        (None, ["Vorteile und Nachteile", "Pros y contras", "Why would you return?", "Why did you leave 4 stars?"]),
         (None, ["Pros and cons", "What did you like or dislike?", "Would you like to add anything?", "Product"]),
         (None, ["Opinión con detalle", "What was your stay like?", "Consumer"]),
     ],
@@ -81,8 +96,25 @@ def test_a_row_says_where_each_part_lies(save):
     assert first.parts == (Part("headline", 0, 9), Part("pros", 16, 24, "positive"), Part("cons", 31, 38, "negative"))
     assert first.columns == {"cons": "Parking", "headline": "Fine stay", "pros": " The pool ", "stars": "4"}
     assert (second.text, third.error) == ("Fine", "empty text")
-    alone = next(stream_texts(path, text="cons"))
-    assert (alone.text, alone.parts) == ("Parking", (Part("cons", 0, 7, "negative"),))
+
+
+@pytest.mark.parametrize("others", [{}, {"score": [6, 9, 7]}])
+@pytest.mark.parametrize("question", ["What should we improve?", "What frustrates you most about our app?"])
+def test_a_lone_column_is_read_under_its_heading(save, question, others):
+    said = ["Faster search across my folders", "Nothing", "Shorter queues"]
+    first, second, _ = stream_texts(save(table(others | {question: said}), "a.csv"))
+    assert (first.text, first.columns[question]) == (f"Cons: {said[0]}", said[0])
+    assert first.parts == (Part(question, 6, len(first.text), "negative"),)
+    assert (second.text, second.error) == ("Nothing", None)
+
+
+@pytest.mark.parametrize("first", ["What's not to like?", "Why do you hate your customers?", "What a letdown!"])
+def test_a_first_review_that_asks_something_is_no_heading(save, first):
+    assert [each.text for each in stream_texts(save(table({first: TITLES}), "a.csv"))] == [first, *TITLES]
+
+
+def test_a_letter_of_complaint_is_read_as_it_stands(save):
+    assert [each.text for each in stream_texts(save(table({"Complaint text": BODIES}), "a.csv"))] == BODIES
 
 
 def test_a_title_that_only_repeats_the_body_is_read_once():

@@ -64,9 +64,7 @@ def test_a_person_a_handle_or_a_number_is_in_no_name(review):
 
 
 def test_reasons_divide_a_topic_with_bare_verdicts_last():
-    said = (
-        ["whistles shrilly"] * 3 + ["perished quickly"] * 2 + ["bad"] * 6 + [f"x{n} y{n} z{n}" for n in range(9)]
-    )
+    said = ["whistles shrilly"] * 3 + ["perished quickly"] * 2 + ["bad"] * 6 + [f"x{n} y{n} z{n}" for n in range(9)]
     reviews = [f"The [gasket] {{-{words}}}." for words in said] + ["The [gasket] is {-bad}, {-whistles shrilly}."]
     (gasket,) = topics(reviews, topics={"Gasket": []}).values()
     reasons = [(each["reason"], each["count"], each["kind"]) for each in gasket["reasons"]]

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from tiny import OPINIONS, save_rows, scores, tiny_model, tiny_model, toy_rows
+from tiny import OPINIONS, save_rows, scores, tiny_model, toy_rows
 
 from bertcl import BertclWarning, DataError, Model, ModelError, read
 from bertcl.output.schema import DOUBT_COLUMNS

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from bertcl.core.errors import DataError
-from bertcl.core.review import Part
 from bertcl.data import parts
 from bertcl.data.annotations import cell_opinion
 from bertcl.data.categories import CategorySheet, has_usual_aspects, holds_aspects, polar_columns, quoted_share
 from bertcl.data.cells import Cells, cell_text
 from bertcl.data.columns import FOR_REVIEWS, find_roles, listed, named_column, role_of, text_options
 from bertcl.data.customers import RowFilter, split_reply
-from bertcl.data.headings import implied_polarity
+from bertcl.data.headings import implied_polarity, names_complaint
 from bertcl.data.labels import Labels
 from bertcl.data.lists import Lists, find_lists
 from bertcl.data.record import SKIPPED, Reading, Record
@@ -85,8 +84,9 @@ class ReviewLayout:
         if len(self.columns) == 1:
             if self.is_file and parts.is_placeholder(record.text):
                 record.problem = record.problem or parts.PLACEHOLDER
-            elif polarity := self.polarities[self.columns[0]]:
-                record.parts = (Part(self.columns[0], 0, len(record.text), polarity),)
+            if self.polarities[name := self.columns[0]] and not names_complaint(name):
+                text, record.parts = parts.join({name: record.text}, self.polarities)
+                record.text, record.columns = text or record.text, own  # "Nothing" is an answer, and no complaint.
         return record
 
 

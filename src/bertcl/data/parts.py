@@ -15,11 +15,12 @@ _HEADING = re.compile("^(Pros|Cons): ", re.MULTILINE)
 _MOST_HEADINGS = 50
 _NO_ANSWER = r"n[./ ]?a|nil|null|nan|none|not applicable|no (comments?|positives?|negatives?|review text)"
 _NOTHING = (
-    r"(no|none|nothing|no (pros|cons|complaints?))"
+    r"(no|none|nothing|no (pros|cons|complaints?|suggestions?|idea)|not sure|(i )?don['’]?t know|idk|"
+    r"nichts|keine|rien|aucun|nada|ninguno|niente|niets|geen|brak|нет|无|暂无|没有|無|(特に)?なし|없음)"
     r"( (really|at all|so far|yet|much|else|in particular|to (say|add|report|mention)|(that )?i can think of))*"
 )
 _PLACEHOLDER = re.compile(rf"\s*({_NO_ANSWER})[\s.]*", re.IGNORECASE)
-_FILLER = re.compile(rf"({_NO_ANSWER}|{_NOTHING}|无|暂无|没有|無)?[\s.!?。*/_–—-]*", re.IGNORECASE)
+_FILLER = re.compile(rf"({_NO_ANSWER}|{_NOTHING})?[\s.!?。*/_–—-]*", re.IGNORECASE)
 
 
 def join(cells: Mapping[str, str], polarities: Mapping[str, str | None]) -> tuple[str, tuple[Part, ...]]:

@@ -55,8 +55,8 @@ def analyze_frame(
     rows, aspects = [replace(row, columns={}) for row in stream_texts(frame, **reading)], arguments.aspects(aspects)
     ask = partial(model.analyze, domain=domain, aspects=aspects, int8=int8, min_confidence=min_confidence)
     write_reviews(writer, (row for batch in batches(rows) for row in ask(batch)), labels_of(model, domain, aspects))
-    # Offsets count in the text that was read, which the frame does not have if it was joined from several columns.
-    known = ("review_number",) if any(len(row.parts) > 1 for row in rows) else ("review_number", "text")
+    # Offsets count in the text that was read, which the frame does not have if it was joined or given a heading.
+    known = ("review_number",) if any(row.parts for row in rows) else ("review_number", "text")
     return _joined(frame, [cells["review_number"] - 1 for cells in writer.rows()], writer, known)
 
 
