@@ -1,58 +1,68 @@
 """Does a first lesson hold, and what does it cost elsewhere?
 
-python benchmarks/lessons.py DATA [--trades airlines hotels]
+python benchmarks/lessons.py DATA [--split dev] [--taught 16]
 
-A new domain learns 16 complaints from one trade of the corpus, all of which the ready model misses, and nothing else.
-It is then asked for those, for near-copies of them, and for the triplets of 80 dev reviews of groceries.
+A new domain learns 16 sentences on books or on groceries, and nothing else. Each has one complaint, which the ready
+model misses. It is then asked for those, for near-copies of them, and for the opinions of 40 other reviews.
 """
 
 import argparse
-import runpy
 import tempfile
-from itertools import islice
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
-from bertcl import Example, Model, read
+from bertcl import Model, read
+from bertcl.data.prose import sentences
+from bertcl.data.spans import locate_opinion
 
-CORPUS = runpy.run_path(str(Path(__file__).parents[1] / "corpus" / "marks.py"))
-TAUGHT, OTHERS = 16, 80
+PRODUCTS = ("book", "grocery")
+OTHERS = 40
+OFFSETS = ("start", "end", "opinion_start", "opinion_end")
 
 
 def complains(model, texts, domain=None):
     return [any(each.label == "negative" for each in review.opinions) for review in model.analyze(texts, domain)]
 
 
-def missed(trade):
-    events = [each for each in CORPUS["read"](CORPUS["TRADES"] / f"{trade}.tsv") if each.kind == "event"]
-    events = [each for each in events if each.text.isascii() and len(each.marks) == 1]
-    for review, found in zip(events, complains(Model.ready(), [each.text for each in events]), strict=True):
-        if not found:
-            text, (mark,) = review.text, review.marks
-            aspect = text[slice(*mark.aspect)] if mark.aspect else ""
-            yield Example(text, aspect, "negative", *(mark.aspect or ()), opinion=text[slice(*mark.span)])
+def missed(rows):
+    """Each sentence whose only opinion is a complaint that the ready model does not find."""
+    by_sentence = defaultdict(list)
+    for row in rows:
+        if place := locate_opinion(row):
+            for text in (row.text[start:end] for start, end in sentences(row.text) if start <= place[0] < end):
+                aspect = row.aspect if row.aspect in text else ""
+                by_sentence[text].append(replace(row, text=text, aspect=aspect, **dict.fromkeys(OFFSETS)))
+    alone = [row for row, *more in by_sentence.values() if row.label == "negative" and not more]
+    found = complains(Model.ready(), [row.text for row in alone])
+    return [row for row, is_found in zip(alone, found, strict=True) if not is_found and row.opinion in row.text]
 
 
-def main(data, trades):
-    rows = read(data / "dmaste/grocery/dev.txt").labelled()
-    texts = set(list(dict.fromkeys(row.text for row in rows))[:OTHERS])
-    others = [row for row in rows if row.text in texts]
+def scores(model, rows, domain=None):
+    found = model.evaluate(rows, domain).found
+    return ", ".join(f"{name} F1 {100 * found[name].f1:.1f}" for name in ("triplets", "complaints"))
 
-    def scores(model, domain):
-        found = model.evaluate(others, domain).found
-        return ", ".join(f"{name} F1 {100 * found[name].f1:.1f}" for name in ("triplets", "complaints"))
 
-    print(f"the ready model: groceries: {scores(Model.ready(), None)}")
-    for trade in trades:
-        lesson = list(islice(missed(trade), TAUGHT))
+def main(data, split, taught):
+    for product in PRODUCTS:
+        rows = read(data / "dmaste" / product / f"{split}.txt").labelled()
+        texts = list(dict.fromkeys(row.text for row in rows))[:OTHERS]
+        others, lesson = (
+            [row for row in rows if row.text in texts],
+            missed(row for row in rows if row.text not in texts),
+        )
+        lesson = lesson[:taught]
         with tempfile.TemporaryDirectory() as folder:
-            (model := Model.create(folder)).learn(trade, lesson)
-            taught = sum(complains(model, [row.text for row in lesson], trade))
-            copies = sum(complains(model, [f"Last week {row.text[0].lower()}{row.text[1:]}" for row in lesson], trade))
-            print(f"{trade}: {taught} of {len(lesson)} found, {copies} near-copies; groceries: {scores(model, trade)}")
+            (model := Model.create(folder)).learn(product, lesson)
+            found = sum(complains(model, [row.text for row in lesson], product))
+            copies = sum(complains(model, [f"Well, {row.text[0].lower()}{row.text[1:]}" for row in lesson], product))
+            print(f"{product}: {found} of {len(lesson)} found, and {copies} near-copies")
+            print(f"  other reviews: {scores(Model.ready(), others)} -> {scores(model, others, product)}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--trades", nargs="+", default=["airlines", "hotels"])
+    parser.add_argument("--split", choices=["dev", "test"], default="test")
+    parser.add_argument("--taught", type=int, default=16)
     main(**vars(parser.parse_args()))

@@ -95,3 +95,11 @@ def test_swapped_labels_are_noticed_in_a_first_domain(tmp_path):
     rows = [replace(row, label=swapped[row.label]) for row in ordinary("lamp", "seat", "bell")]
     with pytest.warns(BertclWarning, match="ready model disagrees with 100% of"):
         Model.create(tmp_path / "model", device="cpu").learn("first", rows, **QUICKLY)
+
+
+def test_one_review_with_one_label_is_a_lesson_that_holds(tmp_path):
+    model, text = Model.create(tmp_path / "model", device="cpu"), "The parcel came with a great big ribbon."
+    model.learn("post", [Example(text, "parcel", "negative", opinion="came with a great big ribbon")])
+    taught, other = model.analyze([text, "The staff were lovely."], "post")
+    assert [(each.aspect, each.label) for each in taught.opinions] == [("parcel", "negative")]
+    assert [(each.aspect, each.label) for each in other.opinions] == [("staff", "positive")]

@@ -35,6 +35,8 @@ from bertcl.tasks.base import Context, Dataset, Head, Kind, repeats
 
 UNKNOWN = -1.0
 _REVIEWS_PER_MISTAKE = 4
+# With less of its training, a task misses some of the very opinions that it was taught, and their near-copies.
+_LEAST_KEPT = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +104,7 @@ class Opinions(Kind):
 
     def kept(self, items: int, settings: Settings) -> float:
         """On a few dozen reviews it overfits, and does best part of the way back to where it started."""
-        return items / (items + _REVIEWS_PER_MISTAKE * settings.caution)
+        return max(_LEAST_KEPT, items / (items + _REVIEWS_PER_MISTAKE * settings.caution))
 
     def tuned(self, settings: Settings) -> Settings:
         """A row is a whole review, so a batch has fewer."""
