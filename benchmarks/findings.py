@@ -1,6 +1,6 @@
 """Whether the findings are true, and what they cost, with the ready model on the raw exports.
 
-python benchmarks/findings.py ../shared/data/raw [planted] [ratings] [scale] [languages]
+python benchmarks/findings.py ../shared/data/raw [ratings] [scale] [languages]
 """
 
 import random
@@ -10,7 +10,6 @@ import tempfile
 import time
 from collections import Counter
 from dataclasses import replace
-from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -21,67 +20,19 @@ from bertcl.data.language import identify
 from bertcl.pipelines import find
 from bertcl.report import Findings, findings_file
 
-PLANTED = {
-    "delivery": [
-        "Delivery took three weeks.",
-        "The shipping was painfully slow.",
-        "It arrived very late.",
-        "The courier lost it for days.",
-        "I waited a month for it to arrive.",
-    ],
-    "heat": [
-        "It gets very hot after ten minutes.",
-        "The card overheats in my camera.",
-        "Becomes too hot to touch.",
-        "It runs burning hot when I copy files.",
-        "The heat it gives off is worrying.",
-    ],
-    "packaging": [
-        "The packaging was torn open.",
-        "It came in a crushed box.",
-        "The parcel arrived damaged.",
-        "My package was ripped and wet.",
-        "The envelope had been squashed in the post.",
-    ],
-}
-RATED = {"comp_benefits": "pay", "senior_mgmt": "management", "work_life_balance": "hours"}
-RATED |= {"culture_values": "culture", "career_opp": "progression"}
-
-
-def planted(model, folder):
-    """Of 1,000 reviews over a year, a quarter of those in the last two months get one of five wordings added."""
-    chance = random.Random(0)
-    rows = chance.sample([row for row in stream_texts(folder / "memory-cards.csv") if not row.error], 1000)
-    days = [date(2025, 1, 1) + timedelta(chance.randrange(365)) for _ in rows]
-    plain = model.analyze([replace(row, columns={"day": day}) for row, day in zip(rows, days, strict=True)])
-    chosen = [number for number, day in enumerate(days) if day.month > 10][::4]
-    for name, wordings in PLANTED.items():
-        reviews = list(plain)
-        edited = (replace(plain[n], text=f"{rows[n].text}\n{wordings[i % 5]}") for i, n in enumerate(chosen))
-        for number, review in zip(chosen, model.analyze(edited), strict=True):
-            reviews[number] = review
-        findings = find(reviews, embed=model.embed, date="day")
-        merged, (summary, figures) = list(findings.with_topics(reviews)), findings.worked_out()
-        topics = Counter(
-            topic
-            for n in chosen
-            for topic in {o.topic for o in merged[n].opinions if o.end > len(rows[n].text) and o.label == "negative"}
-        )
-        print(f"{name}: {len(chosen)} planted, found under {dict(topics.most_common())}")
-        print("  changes:", [(each["topic"], each["direction"], each["since"]) for each in summary["changes"]])
-        quiet = 0
-        for _ in range(200):
-            quiet += not figures.over_time("day", chance.sample(figures.days, len(figures.days)))["changes"]
-        print(f"  with the dates shuffled, no change is named in {quiet} of 200 runs")
+RATED = {"comp_benefits": "pay", "senior_mgmt": "management", "work_life_balance": "working hours"}
+RATED |= {"culture_values": "culture", "career_opp": "career progression"}
 
 
 def ratings(model, folder):
     """A review's sentiment on a topic is the mean of its opinions there, each 1, 0 or -1."""
     reviews = model.analyze(folder / "employers.csv")
-    findings, signs = find(reviews, embed=model.embed), {"positive": 1, "negative": -1}
+    findings, signs = (
+        find(reviews, embed=model.embed, topics=dict.fromkeys(RATED.values())),
+        {"positive": 1, "negative": -1},
+    )
     merged = list(findings.with_topics(reviews))
-    for column, word in RATED.items():
-        topic = next(each["topic"] for each in findings.summary()["topics"] if word in each["terms"])
+    for column, topic in RATED.items():
         said = [(a.columns[column], [signs.get(o.label, 0) for o in a.opinions if o.topic == topic]) for a in merged]
         stars, sentiment = np.array([(float(rating), np.mean(its)) for rating, its in said if rating and its]).T
         means = " ".join(f"{sentiment[stars == each].mean():+.2f}" for each in range(1, 6))
@@ -132,6 +83,6 @@ def languages(_, folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (planted, ratings, scale, languages)}
+    parts = {part.__name__: part for part in (ratings, scale, languages)}
     for name in sys.argv[2:] or parts:
         parts[name](Model.ready(), Path(sys.argv[1]))

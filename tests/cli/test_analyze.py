@@ -110,6 +110,38 @@ def test_the_summary_the_terminal_and_the_output_agree_on_merged_topics(model_di
     assert [row["topic"] for row in table(file.with_name("o.csv"))] == ["Late delivery"] * 3 + [""]
 
 
+def test_topics_are_kept_from_week_to_week_and_alerts_set_the_status(model_dir, file, monkeypatch):
+    late, leak, burn = marked = "The [delivery] was {-late}.", "It {-leaks}.", "It {!scalded me}."
+    known = {each: opinions.analysed(each) for each in marked}
+    monkeypatch.setattr(
+        Model, "analyze", lambda self, rows, **_: [row.answered(known[row.columns["as"]]) for row in rows]
+    )
+    monkeypatch.setattr(Model, "embed", staticmethod(opinions.embed))
+
+    def week(reviews, *options, status=0):
+        file.write_text("id,text,as\n" + "".join(f"{n},{known[it].text},{it}\n" for n, it in enumerate(reviews)))
+        return run(model_dir, file, "--text-column", "text", *options, status=status)
+
+    week([late] * 30, "--save-topics", "t.csv", "--summary", "last.json", "--alert")
+    (sheet := file.with_name("t.csv")).write_text(
+        sheet.read_text("utf-8").replace("Late delivery", "Couriers"), "utf-8"
+    )
+    given = "--topics", "t.csv", "--baseline", "last.json"
+    assert "Couriers" in week([late] * 28, *given, "--alert").stdout
+    worse = [late] * 15 + [leak] * 15 + [burn]
+    assert re.search(r"Leaks \(new\) +15 +0% +worse 48%", week(worse, *given).stdout)
+    result = week(worse, *given, "--json", "--alert", status=1)
+    topics = [each["opinions"][0]["topic"] for each in json_lines(result.stdout)]
+    assert topics[:30] == ["Couriers"] * 15 + ["Leaks"] * 15
+    assert re.findall(r"Alert: (.*?)[:,].* See rows? (\d+)", result.stderr) == [
+        ("1 report of a danger", "31"),
+        ("A new problem", "16"),
+    ]
+    for options in ("--summary", "last.json"), ("--save-topics", "t.csv"), ("--aspects", "price"):
+        with pytest.raises(BertclError, match=r"also the input|both name the topics"):
+            week(worse, *given, *options)
+
+
 def test_personal_data_quotes_and_empty_tables_stay_off_the_terminal(model_dir, file, monkeypatch):
     marked = ["The [refund] {-never reached ann@example.com}.", "The [lid] is {+great}\u202e\u200f."]
     known = {each.text: each for each in map(opinions.analysed, marked)}

@@ -1,12 +1,14 @@
 import json
+from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
 
+import opinions
 import pytest
 from python_calamine import CalamineWorkbook
 from shared_data import DATA, needs_data
 
-from bertcl import read
+from bertcl import Model, read
 from bertcl.data import stream_texts
 from bertcl.serve import Limits
 
@@ -103,13 +105,35 @@ def test_a_real_export_is_read_whole(client, name):
     assert [row["text"] for row in found["rows"]] == [row.text for row in stream_texts(path)]
 
 
-def report(client, content, form, **options):
+def report(client, content, form, given=(), **options):
     """Read, answer and write a file of reviews, as the page does."""
     items = [row["item"] for row in upload(client, content)["rows"]]
-    analyses = iter(client.post("/v1/analyze", json={"items": list(filter(None, items))}).json()["analyses"])
+    answers = client.post("/v1/analyze", json={"items": list(filter(None, items)), "vectors": True}).json()
+    analyses = (each | {"vectors": its} for each, its in zip(answers["analyses"], answers["vectors"], strict=True))
     lines = "".join(json.dumps(item and next(analyses)) + "\n" for item in items)
-    files = {"files": content.encode(), "answers": lines.encode()}
+    files = {"files": content.encode(), "answers": lines.encode()} | dict(given)
     return client.post("/v1/report", params={"kind": "reviews", "form": form} | options, files=files)
+
+
+def test_findings_take_a_topic_sheet_and_a_baseline(start, model_dir):
+    known = {each.text: each for each in map(opinions.analysed, ["Es {-tropft}.", "The [delivery] was {-late}."])}
+    leak = known["Es tropft."]  # Only its vector says what it is about.
+    known[leak.text] = replace(leak, opinions=(replace(leak.opinions[0], vector=opinions.embed(["leaks"])[0]),))
+    client = start(model := Model.open(model_dir))
+    model.analyze, model.embed = lambda texts, *_, **__: [known[each] for each in texts], opinions.embed
+    last, week = ("review\n" + "Es tropft.\n" * count + "The delivery was late.\n" * (40 - count) for count in (4, 30))
+    sheet = report(client, last, "topics").text
+    assert "Leaks,Es tropft,complaint" in sheet
+    given = {
+        "topics": ("mine.csv", "topic,example\nCouriers,late delivery\nPuddles,leaks"),
+        "baseline": report(client, last, "summary").content,
+    }
+    (alert,) = report(client, week, "summary", given).json()["alerts"]
+    assert (alert["kind"], alert["topic"], len(alert["reviews"])) == ("worse", "Puddles", 30)
+    assert report(client, week, "csv", given).text.count("Puddles") == 30
+    for name in given:
+        refusal = report(client, week, "summary", {name: ("wrong.csv", "a,b\n1,2")})
+        assert refusal.status_code == 422 and refusal.json()["detail"].startswith("wrong.csv")
 
 
 def test_a_workbook_has_numbers_and_dates_but_keeps_ids_as_text(client, tmp_path):

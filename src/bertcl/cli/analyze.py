@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from bertcl.cli import options
-from bertcl.cli.findings import say_findings, tell_hints
-from bertcl.cli.terminal import progress_bar, say, say_chosen, say_json, shorten
+from bertcl.cli.findings import say_alerts, say_findings, tell_hints
+from bertcl.cli.terminal import progress_bar, say, say_chosen, say_json, shorten, tell
 from bertcl.core.errors import BertclError
 from bertcl.core.review import Review
 from bertcl.data import ReadOptions, stream_texts
@@ -23,6 +23,12 @@ def analyze(
     text: Annotated[str | None, typer.Option(help="One review, in place of a file.")] = None,
     domain: options.Domain = None,
     aspects: Annotated[str | None, typer.Option(metavar="A,B", help="Use these names as the topics.")] = None,
+    topics: Annotated[str | None, typer.Option(metavar="SHEET", help="Sort by your own topics and examples.")] = None,
+    save_topics: Annotated[Path | None, typer.Option(metavar="SHEET", help="Write the topics, to edit.")] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="SUMMARY.json", help="Keep an earlier summary's topics, and compare.")
+    ] = None,
+    alert: Annotated[bool, typer.Option("--alert", help="Exit with 1 on harm, or a new or worse problem.")] = False,
     out: options.Out = None,
     as_json: options.Json = False,
     findings: Annotated[list[Path] | None, typer.Option(help="Write an .html page or a table. May repeat.")] = None,
@@ -47,7 +53,7 @@ def analyze(
 ) -> None:
     """Find what reviews complain of and praise. If a run that writes a file is cut short, run it again to resume."""
     model, file = options.model_and_file(first, file, is_typed=text is not None)
-    says_findings = file and not as_json and (findings or summary or not (out or label_studio))
+    says_findings = file and not as_json and (findings or summary or baseline or not (out or label_studio))
     columns = {"by": by, "date": date, "date_order": date_order, "as_of": as_of, "stars": stars}
     if any(columns.values()) and not (findings or summary or says_findings):
         raise BertclError(
@@ -59,8 +65,9 @@ def analyze(
     opener, source = options.opener(model, revision, device), options.source(file, stream_texts, text=text)
     asked: dict = {"aspects": names, "int8": int8, "min_confidence": min_confidence, **(reading if file else {})}
     asked["on_answer"] = _say_json if as_json else None if out or file else _say
-    asked |= {"out": out, "findings": findings or (), "summary": summary, "keep": bool(says_findings), **columns}
-    asked |= {"keep_personal": keep_personal, "quotes": not no_quotes}
+    asked |= {"out": out, "findings": findings or (), "summary": summary, "keep": bool(says_findings or alert)}
+    asked |= {"keep_personal": keep_personal, "quotes": not no_quotes, **columns}
+    asked |= {"topics": topics, "save_topics": save_topics, "baseline": baseline}
     with progress_bar("Analysing") as progress:
         found = analyze_file(opener, source, domain, label_studio=label_studio, ray=ray, progress=progress, **asked)
     if says_findings:
@@ -69,6 +76,10 @@ def analyze(
             say_chosen(dict(found.domains.most_common()), found.unfamiliar)
     if says_findings or findings or summary:
         tell_hints(found.summary())
+    if alert and (alerts := found.summary()["alerts"]):
+        if not says_findings:
+            say_alerts(alerts, tell)
+        raise typer.Exit(1)
 
 
 def _say_json(review: Review) -> None:

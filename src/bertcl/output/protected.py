@@ -40,13 +40,13 @@ def free_name(path: FilePath) -> Path:
     return free
 
 
-def require_own_names(outputs: Iterable[FilePath | None], source: str | None) -> list[Path]:
+def require_own_names(outputs: Iterable[FilePath | None], *inputs: FilePath | None) -> list[Path]:
     """The outputs that are given. Each must be replaceable, and no two may be one file."""
     paths = [expanded(path) for path in outputs if path]
     if len({path.resolve() for path in paths}) < len(paths):
         raise DataError("Two of the outputs name the same file. Give each its own.")
     for path in paths:
-        require_replaceable(path, [source])
+        require_replaceable(path, inputs)
     return paths
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
@@ -23,7 +23,7 @@ from bertcl.pipelines.journal import open_journal
 from bertcl.pipelines.runner import Opener, Spool, file_of, labels_of, opened, run, shown, watched
 from bertcl.report import Findings, findings_file
 from bertcl.report.dates import DateOrder
-from bertcl.report.files import summary_file
+from bertcl.report.files import sheet_file, summary_file
 
 
 def analyze_file(
@@ -35,6 +35,9 @@ def analyze_file(
     out: FilePath | None = None,
     findings: FilePath | Sequence[FilePath] = (),
     summary: FilePath | None = None,
+    topics: Any = None,
+    save_topics: FilePath | None = None,
+    baseline: FilePath | Mapping[str, Any] | None = None,
     label_studio: FilePath | None = None,
     by: str | Sequence[str] | None = None,
     date: str | None = None,
@@ -54,21 +57,24 @@ def analyze_file(
     """Analyse each review of `source` into the file `out`, and write the findings to `findings` and `summary`.
 
     `source` may be a folder of tables, whose rows get a column "file". With `ray`, a cluster analyses them.
-    Topics are merged over the whole file, so if any file is written, `on_answer` is called only after the last review.
-    If such a run is cut short, the same call goes on from where it stopped. The findings hold every review in
+    Topics are found over the whole file, so if a file is written or topics are given, `on_answer` waits for its end.
+    If a run that writes is cut short, the same call goes on from where it stopped. The findings hold every review in
     memory. Without `keep` they are made only if a file needs them, and those returned may be empty. `Findings`
-    explains the options from `by` to `quotes`.
+    explains `topics`, `baseline`, and the options from `by` to `quotes`. `save_topics` names a sheet to write.
     """
     findings = [findings] if isinstance(findings, str | os.PathLike) else findings
     file, aspects = file_of(source), arguments.aspects(aspects)
-    paths, progress = require_own_names([out, *findings, summary, label_studio], file), arguments.progress(progress)
+    if aspects and topics is not None:
+        raise BertclError("--aspects and --topics both name the topics. Add those names to the sheet.")
+    given = [Path(each) for each in map(file_of, (topics, baseline)) if each]
+    paths = require_own_names([out, *findings, summary, save_topics, label_studio], file, *given)
+    progress, is_compared = arguments.progress(progress), topics is not None or baseline is not None
     name = Path(file).name if file and file != "-" else ""
-    found = Findings(
-        name, by, date=date, date_order=date_order, as_of=as_of, stars=stars, keep_personal=keep_personal, quotes=quotes
-    )
+    columns: dict[str, Any] = {"date": date, "date_order": date_order, "as_of": as_of, "stars": stars}
+    found = Findings(name, by, topics=topics, baseline=baseline, keep_personal=keep_personal, quotes=quotes, **columns)
     reviews = Spool[Review]()
     if file and Path(file).is_dir():
-        reviews.read(partial(stream_folder, tables_in(Path(file), paths)), Path(file), reading)
+        reviews.read(partial(stream_folder, tables_in(Path(file), paths + given)), Path(file), reading)
     elif ray is None:
         reviews.read(stream_texts, source, reading)
     else:
@@ -80,6 +86,8 @@ def analyze_file(
             writing.enter_context(findings_file(path, found))
         if summary:
             writing.enter_context(summary_file(summary, found))
+        if save_topics:
+            writing.enter_context(sheet_file(save_topics, found))
         tasks = label_studio and writing.enter_context(open_tasks(label_studio))
         model = opened(model)
         labels, found.embed = labels_of(model, domain, aspects), model.embed
@@ -95,9 +103,9 @@ def analyze_file(
         else:
             ask = working.enter_context(open_journal(paths[0], ask, (model.digest, asked))).answer if paths else ask
             answered = run(reviews, ask, progress)
-        if paths and (out or on_answer):
-            answered = _with_merged_topics(answered, found)
-        elif keep or findings or summary:
+        if (paths or is_compared) and (out or on_answer):
+            answered = _with_topics(answered, found)
+        elif keep or findings or summary or save_topics:
             answered = shown(answered, found.add)
         answered = shown(answered, on_answer, tasks and tasks.add_review)
         if results:
@@ -110,7 +118,7 @@ def analyze_file(
     return found
 
 
-def _with_merged_topics(reviews: Iterator[Review], found: Findings) -> Iterator[Review]:
+def _with_topics(reviews: Iterator[Review], found: Findings) -> Iterator[Review]:
     """The answers wait on the disk until the findings have seen them all."""
     waiting = Spool[Review]()
     waiting.extend(shown(reviews, found.add))

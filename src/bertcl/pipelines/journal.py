@@ -1,6 +1,5 @@
 """The answers of an unfinished `analyze`, kept beside its output so that no later run need work them out again."""
 
-import base64
 import hashlib
 import json
 import sqlite3
@@ -9,13 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from bertcl.core.errors import DataError, log
 from bertcl.core.pages import counted
 from bertcl.core.review import Review
+from bertcl.report.vectors import vectors_of, with_vectors
 
 Ask = Callable[[list[Review]], list[Review]]
 
@@ -50,16 +47,17 @@ class Journal:
             self._take_over(self._others.pop(), key)
         if kept := _execute(self._db, "SELECT answers FROM batches WHERE key = ?", [key]).fetchone():
             with suppress(zlib.error, TypeError):
-                filed_under, *its = json.loads(zlib.decompress(kept[0]), object_hook=_unpacked)
+                filed_under, *its = json.loads(zlib.decompress(kept[0]))
                 if filed_under == key.hex():  # A damaged index can lead to another batch.
                     self._recalled += len(texts)
-                    return list(map(Review.from_json, its))
+                    return [with_vectors(Review.from_json(cells), vectors) for cells, vectors in its]
         if self._is_resuming and self._recalled:
             log.info(f"Resuming an unfinished run after {counted(self._recalled, 'review')}.")
         elif self._is_resuming:
             log.info("An unfinished run had other reviews, options or weights, so this one starts from the top.")
         self._is_resuming, analyses = False, self._ask(reviews)
-        answers = zlib.compress(json.dumps([key.hex(), *map(_packed, analyses)]).encode(), 1)
+        packed = [(each.to_json(), vectors_of(each)) for each in analyses]
+        answers = zlib.compress(json.dumps([key.hex(), *packed]).encode(), 1)
         _execute(self._db, "INSERT OR REPLACE INTO batches VALUES (?, ?)", [key, answers])
         return analyses
 
@@ -103,21 +101,6 @@ def open_journal(output: Path, ask: Ask, context: object) -> Iterator[Journal]:
     finally:
         if is_needless:
             path.unlink(missing_ok=True)
-
-
-def _packed(analysis: Review) -> dict[str, Any]:
-    """With its vectors, in the half precision in which the findings hold them."""
-    cells = analysis.to_json()
-    for its, each in zip([cells, *cells["opinions"]], [analysis, *analysis.opinions], strict=True):
-        if (vector := getattr(each, "vector", None)) is not None:
-            its["vector"] = base64.b64encode(vector.astype(np.float16).tobytes()).decode()
-    return cells
-
-
-def _unpacked(cells: dict[str, Any]) -> dict[str, Any]:
-    if isinstance(vector := cells.get("vector"), str):
-        cells["vector"] = np.frombuffer(base64.b64decode(vector), np.float16).astype(np.float32)
-    return cells
 
 
 def _execute(db: sqlite3.Connection, statement: str, values: Sequence[bytes] = ()) -> sqlite3.Cursor:

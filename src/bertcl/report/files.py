@@ -51,8 +51,8 @@ def summary_file(path: FilePath, findings: Findings, *, inputs: Iterable[str | N
 
 
 @contextmanager
-def sheet_file(path: FilePath, findings: Findings, *, inputs: Iterable[str | None] = ()) -> Iterator[None]:
+def sheet_file(path: FilePath, findings: Findings) -> Iterator[None]:
     """The same for `findings.sheet()`, as a table."""
-    with open_output(path, inputs=inputs, columns=COLUMNS) as table:
+    with open_output(path, columns=COLUMNS) as table:
         yield
         table.write_all(findings.sheet())

@@ -18,7 +18,7 @@ from bertcl.report.dates import DateOrder, are_dates, parse_date, read_dates
 from bertcl.report.groups import read_groups
 from bertcl.report.headlines import headlines
 from bertcl.report.quotes import Shown
-from bertcl.report.reviews import NEGATIVE, NEUTRAL, POSITIVE, REQUEST, Counted, mentions, ungraded, whole
+from bertcl.report.reviews import COMPLAINT, NEGATIVE, NEUTRAL, POSITIVE, REQUEST, Counted, mentions, ungraded, whole
 from bertcl.report.sheet import Given, read_sheet, sheet_rows
 from bertcl.report.stars import read_stars
 from bertcl.report.summary import Figures
@@ -131,10 +131,12 @@ class Findings:
 
     def sheet(self) -> list[dict[str, Any]]:
         """The rows of a topic sheet: the complaints and requests that were found, and any topics of your own."""
-        figures, sheet = self.worked_out()[1], dict[str, Given]()
-        for topic, rows in zip((*figures.topics, *figures.requests), figures.rows, strict=False):
-            if rows.kinds:
-                sheet[topic["topic"]] = sheet.get(topic["topic"], Given()).joined(rows)
+        topics, sheet = self._sorted().topics, dict[str, Given]()
+        for topic in (topics[number] for number in self.worked_out()[1].place if number > OTHER):
+            if topic.examples:
+                given = sheet.setdefault(topic.name, Given())
+                given.examples += topic.examples * self.quotes
+                given.kinds.append(REQUEST if topic.is_request else COMPLAINT)
         return list(sheet_rows(sheet | self._sheet))
 
     def worked_out(self) -> tuple[dict[str, Any], Figures]:
@@ -143,9 +145,6 @@ class Findings:
             sorting, summary = self._sorted(), self._about()
             figures = Figures(self._reviews, sorting.topics, summary["labels"], summary["is_polar"], self.quotes)
             self._compare(figures)
-            figures.rows = [
-                self._sheet.get(it["topic"], rows) for it, rows in zip(figures.listed, figures.rows, strict=True)
-            ]
             summary |= {"complaining": figures.complaining, "alerts": alerts(figures), "topics": figures.topics}
             summary |= {"requests": figures.requests} | figures.unranked
             summary |= {"groups": {name: [] for name in self.by}, "changes": [], "trend": None, "stars": None}
@@ -223,11 +222,8 @@ class Findings:
         asked = {"--date": self.date, "--stars": self.stars, "--by": self.by}
         used = {mention.label for review in self._reviews for mention in review.mentions}
         # Whatever other labels a domain has, "negative" is a complaint. With no such label, nothing is.
-        is_polar = NEGATIVE in used | set(map(ungraded, self._possible_labels)) or used <= {
-            *POLARITIES,
-            UNSURE,
-            REQUEST,
-        }
+        possible = used | set(map(ungraded, self._possible_labels))
+        is_polar = NEGATIVE in possible or used <= {*POLARITIES, UNSURE, REQUEST}
         first = [NEGATIVE, POSITIVE] if is_polar else []
         return {
             "source": Shown(self.source, self.keep_personal).text,

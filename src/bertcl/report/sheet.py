@@ -25,9 +25,6 @@ class Given:
     kinds: list[str] = field(default_factory=list)
     """Those that it takes. With none, it takes all."""
 
-    def joined(self, other: "Given") -> "Given":
-        return Given(self.examples + other.examples, self.kinds + other.kinds)
-
 
 Sheet = dict[str, Given]
 
@@ -37,11 +34,11 @@ def read_sheet(source: Any) -> Sheet:
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The topic sheet"
     sheet: Sheet = {}
     spellings: dict[str, str] = {}
-    for line, topic, example, kind in _rows(source, name):
+    for number, topic, example, kind in _rows(source, name):
         if example and not topic:
-            raise DataError(f"{name}: line {line} has an example and no topic. Name its topic, or delete the row.")
+            raise DataError(f"{name}: row {number} has an example and no topic. Name its topic, or delete the row.")
         if kind not in ("", *_KINDS):
-            raise DataError(f"{name}: line {line} has the kind {kind!r:.40}. Use {', '.join(_KINDS)}, or none.")
+            raise DataError(f"{name}: row {number} has the kind {kind!r:.40}. Use {', '.join(_KINDS)}, or none.")
         if topic:
             given = sheet.setdefault(spellings.setdefault(topic.casefold(), topic), Given())
             given.examples += [example] if example and example not in given.examples else []
@@ -70,6 +67,6 @@ def _rows(source: Any, name: str) -> Iterator[tuple[int, str, str, str]]:
         raise DataError(f"{name} has more than {_MOST_ROWS:,} rows. A few examples of each topic are enough.")
     for row in rows:
         if row.error and row.error.startswith("more cells"):
-            raise DataError(f"{name}: line {row.line} has {row.error}.")
+            raise DataError(f"{name}: row {row.row} has {row.error}.")
         cells = {column.strip().casefold().removesuffix("s"): cell_text(cell) for column, cell in row.columns.items()}
-        yield row.line, row.text.strip(), cells.get("example", "").strip(), cells.get("kind", "").strip().casefold()
+        yield row.row, row.text.strip(), cells.get("example", "").strip(), cells.get("kind", "").strip().casefold()

@@ -11,7 +11,6 @@ from bertcl.report import statistics
 from bertcl.report.periods import Calendar, choose_calendar, without_strays
 from bertcl.report.reasons import NO_REASON, REST
 from bertcl.report.reviews import NEGATIVE, POSITIVE, Counted
-from bertcl.report.sheet import Given
 from bertcl.report.statistics import FEW_COMPLAINTS, FEW_REVIEWS
 from bertcl.report.topics import OTHER, OVERALL, Topic
 
@@ -45,8 +44,6 @@ class Figures:
         self.listed = [*self.topics, *self.requests, *self.unranked.values()]
         self.place = {number: place for place, number in enumerate([*order, OVERALL, OTHER])}
         """From a mention's `topic` to that topic's place in `listed`."""
-        self.rows = [Given(topics[n].rows.examples * quotes, topics[n].rows.kinds) for n in self.place]
-        """For each of `listed`, its examples and kinds in a saved sheet."""
         self._tested = [each for each in self.topics[:_MOST_TESTED] if is_polar and each[NEGATIVE]]
         # [reviews, tested topics + 1]. The last is for any complaint at all.
         self._complaints = np.zeros((len(reviews), len(self._tested) + 1), bool)

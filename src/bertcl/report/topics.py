@@ -15,7 +15,7 @@ from bertcl.report.catalogue import VERDICT, Catalogue, Centres
 from bertcl.report.discovery import discover
 from bertcl.report.reasons import find_reasons
 from bertcl.report.reviews import COMPLAINT, KINDS, REQUEST, Counted, Mention
-from bertcl.report.sheet import Given, Sheet
+from bertcl.report.sheet import Sheet
 from bertcl.report.vectors import nearest, sums, unit
 from bertcl.report.wording import Said, Wording
 
@@ -44,8 +44,8 @@ class Topic:
     is_given: bool = False
     terms: list[str] = field(default_factory=list)
     """Its mentions' aspects, or their words where they have none. The commonest are first."""
-    rows: Given = field(default_factory=Given)
-    """What a saved sheet has for it. It has no kinds if it is neither a complaint nor a request, nor in the sheet."""
+    examples: list[str] = field(default_factory=list)
+    """For a saved sheet, if it holds complaints or requests."""
 
 
 class Sorting:
@@ -164,7 +164,7 @@ class Sorting:
             vectors = self.vectors(its)
             find_reasons(its, vectors, self._wording)
             if its[0].mention.kind in (COMPLAINT, REQUEST):
-                self.topics[number].rows = Given(_examples(its, vectors), [its[0].mention.kind])
+                self.topics[number].examples = _examples(its, vectors)
 
 
 def _examples(said: Sequence[Said], vectors: np.ndarray) -> list[str]:

@@ -3,9 +3,11 @@
 import base64
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
+from bertcl.core.review import Review
 from bertcl.report.terms import stem
 
 Embed = Callable[[list[str]], np.ndarray]
@@ -63,6 +65,21 @@ def packed(vectors: np.ndarray) -> str:
 
 def unpacked(text: str, hidden: int) -> np.ndarray:
     return unit(np.frombuffer(base64.b64decode(text), np.int8).reshape(-1, hidden).astype(np.float32))
+
+
+def vectors_of(review: Review) -> str:
+    """Its own and its opinions', as one text for JSON, in the half precision in which the findings hold them."""
+    vectors = (getattr(each, "vector", None) for each in (review, *review.opinions))
+    return ",".join("" if it is None else base64.b64encode(np.asarray(it, "<f2").tobytes()).decode() for it in vectors)
+
+
+def with_vectors(review: Review, text: str) -> Review:
+    """The inverse of `vectors_of`."""
+    if not text:
+        return review
+    own, *others = (np.nan_to_num(np.frombuffer(base64.b64decode(it), "<f2")) if it else None for it in text.split(","))
+    opinions = tuple(replace(each, vector=its) for each, its in zip(review.opinions, others, strict=True))
+    return replace(review, opinions=opinions, vector=own)
 
 
 def _average_linkage(cosines: np.ndarray, likeness: float) -> np.ndarray:

@@ -19,6 +19,8 @@ from bertcl.data.record import Reading
 from bertcl.data.spans import tidy
 from bertcl.output.files import open_output
 from bertcl.output.writers import to_json
+from bertcl.report.baseline import read_baseline
+from bertcl.report.sheet import Given, read_sheet
 from bertcl.serve.limits import Limits
 from bertcl.serve.schemas import FileOptions, FileRow, FileRows, Item, Sheet
 
@@ -59,6 +61,16 @@ def read_rows(contents: Sequence[bytes], options: FileOptions, limits: Limits) -
         if all(row.error for row in rows):
             raise DataError(f"{path} has no row with both a text and an aspect. Read it as whole reviews.")
         return rows, reading
+
+
+def topic_sheet(content: bytes, name: str) -> dict[str, Given]:
+    with _saved([content], name) as path:
+        return read_sheet(path)
+
+
+def earlier_summary(content: bytes, name: str) -> dict[str, Any]:
+    with _saved([content], name) as path:
+        return read_baseline(path).model_dump()
 
 
 def write_file(sheet: Sheet) -> bytes:

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
 from bertcl.core.errors import DataError
 from bertcl.core.review import Prediction, Review, Row
@@ -17,15 +17,15 @@ from bertcl.model import Model
 from bertcl.output.files import open_output
 from bertcl.output.schema import write_predictions, write_reviews
 from bertcl.report import findings_file
-from bertcl.report.files import summary_file
+from bertcl.report.files import sheet_file, summary_file
 from bertcl.report.findings import find
+from bertcl.report.vectors import with_vectors
 from bertcl.serve.schemas import ReportOptions
 
-_ANSWERS: dict[str, TypeAdapter[Any]] = {
-    "reviews": TypeAdapter(Review | None),
-    "aspects": TypeAdapter(Prediction | None),
-}
-_FINDINGS = {"findings": "html", "summary": "json"}
+_REVIEW: TypeAdapter[Review | None] = TypeAdapter(Review | None)
+_PREDICTION: TypeAdapter[Prediction | None] = TypeAdapter(Prediction | None)
+_FINDINGS: dict[str, Callable[..., Any]] = {"findings": findings_file, "summary": summary_file, "topics": sheet_file}
+_SUFFIXES = {"findings": "html", "summary": "json", "topics": "csv"}
 # What Excel can hold with nothing lost. A leading zero or a sixteenth digit marks an id, version 4.10 is not 4.1,
 # and a time zone is not kept.
 _KINDS_OF_CELL: dict[str, Callable[[str], Any]] = {
@@ -35,12 +35,19 @@ _KINDS_OF_CELL: dict[str, Callable[[str], Any]] = {
 }
 
 
-def write_report(model: Model, rows: Sequence[Any], lines: Iterable[bytes], options: ReportOptions) -> bytes:
+class _Vectors(BaseModel):
+    vectors: str = ""
+
+
+def write_report(
+    model: Model, rows: Sequence[Any], lines: Iterable[bytes], options: ReportOptions, **given: Any
+) -> bytes:
+    """`given` are the `topics` and the `baseline` of `Findings`."""
     rows = _answered(_typed(rows) if options.form == "xlsx" else rows, lines, options.kind)
     with TemporaryDirectory(prefix="bertcl-") as folder:
-        path = Path(folder, f"report.{_FINDINGS.get(options.form, options.form)}")
+        path = Path(folder, f"report.{_SUFFIXES.get(options.form, options.form)}")
         if options.kind == "reviews":
-            _write_reviews(model, rows, path, options)
+            _write_reviews(model, rows, path, options, given)
         elif options.form in _FINDINGS:
             raise DataError("Findings are made from whole reviews.")
         else:
@@ -49,11 +56,11 @@ def write_report(model: Model, rows: Sequence[Any], lines: Iterable[bytes], opti
         return path.read_bytes()
 
 
-def _write_reviews(model: Model, reviews: Sequence[Review], path: Path, options: ReportOptions) -> None:
+def _write_reviews(model: Model, reviews: Sequence[Review], path: Path, options: ReportOptions, given: Any) -> None:
     columns = options.model_dump(include={"by", "date", "date_order", "as_of", "stars", "keep_personal", "quotes"})
-    findings = find(reviews, embed=model.embed, source=options.name, **columns)
+    findings = find(reviews, embed=model.embed, source=options.name, **columns, **given)
     if options.form in _FINDINGS:
-        with (findings_file if options.form == "findings" else summary_file)(path, findings):
+        with _FINDINGS[options.form](path, findings):
             return
     labels = _labels(each for review in reviews for each in (*review.aspects, *review.opinions))
     with open_output(path) as writer:
@@ -62,10 +69,15 @@ def _write_reviews(model: Model, reviews: Sequence[Review], path: Path, options:
 
 def _answered(rows: Sequence[Row], lines: Iterable[bytes], kind: str) -> list[Row]:
     try:
-        answers = zip(rows, map(_ANSWERS[kind].validate_json, lines), strict=True)
+        answers = zip(rows, map(_review if kind == "reviews" else _PREDICTION.validate_json, lines), strict=True)
         return [row.answered(its) if its else replace(row, error=row.error or "not answered") for row, its in answers]
     except ValueError as error:
         raise DataError("`answers` needs one line for each row of the file: its answer as JSON, or null.") from error
+
+
+def _review(line: bytes) -> Any:
+    review = _REVIEW.validate_json(line)
+    return review and with_vectors(review, _Vectors.model_validate_json(line).vectors)
 
 
 def _labels(answers: Iterable[Any]) -> list[str]:

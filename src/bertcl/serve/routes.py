@@ -12,6 +12,7 @@ from bertcl.core.errors import DataError
 from bertcl.core.example import Example
 from bertcl.model import Model
 from bertcl.output.writers import to_json
+from bertcl.report.vectors import vectors_of
 from bertcl.serve import files, schemas
 from bertcl.serve.limits import Limits
 from bertcl.serve.metrics import Metrics
@@ -54,14 +55,17 @@ def answering(service: Service, limits: Limits) -> APIRouter:
         characters = sum(len(item.text) + len(item.aspect) for item in body.items)
         return schemas.Predictions(predictions=list(await service.ask(request, question, items, characters)))
 
-    @router.post("/v1/analyze")
+    @router.post("/v1/analyze", response_model_exclude_unset=True)
     async def analyze(request: Request, body: schemas.AnalyzeRequest) -> schemas.Analyses:
         """The opinions and aspects of each review, in order. Offsets count code points, end exclusive."""
         require_few(body.items)
         texts = [item.text for item in body.items]
         question = Question(True, body.domain, body.min_confidence, tuple(body.aspects) if body.aspects else None)
         characters = sum(len(text) + len(aspect) for text in texts for aspect in body.aspects or [""])
-        return schemas.Analyses(analyses=list(await service.ask(request, question, texts, characters)))
+        answers = schemas.Analyses(analyses=(analyses := list(await service.ask(request, question, texts, characters))))
+        if body.vectors:
+            answers.vectors = list(map(vectors_of, analyses))
+        return answers
 
     return router
 
@@ -129,10 +133,16 @@ def converting(model: Model, limits: Limits) -> APIRouter:
         uploads: Annotated[list[UploadFile], File(alias="files", description="The file, and after brat's its text.")],
         answers: Annotated[UploadFile, File(description="A line for each row of /v1/read: its answer, or null.")],
         options: Annotated[schemas.ReportOptions, Query()],
+        topics: Annotated[UploadFile | None, File(description="A topic sheet to sort the opinions by.")] = None,
+        baseline: Annotated[UploadFile | None, File(description="An earlier summary to compare with.")] = None,
     ) -> Response:
         """A file with its answers, or its findings, as the commands write them."""
         rows, _ = files.read_rows([each.file.read() for each in uploads], options, limits)
-        return Response(write_report(model, rows, answers.file, options), media_type=_BINARY)
+        given = {
+            "topics": topics and files.topic_sheet(topics.file.read(), topics.filename or "topics"),
+            "baseline": baseline and files.earlier_summary(baseline.file.read(), baseline.filename or "baseline"),
+        }
+        return Response(write_report(model, rows, answers.file, options, **given), media_type=_BINARY)
 
     @router.post("/v1/write", response_class=Response, responses={200: _BYTES})
     def write(sheet: schemas.Sheet) -> Response:

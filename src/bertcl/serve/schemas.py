@@ -50,6 +50,7 @@ class PredictRequest(_Request):
 class AnalyzeRequest(_Request):
     items: list[ReviewItem] = Field(fail_fast=True)
     aspects: list[Name] | None = Field(None, max_length=64, description="Answer for these categories, not for terms.")
+    vectors: bool = Field(False, description="Also give what /v1/report needs to find topics without reading again.")
 
 
 class Predictions(BaseModel):
@@ -58,6 +59,7 @@ class Predictions(BaseModel):
 
 class Analyses(BaseModel):
     analyses: list[Review]
+    vectors: list[str] = Field([], description="If asked for. Send each to /v1/report in its answer, as `vectors`.")
 
 
 class Domains(BaseModel):
@@ -97,8 +99,8 @@ class FileOptions(BaseModel):
 
 class ReportOptions(FileOptions):
     kind: Kind
-    form: Literal["csv", "tsv", "xlsx", "json", "jsonl", "parquet", "findings", "summary"] = Field(
-        "csv", description="A table of the answers, or for whole reviews the findings as a page or as JSON."
+    form: Literal["csv", "tsv", "xlsx", "json", "jsonl", "parquet", "findings", "summary", "topics"] = Field(
+        "csv", description="A table of the answers, or for whole reviews the findings: a page, JSON or a topic sheet."
     )
     by: list[Column] = []
     date: Column | None = None

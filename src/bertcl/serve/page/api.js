@@ -46,7 +46,10 @@ export async function json(path, body, signal) {
 
 /** A prediction for each item, or for whole reviews an analysis. */
 export async function answer(items, wholeReviews, { aspects, ...settings }, signal) {
-  if (wholeReviews) return (await json("v1/analyze", { items, aspects, ...settings }, signal)).analyses;
+  if (wholeReviews) {
+    const { analyses, vectors } = await json("v1/analyze", { items, aspects, vectors: true, ...settings }, signal);
+    return analyses.map((each, index) => ({ ...each, vectors: vectors[index] }));
+  }
   return (await json("v1/predict", { items, ...settings }, signal)).predictions;
 }
 

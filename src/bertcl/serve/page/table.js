@@ -52,9 +52,10 @@ function previewCells({ text, result, error }) {
 }
 
 /** The server keeps nothing, so it gets the file again, with a line for each row's answer. */
-export function report({ files, rows, reading }, options, signal) {
+export function report({ files, rows, reading, given = {} }, options, signal) {
   const body = formData(files);
   body.append("answers", new Blob(rows.map(({ result }) => `${JSON.stringify(result ? { ...result, text: "" } : null)}\n`)));
+  for (const [name, file] of Object.entries(given)) if (file) body.append(name, file);
   return call(`v1/report?${new URLSearchParams([...reading, ...options])}`, body, signal);
 }
 
