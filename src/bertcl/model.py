@@ -14,7 +14,7 @@ from bertcl import ready
 from bertcl.core import arguments, presets
 from bertcl.core.errors import BertclError, ModelError, require, require_torch
 from bertcl.core.example import POLARITIES
-from bertcl.core.paths import expanded
+from bertcl.core.paths import FilePath, expanded
 from bertcl.core.results import DomainInfo, Learned, OnProgress, Purged, RevisionInfo
 from bertcl.core.review import Prediction, Review, fill
 from bertcl.core.scores import Assessment
@@ -58,10 +58,10 @@ class Model:
     @classmethod
     def create(
         cls,
-        path: str | os.PathLike[str],
+        path: FilePath,
         preset: str = "fast",
         *,
-        encoder: str | os.PathLike[str] | None = None,
+        encoder: FilePath | None = None,
         device: str | None = None,
         **settings: Any,
     ) -> Self:
@@ -94,18 +94,13 @@ class Model:
         return model
 
     @classmethod
-    def ready(cls, *, device: str | None = None, encoder: str | os.PathLike[str] | None = None) -> Self:
+    def ready(cls, *, device: str | None = None, encoder: FilePath | None = None) -> Self:
         """The model in the package, which finds opinions in English reviews with no training. It cannot be changed."""
         return cls.open(ready.FOLDER, device=device, encoder=encoder)
 
     @classmethod
     def open(
-        cls,
-        path: str | os.PathLike[str],
-        *,
-        revision: int | None = None,
-        device: str | None = None,
-        encoder: str | os.PathLike[str] | None = None,
+        cls, path: FilePath, *, revision: int | None = None, device: str | None = None, encoder: FilePath | None = None
     ) -> Self:
         """Open a model, or for reading only, an earlier `revision` of it. The encoder is loaded at first use.
 
@@ -195,7 +190,7 @@ class Model:
 
     def analyze(
         self,
-        reviews: str | os.PathLike[str] | Iterable[str | Review],
+        reviews: FilePath | Iterable[str | Review],
         domain: str | None = None,
         *,
         aspects: Sequence[str] | None = None,
@@ -227,7 +222,7 @@ class Model:
         head = engine.head(engine.task(kind, found).id, int8)
         return KINDS[kind].decode(inputs, engine.tokenizer, head) if inputs else []
 
-    def export(self, domain: str, out: str | os.PathLike[str], *, int8: bool = False) -> None:
+    def export(self, domain: str, out: FilePath, *, int8: bool = False) -> None:
         """Write one domain to a new folder as ONNX, with its tokenizer, labels and an example without torch."""
         require("onnx", "onnx", "onnxscript", "torch", "transformers", subject="Export")
         from bertcl.export.folder import export

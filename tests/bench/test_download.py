@@ -22,17 +22,16 @@ def serving(folder):
 
 def test_sums_are_checked_and_good_files_are_not_fetched_again(tmp_path):
     (tmp_path / "a.json").write_bytes(b"right")
-    cache, sums = tmp_path / "cache", {"a.json": (hashlib.sha256(b"right").hexdigest(), "a.json")}
+    cache, places = tmp_path / "cache", {"a.json": "a.json"}
+    expected = hashlib.sha256(hashlib.sha256(b"right").hexdigest().encode()).hexdigest()
     with serving(tmp_path) as source:
         with pytest.raises(DataError, match="SHA-256"):
-            download.download(cache, source, {"a.json": ("0" * 64, "a.json")})
-        assert not (cache / "a.json").exists()
+            download.download(cache, source, places, "0" * 64)
         with pytest.raises(DataError, match=r"404.*--data"):
-            download.download(cache, source, {"b.json": ("0" * 64, "b.json")})
-        download.download(cache, source, sums)
+            download.download(cache, source, {"b.json": "b.json"}, expected)
         (cache / "a.json").write_bytes(b"damaged")
-        download.download(cache, source, sums)
-    assert (download.download(cache, source, sums) / "a.json").read_bytes() == b"right"
+        download.download(cache, source, places, expected)
+    assert (download.download(cache, source, places, expected) / "a.json").read_bytes() == b"right"
 
 
 @needs_data

@@ -34,8 +34,8 @@ def test_the_recipe_is_fixed(real):
     """If a change to a reader or to `sentences` moves this digest, earlier results on the stream no longer compare."""
     assert data_digest([*real.values()]) == "8aa1e99b2f81"
     places = {line.split("\t")[0]: "/".join(line.split("\t")[1:4]) for line in (DATA / "sources.tsv").open()}
-    for name, facts in download.listing("stream").items():
-        assert facts == (hashlib.sha256((DATA / name).read_bytes()).hexdigest(), places[name])
+    sources = download.stream_sources()
+    assert sources.items() <= places.items() and download.checksum(DATA, sources) == download.CHECKSUMS["stream"]
 
 
 @needs_data

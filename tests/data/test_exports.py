@@ -10,6 +10,7 @@ import xlsxwriter
 
 from bertcl.core.errors import DataError
 from bertcl.data import describe_reviews, read, stream, stream_texts
+from bertcl.data.folders import find_tables
 from bertcl.data.reading import as_reviews
 from bertcl.pipelines import analyze_file
 from bertcl.pipelines.runner import Spool
@@ -252,3 +253,19 @@ def test_reviews_that_are_listed_in_a_cell_are_refused():
     for source in EXPORTS / "reviews-listed-in-a-cell.csv", nested:
         with pytest.raises(DataError, match="are lists"):
             texts(source)
+
+
+def test_a_column_of_numbers_shows_a_table_though_its_commas_have_spaces(save):
+    content = f'Who, Score, Said\nR1, 6, {LATE}\nR2, 7,"{REVIEWS[1]}"\nR3, 5, {REVIEWS[2]}\n'
+    assert texts(save(content, "a.csv")) == [LATE, *REVIEWS[1:3]]
+
+
+def test_sound_utf_8_is_never_called_damaged(save):
+    assert texts(save(f"id,text\n1,\x1b[32m{LATE}\x1b[0m\n", "a.csv")) == [f"\x1b[32m{LATE}\x1b[0m"]
+
+
+def test_a_folder_of_json_files_is_read_but_not_json_beside_tables(tmp_path):
+    (first := tmp_path / "may.json").touch()
+    assert find_tables(tmp_path) == ([first], [])
+    (second := tmp_path / "june.ods").touch()
+    assert find_tables(tmp_path) == ([second], [first])

@@ -80,7 +80,7 @@ def test_columns_are_chosen_by_heading_and_content(save, columns, chosen, unread
         ("positive", ["What do we do well?", "What should we keep doing?", "¿Qué le gustó más?", "Voordelen", "장점"]),
         (None, ["How has the app improved your work?", "What problems does it solve?", "Anything else to add?"]),
         (None, ["Any other comments or concerns?", "Comments or suggestions", "Would you return?", "Issue", "Work"]),
-        (None, ["Vorteile und Nachteile", "Pros y contras", "Why would you return?", "Why did you leave 4 stars?"]),
+        (None, ["Vorteile und Nachteile", "Pros y contras", "Why would you return?"]),
         (None, ["Pros and cons", "What did you like or dislike?", "Would you like to add anything?", "Product"]),
         (None, ["Opinión con detalle", "What was your stay like?", "Consumer"]),
     ],

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from tiny import OPINIONS, save_rows, scores, tiny_model, toy_rows
 
-from bertcl import BertclWarning, DataError, Model, ModelError, read
+from bertcl import BertclWarning, DataError, Model, ModelError
 from bertcl.output.schema import DOUBT_COLUMNS
 from bertcl.store import Folder
 
@@ -114,10 +114,9 @@ def test_an_update_takes_its_own_domains_rows_from_our_sheet(tmp_path, model_cop
         model.learn("hotels", sheet_of(tmp_path / "d.csv", ["cameras"]), update=True)
 
 
-def test_a_users_own_column_of_domains_only_warns(tmp_path, model_copy):
-    own = sheet_of(tmp_path / "own.csv", ["hotels", "cameras"], ["text", "aspect", "label", "domain"])
-    assert read(own).domains == ["hotels", "cameras"]
-    with pytest.warns(BertclWarning, match="all the same"):
+def test_a_users_own_file_teaches_no_domain_the_rows_of_another(tmp_path, model_copy):
+    own = sheet_of(tmp_path / "own.csv", ["hotels", "cameras", "shops"], ["text", "aspect", "label", "domain"])
+    with pytest.warns(BertclWarning, match="are left out"):
         assert Model.open(model_copy).learn("hotels", own, update=True, **BRIEF).rows == 2
 
 

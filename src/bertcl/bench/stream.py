@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 
 from bertcl.bench.domains import DomainFiles
-from bertcl.bench.download import listing
+from bertcl.bench.download import stream_sources
 from bertcl.core.errors import DataError
 from bertcl.core.example import Example
 from bertcl.data import read
@@ -97,7 +97,7 @@ def cut_stream(data: Path) -> dict[str, dict[str, list[Example]]]:
 
     @cache
     def unused(source: str, testing: bool) -> Iterator[Review]:
-        names = (Path(name) for name in listing("stream") if name.startswith(f"{source}/"))
+        names = (Path(name) for name in stream_sources() if name.startswith(f"{source}/"))
         return iter(_reviews(data / name for name in names if (name.stem == "test") == testing))
 
     stream = {}

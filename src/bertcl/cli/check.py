@@ -73,7 +73,7 @@ def _describe(table: Table) -> None:
         say()
         first = zip(table.lines, table[:_SHOWN_ROWS], strict=False)
         rows = [(line, shorten(row.text), shorten(row.aspect, 30), shorten(row.label or "", 30)) for line, row in first]
-        say_table(("line", "text", "aspect", "label"), rows, right=["line"])
+        say_table(("line", "text", "aspect", "label"), rows)
 
 
 def _describe_reviews(info: ReviewsInfo) -> None:

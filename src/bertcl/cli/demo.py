@@ -104,5 +104,5 @@ def _learn_in_turn(model: "bertcl.Model", is_ready: bool) -> None:
         columns["before the others" if name == first else "after them"] = answers(first)
     say(f"\nThe model keeps no rows of {first}. Its answers on new sentences about them:\n")
     say_table(
-        ["text", "aspect", *columns], [(*pair, *its) for pair, *its in zip(_FRESH, *columns.values(), strict=True)]
+        ["text", "aspect", *columns], [(*pair, *said) for pair, *said in zip(_FRESH, *columns.values(), strict=True)]
     )

@@ -70,29 +70,19 @@ def evaluate(
 
 
 def say_changes(changes: Mapping[str, Change]) -> None:
-    rows = [
-        (
-            *(
-                name or "(chosen)",
-                f"{its.rows:,}",
-                f"{its.before:.1%}",
-                f"{its.after:.1%}",
-                f"{100 * (its.after - its.before):+.1f}",
-            ),
-            *(f"{100 * its.interval.low:+.1f} to {100 * its.interval.high:+.1f}", its.mended, its.broke),
-        )
-        for name, its in changes.items()
-    ]
-    figures = ["rows", "before", "after", "points", "95% interval", "mended", "broke"]
-    say_table(["domain", *figures], rows, right=figures)
-    found = [
-        (name or "(chosen)", kind, *map("{} → {}".format, _tally(its.found[kind]), _tally(its.found_after[kind])))
-        for name, its in changes.items()
-        for kind in its.watched
-    ]
+    rows, found = [], []
+    for domain, change in changes.items():
+        name, low, high = domain or "(chosen)", *change.interval
+        points = f"{100 * (change.after - change.before):+.1f}", f"{100 * low:+.1f} to {100 * high:+.1f}"
+        shares = _percent(change.before, change.after)
+        rows.append([name, f"{change.rows:,}", *shares, *points, change.mended, change.broke])
+        for kind in change.watched:
+            before, after = _tally(change.found[kind]), _tally(change.found_after[kind])
+            found.append([name, kind, *map("{} → {}".format, before, after)])
+    say_table(["domain", "rows", "before", "after", "points", "95% interval", "mended", "broke"], rows)
     if found:
         say("\nWhat `analyze` finds, before and after:")
-        say_table(["domain", "", *_TALLY], found, right=_TALLY)
+        say_table(["domain", "", *_TALLY], found)
 
 
 def say_comparison(comparison: Comparison) -> None:
@@ -104,7 +94,7 @@ def say_comparison(comparison: Comparison) -> None:
                 (new.line, old.answer, new.answer, shorten(subject(new.example).aspect, 30), shorten(new.example.text))
                 for old, new in pairs[:_SHOWN_ROWS]
             ]
-            say_table(["line", "before", "after", "aspect", "text"], examples, right=["line"])
+            say_table(["line", "before", "after", "aspect", "text"], examples)
 
 
 def _say_scores(score: Assessment) -> None:
@@ -114,25 +104,22 @@ def _say_scores(score: Assessment) -> None:
         f"always giving the commonest label scores {score.commonest:.1%})"
     )
     say(f"Macro-F1:  {score.macro_f1:.1%} (95% interval {score.macro_f1_interval})\n")
-    shares = ["precision", "recall", "F1"]
-    rows = [
-        (label, f"{its.rows:,}", *_percent(its.precision, its.recall, its.f1)) for label, its in score.labels.items()
-    ]
-    say_table(["label", "rows", *shares], rows, right=["rows", *shares])
+    rows = [(label, f"{it.rows:,}", *_percent(it.precision, it.recall, it.f1)) for label, it in score.labels.items()]
+    say_table(["label", "rows", "precision", "recall", "F1"], rows)
     if len(score.labels) <= _WIDEST_MATRIX:
         say()
         counts = [(label, *answers.values()) for label, answers in score.confusion.items()]
-        say_table(["label \\ answer", *score.labels], counts, right=[*score.labels])
+        say_table(["label \\ answer", *score.labels], counts)
     else:
         say("\n--json has the confusion matrix, which is too wide to show.")
     if score.found:
         say("\nWhat `analyze` finds in the same texts, with nothing marked:")
-        found = [(name, *_percent(its.precision, its.recall), *_tally(its)) for name, its in score.found.items()]
-        say_table(["exactly right", *shares[:2], *_TALLY], found, right=[*shares, *_TALLY])
+        found = [(name, *_percent(it.precision, it.recall), *_tally(it)) for name, it in score.found.items()]
+        say_table(["exactly right", "precision", "recall", *_TALLY], found)
 
 
-def _tally(its: Overlap) -> list[str]:
-    return [f"{its.right:,}", f"{its.gold - its.right:,}", f"{its.found - its.right:,}", f"{its.f1:.1%}"]
+def _tally(score: Overlap) -> list[str]:
+    return [f"{score.right:,}", f"{score.gold - score.right:,}", f"{score.found - score.right:,}", f"{score.f1:.1%}"]
 
 
 def _percent(*shares: float) -> list[str]:

@@ -33,18 +33,15 @@ def say_findings(summary: dict[str, Any]) -> None:
     yours = [each for each in summary["topics"] if each["given"] and not summary["baseline"]][:_YOUR_TOPICS]
     listed = [each for each in summary["topics"] if each in yours or (each in topics and each["negative"])]
     rows = [[_name(each), each["negative"], *_shares(each)[: len(then)], _why(each)] for each in listed]
-    _say(["complaints", "reviews", *then, "why" * summary["quotes"]], rows, words=1)
+    _say(["complaints", "reviews", *then, "why" * summary["quotes"]], rows)
     _say(["requests", "reviews"], [[_name(it), it["reviews"]] for it in summary["requests"][:_ROWS] if it["reviews"]])
     praised = sorted((each for each in summary["topics"] if each["positive"]), key=lambda each: -each["positive"])
     _say(["praise", "reviews"], [[each["topic"], each["positive"]] for each in praised[:_ROWS]])
     rows = [[c["topic"], percent(c["before"]), percent(c["after"]), c["when"]] for c in summary["changes"][:_ROWS]]
-    _say(["what changed", "before", "after", "since"], rows, words=1)
+    _say(["what changed", "before", "after", "since"], rows)
     for column, groups in summary["groups"].items() if summary["complaining"] else ():
-        _say(
-            [column, "reviews", "complain", "95% interval", "more than the rest"],
-            list(map(_group, groups[:_TOPICS])),
-            1,
-        )
+        rows = list(map(_group, groups[:_TOPICS]))
+        _say([column, "reviews", "complain", "95% interval", "more than the rest"], rows)
         if groups[_TOPICS:]:
             say(f"--findings FILE.xlsx also has the {counted(len(groups) - _TOPICS, 'other group')}.")
     costs = summary["stars"]["costs"][:_ROWS] if summary["stars"] else []
@@ -68,13 +65,10 @@ def tell_hints(summary: dict[str, Any]) -> None:
         tell(f"Add {hint['flag']} {column} to see {_HINTS[hint['flag']]}.")
 
 
-def _say(header: list[str], rows: list[list[Any]], words: int = 0) -> None:
-    """A name, figures, and then `words` columns of words."""
+def _say(header: list[str], rows: list[list[Any]]) -> None:
     if rows:
         say()
-        say_table(
-            header, [[shorten(name, _NAME_WIDTH), *rest] for name, *rest in rows], right=header[1 : len(header) - words]
-        )
+        say_table(header, [[shorten(name, _NAME_WIDTH), *rest] for name, *rest in rows])
 
 
 def _name(topic: dict[str, Any]) -> str:

@@ -100,7 +100,7 @@ def say_learned(learned: Learned) -> None:
     if learned.changed:
         say("It shared what it learned with earlier domains. On a sample of its texts:")
         rows = [(name, f"{share:.0%}") for name, share in learned.changed.items()]
-        say_table(["domain", "answers changed"], rows, right=["answers changed"])
+        say_table(["domain", "answers changed"], rows)
     if held := learned.held_out:
         say(
             f"On {held.rows:,} rows that it did not train on: accuracy {held.accuracy:.1%} (95% interval "

@@ -24,13 +24,13 @@ def info(model: options.ModelPath, revision: options.Revision = None, as_json: o
         return
     say(f"Revision {opened.revision}, preset {settings['preset']}, encoder {settings['encoder']}\n")
     figures = ["rows", "held out", "accuracy (95% interval)", "macro-F1", "commonest", "MB", "taught in"]
-    say_table(["domain", "labels", *figures, "notes"], map(_domain_row, domains), right=figures)
+    say_table(["domain", "labels", *figures, "notes"], map(_domain_row, domains))
     for domain in domains:
         if domain.categories:
             say(f"\nCategories of {domain.name}: {', '.join(domain.categories)}")
     say()
     rows = [(each.number, each.time, each.change, "current" if each.current else "") for each in history]
-    say_table(["revision", "time", "change", ""], rows, right=["revision"])
+    say_table(["revision", "time", "change", ""], rows)
     if any(domain.held_out and domain.held_out.stale for domain in domains):
         say("\nA score is out of date if the domain may have changed since. `bertcl eval` measures it as it is now.")
     if opened.damage:

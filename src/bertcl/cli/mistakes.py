@@ -25,7 +25,7 @@ def forgiving(command: Callable[..., None]) -> Callable[..., None]:
         if model and file and Path(model).is_file():
             raise BertclError(f"{model} is a file. MODEL, a folder, comes before FILE. Did you mean {file} {model}?")
         options = [value for name, value in arguments.items() if name not in _PLACES]
-        listed = [each for its in options for each in (its if isinstance(its, list) else [its])]
+        listed = [each for one in options for each in (one if isinstance(one, list) else [one])]
         outputs = [each for each in listed if isinstance(each, Path)]
         if flag := next((each for each in outputs if re.match("--[a-z]", str(each))), None):
             raise BertclError(f"{flag} is an option, and stands where a file or folder should. Put the path before it.")

@@ -20,6 +20,7 @@ from bertcl.core.results import OnProgress
 from bertcl.output.writers import to_json
 
 _CONTROL = re.compile(rf"\t|{CONTROL}")
+_FIGURES = re.compile(r"(to|[\d\W])*")  # such as 1,200 or 5% to 9%
 _SECONDS_BETWEEN_LOG_LINES = 15
 _OUTLASTING = threading.Event()
 
@@ -81,13 +82,14 @@ def say_chosen(domains: Mapping[str, int], unfamiliar: int) -> None:
         say(f"Unlike every known domain: {unfamiliar:,} of them")
 
 
-def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, right: Sequence[str] = ()) -> None:
-    """Print a table. The columns named in `right` are aligned to the right."""
-    table = Table(box=None, pad_edge=False)
-    for name in header:
-        table.add_column(Text(safe(name)), justify="right" if name in right else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text("" if cell is None else safe(cell)) for cell in row))
+def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a table, with each column of figures aligned to the right."""
+    table, cells = Table(box=None, pad_edge=False), [["" if it is None else safe(it) for it in row] for row in rows]
+    for name, *column in zip(header, *cells, strict=True):
+        is_figures = all(map(_FIGURES.fullmatch, column))
+        table.add_column(Text(safe(name)), justify="right" if is_figures else "left", overflow="fold")
+    for row in cells:
+        table.add_row(*map(Text, row))
     with (console := Console(width=None if sys.stdout.isatty() else 200)).capture() as drawn:
         console.print(table)
     _print("\n".join(map(str.rstrip, drawn.get().splitlines())), sys.stdout)

@@ -21,6 +21,7 @@ from bertcl.data import ReadOptions, stream
 from bertcl.data.folders import tables_in
 from bertcl.output.files import FilePath, new_folder, open_output
 from bertcl.output.schema import write_predictions
+from bertcl.output.writers import WRITERS
 from bertcl.pipelines.runner import Spool, batches, labels_of, watched
 
 _BATCHES_A_CORE = 4  # in flight, so that no core waits while an earlier batch is still being answered
@@ -50,7 +51,7 @@ def predict_folder(
             answers = watched(answered, rows.count, progress)
             for file, count in counts.items():
                 (target := results / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
-                with open_output(target) as table:
+                with open_output(target if target.suffix.lower() in WRITERS else f"{target}.xlsx") as table:
                     write_predictions(table, islice(answers, count), labels)
             deque(answers, 0)
     log.info(f"Wrote {rows.count:,} rows to {len(files):,} files in {out}, with revision {opened.revision}.")

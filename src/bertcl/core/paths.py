@@ -3,8 +3,10 @@
 import os
 from pathlib import Path
 
+FilePath = str | os.PathLike[str]
 
-def expanded(path: str | os.PathLike[str]) -> Path:
+
+def expanded(path: FilePath) -> Path:
     """With a leading ~ as the home folder, unless something exists under the name as it stands."""
     path = Path(path)
     return path.expanduser() if path.parts[:1] == ("~",) and not os.path.lexists(path) else path

@@ -4,30 +4,30 @@ from collections.abc import Mapping
 
 from bertcl.core.example import NO_OPINION
 from bertcl.data.cells import Cells, cell_text, offsets, whole_number
-from bertcl.data.record import Opinion, category_words, is_null
+from bertcl.data.record import Annotation, category_words, is_null
 from bertcl.data.spans import occurrence
 
 Roles = Mapping[str, str]
 
 
-def cell_opinion(text: str, cells: Cells, roles: Roles) -> Opinion | None:
+def cell_opinion(text: str, cells: Cells, roles: Roles) -> Annotation | None:
     cell = {role: cell_text(cells.get(name)) for role, name in roles.items()}
     aspect, label = cell.get("aspect", ""), cell.get("label", "").strip() or None
     category = category_words(cell["category"]) if "category" in cell and not is_null(cell["category"]) else None
     if not aspect.strip():
         # Beside an aspect column, an unlabelled "category" is as likely to be the product's.
         if category and label != NO_OPINION and (label or "aspect" not in cell):
-            opinion = Opinion.implicit(category, label)
+            opinion = Annotation.implicit(category, label)
         else:
-            opinion = Opinion("", label, category=category)
+            opinion = Annotation("", label, category=category)
     elif is_null(aspect) and (category or aspect not in text):
-        opinion = Opinion.implicit(category, label)
+        opinion = Annotation.implicit(category, label)
     else:
         start, end = cell_place(aspect, cell["start"], cell.get("end")) if "start" in cell else (None, None)
         for role, first in ("ordinal", 0), ("occurrence", 1):
             if start is None and role in cell and (count := whole_number(cell[role])) is not None:
                 start, end = occurrence(text, aspect, count - first) or (None, None)
-        opinion = Opinion(aspect, label, start, end, category)
+        opinion = Annotation(aspect, label, start, end, category)
     if "opinion" in cell or "opinion_start" in cell:
         words = "" if is_null(cell.get("opinion", "")) else cell["opinion"]
         start, end = cell_place(words, cell.get("opinion_start", ""), cell.get("opinion_end"))

@@ -7,7 +7,7 @@ from bertcl.data.cells import Cells, cell_text
 from bertcl.data.columns import role_of
 from bertcl.data.headings import names_count
 from bertcl.data.labels import SIGNED, Labels, is_polarity
-from bertcl.data.record import Opinion, is_null
+from bertcl.data.record import Annotation, is_null
 from bertcl.data.spans import squeeze
 
 _NOT_MENTIONED = frozenset({"", "not mentioned", "none", "n/a", "na", "未提及"})
@@ -27,13 +27,13 @@ class CategorySheet:
         self._is_signed = "2" not in values  # On a scale from -2 to 2, -2 is a label.
         self._has_minus_two = self._is_signed and "-2" in values
 
-    def opinions(self, cells: Cells) -> list[Opinion]:
+    def opinions(self, cells: Cells) -> list[Annotation]:
         opinions = []
         for name in self.columns:
             if _is_mentioned(cell := cell_text(cells.get(name))):
                 label = self._labels(cell) or ""
                 if not (self._is_signed and label == "-2"):
-                    opinions.append(Opinion.implicit(name, SIGNED.get(label, cell) if self._has_minus_two else cell))
+                    opinions.append(Annotation.implicit(name, SIGNED.get(label, cell) if self._has_minus_two else cell))
         return opinions
 
 

@@ -45,26 +45,22 @@ def check_new(table: Table, known: Collection[str]) -> None:
 
 
 def rows_for(domain: str, table: Table, domains: Collection[str]) -> Table:
-    """Without the rows that one of our sheets files under other domains. In another file, those only get a warning."""
+    """Without the rows that its column `domain` files under the model's other domains."""
     others = [name for name in table.domains if name and name != domain and name in domains]
     if not others:
         return table
     filed = f"{len(others):,} of the {len(table):,} rows of {table.name} are filed under {_listed(set(others))}"
-    if not table.has_suggestions:
-        warn(f"{filed} in its column `domain`, and are taught to {domain!r} all the same.")
-        return table
     remedy = f"Give the file to each domain in turn, or to teach them to {domain!r}, delete its column `domain`."
     kept = [index for index, name in enumerate(table.domains) if name == domain or name not in domains]
     if not kept:
         raise DataError(f"{filed}, and none under {domain!r}. {remedy}")
     warn(f"{filed}, and are left out. {remedy}")
-    columns: dict[str, Any] = {
-        name: [getattr(table, name)[n] for n in kept] for name in ("examples", "lines", "domains")
-    }
-    gone = {row.text for row in table} - {row.text for row in columns["examples"]}
-    for name in ("categories", "undecided"):
-        columns[name] = [row for row in getattr(table, name) if row.text not in gone]
-    return replace(table, **columns)
+    own = replace(table, lines=[table.lines[n] for n in kept], domains=[table.domains[n] for n in kept])
+    own += (table[n] for n in kept)
+    gone = {row.text for row in table} - {row.text for row in own}
+    own.categories = [row for row in table.categories if row.text not in gone]
+    own.undecided = [row for row in table.undecided if row.text not in gone]
+    return own
 
 
 def check_update(table: Table, known: Collection[str]) -> None:

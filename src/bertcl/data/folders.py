@@ -10,7 +10,7 @@ from bertcl.core.errors import BertclError, DataError, log
 from bertcl.core.review import Review
 from bertcl.data.reading import stream_texts
 
-_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
+_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".xlsm", ".ods", ".jsonl", ".parquet")
 _HIDDEN = (".", "_", "~$")  # as in _SUCCESS, and in the lock of a workbook that is open
 
 
@@ -30,9 +30,10 @@ def find_tables(folder: Path) -> tuple[list[Path], list[Path]]:
     by_links = sorted(files, key=lambda file: file.resolve() == folder.resolve() / file.relative_to(folder))
     kept = set({file.resolve(): file for file in by_links}.values())
     files = [file for file in files if file in kept]
-    if not (tables := [file for file in files if file.suffix.lower() in _SUFFIXES]):
-        raise DataError(f"{folder} holds no file whose name ends in {', '.join(_SUFFIXES)}. Name another folder.")
-    return tables, [file for file in files if file.suffix.lower() not in _SUFFIXES]
+    for suffixes in _SUFFIXES, (".json",):  # Beside other tables, a JSON file is likelier to describe them.
+        if tables := [file for file in files if file.suffix.lower() in suffixes]:
+            return tables, [file for file in files if file.suffix.lower() not in suffixes]
+    raise DataError(f"{folder} holds no file whose name ends in {', '.join(_SUFFIXES)} or .json. Name another folder.")
 
 
 def tables_in(folder: Path, outputs: Sequence[Path]) -> list[Path]:

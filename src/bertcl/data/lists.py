@@ -10,11 +10,11 @@ from bertcl.data.cells import Cells, as_list, cell_text, offsets
 from bertcl.data.columns import find_roles, role_of
 from bertcl.data.labels import is_polarity, spell
 from bertcl.data.marks import TOO_MANY, Link, Mark, marked_opinions
-from bertcl.data.record import Opinion
+from bertcl.data.record import Annotation
 from bertcl.data.tuples import Tuples
 
 _USUAL_LISTS = ("spans", "targets", "entities")  # need no labels to be known as lists of aspects
-_NOT_A_LIST = Opinion(problem="a list of aspects must hold terms, spans, tuples or objects with an aspect")
+_NOT_A_LIST = Annotation(problem="a list of aspects must hold terms, spans, tuples or objects with an aspect")
 
 
 class Lists:
@@ -33,10 +33,10 @@ class Lists:
         lists = (as_list(cells.get(column)) or [] for cells in sample)
         self._tuples = Tuples.judging(list(zip(texts, lists, strict=True)), may_name_categories=True)
 
-    def opinions(self, text: str, cells: Cells) -> list[Opinion]:
+    def opinions(self, text: str, cells: Cells) -> list[Annotation]:
         items = _items(cells.get(self.column))
         if items is None:
-            return [Opinion(problem="the list of aspects is cut short, or is longer than the limit")]
+            return [Annotation(problem="the list of aspects is cut short, or is longer than the limit")]
         if len(items) > limits.SPANS:
             return [TOO_MANY]
         opinions, marks, tuples = [], [], []
@@ -55,7 +55,7 @@ class Lists:
         opinions += self._tuples.opinions(text, tuples)
         return opinions + marked_opinions(text, marks, _links(cells.get("relations"))) if marks else opinions
 
-    def _side_by_side(self, text: str, cells: Cells, count: int) -> list[Opinion]:
+    def _side_by_side(self, text: str, cells: Cells, count: int) -> list[Annotation]:
         lists = {
             name: found
             for name in self._roles.values()
@@ -63,7 +63,7 @@ class Lists:
             if (found := _items(cells.get(name)))
         }
         if any(len(found) != count for found in lists.values()):
-            return [Opinion(problem="the row's lists are of different lengths")]
+            return [Annotation(problem="the row's lists are of different lengths")]
         rows = (dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True))
         return [cell_opinion(text, row, self._roles) or _NOT_A_LIST for row in rows]
 
@@ -137,7 +137,7 @@ def _mark(item: Any) -> Mark | None:
     )
 
 
-def _object_opinions(text: str, item: dict[str, Any]) -> list[Opinion]:
+def _object_opinions(text: str, item: dict[str, Any]) -> list[Annotation]:
     roles = dict(_roles(tuple(item)))
     for role, start, end in ("aspect", "start", "end"), ("opinion", "opinion_start", "opinion_end"):
         if isinstance(value := item.get(roles.get(role, "")), list):

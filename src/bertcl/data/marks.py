@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from bertcl.data import limits
 from bertcl.data.labels import is_polarity, spell
-from bertcl.data.record import Opinion, category_words
+from bertcl.data.record import Annotation, category_words
 
-TOO_MANY = Opinion(problem=f"more annotations than the limit of {limits.SPANS:,}")
+TOO_MANY = Annotation(problem=f"more annotations than the limit of {limits.SPANS:,}")
 
 _ASPECT_WORDS = frozenset({"a", "ap", "asp", "aspect", "aspectterm", "opiniontarget", "target", "term", "span"})
 _OPINION_WORDS = frozenset({"op", "opi", "opn", "opinion", "opinionterm", "expression", "polar", "sentiment"})
@@ -40,7 +40,7 @@ class Meaning(NamedTuple):
     is_opinion: bool
 
 
-def marked_opinions(text: str, marks: Sequence[Mark], links: Iterable[Link] = ()) -> list[Opinion]:
+def marked_opinions(text: str, marks: Sequence[Mark], links: Iterable[Link] = ()) -> list[Annotation]:
     """An opinion for each aspect that is marked, with the opinion's words wherever those are marked and linked."""
     if len(marks) > limits.SPANS:
         return [TOO_MANY]
@@ -60,7 +60,7 @@ def marked_opinions(text: str, marks: Sequence[Mark], links: Iterable[Link] = ()
         opinions += [_with_words(opinion, words[said], tag) for said, tag in linked.get(name, {}).items()] or [opinion]
     if linked or not aspects:  # With no links at all, words may be about any of the aspects.
         taken = {said for each in linked.values() for said in each}
-        opinions += [_with_words(Opinion(), opinion, "") for said, opinion in words.items() if said not in taken]
+        opinions += [_with_words(Annotation(), opinion, "") for said, opinion in words.items() if said not in taken]
     return opinions
 
 
@@ -81,17 +81,17 @@ def meaning(*tags: str) -> Meaning:
     return Meaning(polarity, name, is_opinion)
 
 
-def _as_aspect(text: str, mark: Mark) -> Opinion:
+def _as_aspect(text: str, mark: Mark) -> Annotation:
     polarity, name, _ = meaning(*mark.tags)
     label, category = (polarity, category_words(name)) if polarity else (name, None)
     if not mark.words and not 0 <= (mark.start or 0) < (mark.end or 0) <= min(
         len(text), (mark.start or 0) + limits.SPANS
     ):
-        return Opinion(label=label, problem="a span's offsets are outside its text, or too far apart")
-    return Opinion(mark.words or text[mark.start : mark.end], label, mark.start, mark.end, category)
+        return Annotation(label=label, problem="a span's offsets are outside its text, or too far apart")
+    return Annotation(mark.words or text[mark.start : mark.end], label, mark.start, mark.end, category)
 
 
-def _with_words(aspect: Opinion, words: Opinion, tag: str) -> Opinion:
+def _with_words(aspect: Annotation, words: Annotation, tag: str) -> Annotation:
     label, category = meaning(tag).polarity or words.label or aspect.label, aspect.category or words.category
     if label != aspect.label and not is_polarity(spell(aspect.label)):  # the aspect's tag was its category
         category = category or category_words(aspect.label)

@@ -14,7 +14,7 @@ from bertcl.data.customers import COMPANY, REPEATED
 from bertcl.data.formats import file_records, objects
 from bertcl.data.labels import Labels, spell
 from bertcl.data.options import ReadOptions
-from bertcl.data.record import Opinion, Reading, Record
+from bertcl.data.record import Annotation, Reading, Record
 from bertcl.data.spans import squeeze, tidy
 from bertcl.data.table import Table, collect
 
@@ -55,7 +55,7 @@ def aspect_rows(source: Any, reading: Reading) -> Iterator[InputRow]:
     labels = Labels(reading.options)
     for record in _records(source, reading):
         is_row = not reading.is_annotated
-        for opinion in record.opinions or ([Opinion()] if is_row or record.problem else []):
+        for opinion in record.opinions or ([Annotation()] if is_row or record.problem else []):
             label, fault = labels(opinion.label), record.fault(opinion)
             example = None if fault else opinion.example(record.text, label)
             own = {"label": label, "start": opinion.start, "end": opinion.end, "category": opinion.category}
@@ -84,7 +84,7 @@ def as_examples(items: Any) -> list[Example]:
         return [tidy(item.example) for item in items]  # `stream` has checked them.
     examples = []
     for record in objects.records(items, Reading({}, is_strict=True)):
-        opinion, *more = record.opinions or [Opinion()]
+        opinion, *more = record.opinions or [Annotation()]
         if fault := record.fault(opinion) or ("more than one aspect" if more else None):
             raise DataError(
                 f"Item {record.line} cannot be used: {fault}. Each item needs a text and an aspect, "

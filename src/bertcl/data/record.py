@@ -16,7 +16,9 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(slots=True)
-class Opinion:
+class Annotation:
+    """What a file says of one aspect of a text, before it is checked and becomes an `Example`."""
+
     aspect: str = ""
     label: str | None = None
     start: int | None = None
@@ -32,7 +34,7 @@ class Opinion:
             text, self.aspect, label, self.start, self.end, self.category, self.words, self.words_start, self.words_end
         )
 
-    def said(self, words: str, start: int | None, end: int | None) -> "Opinion":
+    def said(self, words: str, start: int | None, end: int | None) -> "Annotation":
         """Give it its own words, if there are any. With words and no aspect, it is implicit."""
         if words.strip():
             self.words, self.words_start, self.words_end = words, start, end
@@ -41,7 +43,7 @@ class Opinion:
         return self
 
     @classmethod
-    def implicit(cls, category: str | None, label: str | None) -> "Opinion":
+    def implicit(cls, category: str | None, label: str | None) -> "Annotation":
         """An opinion whose text names no term. Its category stands in as the aspect."""
         category = category or "general"
         return cls(category, label, category=category)
@@ -53,15 +55,15 @@ class Record:
 
     line: int
     text: str
-    opinions: list[Opinion] = field(default_factory=list)
-    topics: list[Opinion] = field(default_factory=list)
+    opinions: list[Annotation] = field(default_factory=list)
+    topics: list[Annotation] = field(default_factory=list)
     columns: dict[str, Any] = field(default_factory=dict)
     problem: str | None = None
     parts: tuple[Part, ...] = ()
     is_skipped: bool = False
     gap: int = 0  # empty rows and repeated headers just above it
 
-    def fault(self, opinion: Opinion | None = None) -> str | None:
+    def fault(self, opinion: Annotation | None = None) -> str | None:
         """Why the text, or one opinion of it, cannot be answered."""
         fault = self.problem or _unusable("text", self.text)
         if fault or opinion is None:

@@ -84,6 +84,8 @@ def _encoding(content: bytes) -> str:
         return "utf-8"
     # Detectors take UTF-8 with a stray byte for a code page, and so English in GBK. That garbles each apostrophe.
     sound, bad = content.decode(errors="ignore"), content.decode(errors="replace").count("\ufffd")
+    if not name.startswith("utf") and not bad:
+        return "utf-8"
     if not name.startswith("utf") and ("’" in sound or len(sound) - len(sound.encode("ascii", "ignore")) >= bad):
         raise UnicodeError
     return "gb18030" if "¡¯" in content.decode(name, "ignore") else name

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bertcl.data.labels import is_polarity, spell
-from bertcl.data.record import Opinion, category_words, is_null
+from bertcl.data.record import Annotation, category_words, is_null
 from bertcl.data.spans import Span
 
 
@@ -35,13 +35,13 @@ class Tuples:
             may_name_categories and not are_quoted([(text, item[0]) for text, item in items if len(item) == 2]),
         )
 
-    def opinions(self, text: str, items: Sequence[Any]) -> list[Opinion]:
+    def opinions(self, text: str, items: Sequence[Any]) -> list[Annotation]:
         words = [word.span() for word in re.finditer(r"\S+", text)] if items else []
         return [self._opinion(text, words, item) for item in items]
 
-    def _opinion(self, text: str, words: list[Span], item: Any) -> Opinion:
+    def _opinion(self, text: str, words: list[Span], item: Any) -> Annotation:
         if not _is_tuple(item):
-            return Opinion(problem="a tuple needs an aspect and a label")
+            return Annotation(problem="a tuple needs an aspect and a label")
         label, others = _split(item) if len(item) > 2 or self.pairs_have_labels else (None, [item[1]])
         strings = [field for field in others if isinstance(field, str)]
         category = None
@@ -49,11 +49,11 @@ class Tuples:
             others.remove(name := strings[0 if self.has_categories else -1])
             category = None if is_null(name) else category_words(name)
         if not (term := _quote(text, words, item[0])):
-            return Opinion(label=label, problem="a word index is outside the sentence")
+            return Annotation(label=label, problem="a word index is outside the sentence")
         aspect, start, end = term
         if self.names_categories and len(item) == 2:
             aspect, category = "", category_words(aspect)
-        opinion = Opinion(aspect, label, start, end, category) if aspect else Opinion.implicit(category, label)
+        opinion = Annotation(aspect, label, start, end, category) if aspect else Annotation.implicit(category, label)
         return opinion.said(*said) if others and (said := _quote(text, words, others[0])) else opinion
 
 

@@ -12,9 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from bertcl.core.errors import DataError, log
-from bertcl.core.paths import expanded
-
-FilePath = str | os.PathLike[str]
+from bertcl.core.paths import FilePath, expanded
 
 _ATTRIBUTE = "user.bertcl.sha256"
 _MODEL_FILES = {"bertcl.json", "readme.md"}

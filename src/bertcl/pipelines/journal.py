@@ -47,18 +47,18 @@ class Journal:
             self._take_over(self._others.pop(), key)
         if kept := _execute(self._db, "SELECT answers FROM batches WHERE key = ?", [key]).fetchone():
             with suppress(zlib.error, TypeError):
-                filed_under, *its = json.loads(zlib.decompress(kept[0]))
+                filed_under, *answers = json.loads(zlib.decompress(kept[0]))
                 if filed_under == key.hex():  # A damaged index can lead to another batch.
                     self._recalled += len(texts)
-                    return [with_vectors(Review.from_json(cells), vectors) for cells, vectors in its]
+                    return [with_vectors(Review.from_json(cells), vectors) for cells, vectors in answers]
         if self._is_resuming and self._recalled:
             log.info(f"Resuming an unfinished run after {counted(self._recalled, 'review')}.")
         elif self._is_resuming:
             log.info("An unfinished run had other reviews, options or weights, so this one starts from the top.")
         self._is_resuming, analyses = False, self._ask(reviews)
         packed = [(each.to_json(), vectors_of(each)) for each in analyses]
-        answers = zlib.compress(json.dumps([key.hex(), *packed]).encode(), 1)
-        _execute(self._db, "INSERT OR REPLACE INTO batches VALUES (?, ?)", [key, answers])
+        content = zlib.compress(json.dumps([key.hex(), *packed]).encode(), 1)
+        _execute(self._db, "INSERT OR REPLACE INTO batches VALUES (?, ?)", [key, content])
         return analyses
 
     def _take_over(self, path: Path, first_key: bytes) -> None:

@@ -10,6 +10,7 @@ from bertcl.core.errors import BertclError, ModelError, log
 from bertcl.core.paths import expanded
 from bertcl.core.results import DomainInfo, RevisionInfo
 from bertcl.output.files import FilePath
+from bertcl.store import Folder
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,10 @@ class ModelInfo:
 
 
 def info(path: FilePath, revision: int | None = None) -> ModelInfo:
-    """What a `Model` would say of itself, without importing torch."""
-    from bertcl.store import Folder
-    from bertcl.store.describe import describe_all
-
-    folder = Folder(expanded(path).absolute())
-    snapshot = folder.load(revision)
-    stamp, domains = snapshot.stamp, list(describe_all(snapshot).values())
-    damage = folder.damage(stamp.revision)
-    return ModelInfo(stamp.revision, stamp.settings.model_dump(), domains, folder.history(), damage)
+    """All that `bertcl info` shows."""
+    model = bertcl.Model.open(path, revision=revision)
+    damage = Folder(model.path).damage(model.revision)
+    return ModelInfo(model.revision, dict(model.settings), list(model.domains.values()), model.history(), damage)
 
 
 @contextmanager
@@ -55,8 +51,6 @@ def open_or_create(
     **settings: Any,
 ) -> Iterator["bertcl.Model"]:
     """The model in `path`, or else a new one, which is deleted again if the block fails before it has learned."""
-    from bertcl.store import Folder
-
     folder = Folder(path := expanded(path))
     if not (create and folder.is_vacant()):
         if not create and folder.is_vacant():
@@ -85,8 +79,6 @@ def open_or_create(
 
 def rollback(path: FilePath, to: int | None = None) -> RolledBack:
     """As `Model.rollback`, for a model that need not open."""
-    from bertcl.store import Folder
-
     folder = Folder(expanded(path))
     folder.pointer()  # Taking the lock would make a folder that is missing.
     with folder.writing():

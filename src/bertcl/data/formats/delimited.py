@@ -5,7 +5,7 @@ import io
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, zip_longest
 
 from bertcl.core.errors import DataError
 from bertcl.core.formulas import restore
@@ -50,7 +50,7 @@ def plain_lines(text: Text, reading: Reading) -> Iterator[Record]:
 
 def _is_grid(rows: Head, is_csv: bool) -> bool:
     """Sentences put a space after their commas, seldom have as many in each line, and have no column of numbers."""
-    if len(rows) > 1 and usual_width(rows) > 1 and any(is_numeric([row[at] for row in rows[1:]]) for at in (0, -1)):
+    if usual_width(rows) > 1 and any(map(is_numeric, zip_longest(*rows[1:], fillvalue=""))):
         return True
     later = [cell for row in rows for cell in row[1:]]
     is_regular = _regularity(rows) >= (len(rows) / 2 if is_csv else max(2, 0.9 * len(rows)))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from bertcl.data.record import Opinion, Reading, Record
+from bertcl.data.record import Annotation, Reading, Record
 from bertcl.data.source import Text
 
 # A score, with the slips that the published files have: a wrong or missing bracket, no strength, or no sign.
@@ -44,11 +44,11 @@ def _split(line: str) -> tuple[str, str]:
     return line[:end], line[end:]
 
 
-def _opinions(tags: str) -> Iterator[Opinion]:
+def _opinions(tags: str) -> Iterator[Annotation]:
     tags, position = _EXTRA_TAG.sub("", tags), 0
     for score in _SCORE.finditer(tags):
         aspect, position = tags[position : score.start()].strip(_EDGES), score.end()
         sign = score[1] or score[2] or score[3]
-        yield Opinion(aspect, _POLARITY[sign]) if sign else Opinion(aspect, problem="the score has no + or -")
+        yield Annotation(aspect, _POLARITY[sign]) if sign else Annotation(aspect, problem="the score has no + or -")
     if rest := tags[position:].strip(_EDGES):
-        yield Opinion(rest, problem="the aspect has no score")
+        yield Annotation(rest, problem="the aspect has no score")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from bertcl.data import limits
-from bertcl.data.record import Opinion, Reading, Record
+from bertcl.data.record import Annotation, Reading, Record
 from bertcl.data.source import Text
 
 _MARK = "$T$"
@@ -37,11 +37,11 @@ def _record(number: int, lines: list[str]) -> Record:
         return Record(number, lines[0], problem="not three lines: a sentence with $T$, its aspect and its label")
     sentence, aspect, label = lines
     if _MARK not in sentence:
-        return Record(number, sentence, [Opinion(aspect, label, problem="the sentence has no $T$")])
+        return Record(number, sentence, [Annotation(aspect, label, problem="the sentence has no $T$")])
     if sentence.count(_MARK) * len(aspect) > limits.TEXT:
         return Record(number, "", problem=f"text is longer than the limit of {limits.TEXT:,} characters")
     start = sentence.index(_MARK)
-    return Record(number, sentence.replace(_MARK, aspect), [Opinion(aspect, label, start, start + len(aspect))])
+    return Record(number, sentence.replace(_MARK, aspect), [Annotation(aspect, label, start, start + len(aspect))])
 
 
 def is_inline(lines: Sequence[str]) -> bool:
@@ -59,7 +59,7 @@ def inline_records(text: Text, reading: Reading) -> Iterator[Record]:
             record.problem = "each aspect needs its two brackets and one label"
         else:
             record.opinions = [
-                Opinion(aspect, label.strip() or None, start, start + len(aspect))
+                Annotation(aspect, label.strip() or None, start, start + len(aspect))
                 for aspect, label, start in zip(aspects, labels, starts, strict=False)
             ]
         yield record

@@ -11,7 +11,7 @@ from bertcl.data.cells import cell_text, whole_number
 from bertcl.data.columns import header_score
 from bertcl.data.formats import labelstudio, tagged
 from bertcl.data.layout import TableRow, layout_of, table_records
-from bertcl.data.record import Opinion, Reading, Record
+from bertcl.data.record import Annotation, Reading, Record
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def _record(number: int, item: Any, reading: Reading) -> Record:
     if not all(isinstance(value, str) or not cell_text(value) for value in (item.text, item.aspect)):
         return Record(number, "", problem="the text and the aspect must be strings")
     label = cell_text(item.label) or None
-    opinion = Opinion(cell_text(item.aspect), label, _offset(item.start), _offset(item.end), item.category)
+    opinion = Annotation(cell_text(item.aspect), label, _offset(item.start), _offset(item.end), item.category)
     if item.opinion:
         opinion = opinion.said(item.opinion, _offset(item.opinion_start), _offset(item.opinion_end))
     return Record(number, cell_text(item.text), [opinion] if opinion.aspect or opinion.label else [])

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from bertcl.core.errors import DataError
 from bertcl.data import limits
 from bertcl.data.cells import offsets
-from bertcl.data.record import Opinion, Reading, Record, category_words, is_null
+from bertcl.data.record import Annotation, Reading, Record, category_words, is_null
 from bertcl.data.source import Text
 from bertcl.data.spans import occurrence
 
@@ -87,12 +87,12 @@ def _records(unit: Element, has_terms: bool) -> list[Record]:
     return [*inner, record] if text or unit.tag == "sentence" else inner
 
 
-def _opinion(text: str, element: Element) -> Opinion:
+def _opinion(text: str, element: Element) -> Annotation:
     term = element.get("term", element.get("target", ""))
     label, category = element.get("polarity"), category_words(element.get("category"))
     if is_null(term) and (category or (term.strip() and element.tag == "opinion")):
-        return Opinion.implicit(category, label)
+        return Annotation.implicit(category, label)
     start, end = offsets(element.get("from", ""), element.get("to", ""))
     if start is None and (count := element.get("occurrence", "").strip()[:9]).isdecimal():
         start, end = occurrence(text, term, max(int(count) - 1, 0)) or (None, None)
-    return Opinion(term, label, start, end, category)
+    return Annotation(term, label, start, end, category)

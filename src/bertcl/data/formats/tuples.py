@@ -8,7 +8,7 @@ from typing import Any
 from bertcl.core.example import POLARITIES
 from bertcl.data import limits
 from bertcl.data.cells import python_list
-from bertcl.data.record import Opinion, Reading, Record
+from bertcl.data.record import Annotation, Reading, Record
 from bertcl.data.source import Text
 from bertcl.data.spans import clean
 from bertcl.data.tuples import Tuples
@@ -57,7 +57,7 @@ def acos_records(text: Text, reading: Reading) -> Iterator[Record]:
         sentence, *cells = _cells(line)
         quads = [found.groups() for cell in cells if (found := _QUAD.fullmatch(cell))]
         items = [(_indexes(*q[:2]), q[2], POLARITIES[int(q[3])], _indexes(*q[4:])) for q in quads]
-        broken = [Opinion(problem="not a quad such as `1,2 FOOD#QUALITY 2 3,4`")] * (len(cells) - len(quads))
+        broken = [Annotation(problem="not a quad such as `1,2 FOOD#QUALITY 2 3,4`")] * (len(cells) - len(quads))
         yield Record(number, sentence, tuples.opinions(sentence, items) + broken)
 
 

@@ -144,8 +144,8 @@ def _read(path: Path, pile: Pile) -> Iterator[Decision]:
                 f"Line {number} of {path} is not a decision as `bertcl label` writes it. "
                 "Mend or delete the line, or name another folder with --out."
             ) from error
-    for (text, decided), its in marks.items():
-        yield Decision(text, pile, tuple(its) if text in labelled else None, decided)
+    for (text, decided), found in marks.items():
+        yield Decision(text, pile, tuple(found) if text in labelled else None, decided)
 
 
 def _marks(row: dict[str, Any]) -> list[Mark]:

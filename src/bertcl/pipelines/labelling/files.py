@@ -40,11 +40,11 @@ def label_file(
         if not out:
             out = expanded(file).parent / f"{name}-labels"
             if out.is_dir() and not (out / OWNER).exists():
-                _require_kinship(out, opened, domain, reviews)
+                _require_same_reviews(out, opened, domain, reviews)
         return Labelling(opened, reviews, domain, out, private=private)
 
 
-def _require_kinship(folder: Path, model: Model, domain: str, reviews: list[str]) -> None:
+def _require_same_reviews(folder: Path, model: Model, domain: str, reviews: list[str]) -> None:
     """A folder that names no model is taken up unasked only if it is of these reviews, or has taught this model."""
     with closing(Decisions(folder)) as decisions:
         decided = {squeeze(decision.text) for decision in decisions}

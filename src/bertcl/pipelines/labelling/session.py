@@ -198,7 +198,7 @@ class Labelling:
                 raise DataError("That review is not one of those that are being labelled.")
             self._decisions.put(text, pile, marks)
             self._windows[text] = window
-            self._offers = {name: its for name, its in self._offers.items() if its.text != text}
+            self._offers = {name: old for name, old in self._offers.items() if old.text != text}
 
     def _last(self, window: str, *, undone: bool) -> Decision | None:
         own = [each for each in self._decisions if self._windows.get(each.text, window) == window]
@@ -291,7 +291,7 @@ class Labelling:
         with self._lock:
             self._rounds += (Round(len(train), learned.revision, before, after, _checksum(train)),)
             self._analyses = new
-            self._offers = {name: its if its.was else self._suggest(its.text) for name, its in self._offers.items()}
+            self._offers = {name: it if it.was else self._suggest(it.text) for name, it in self._offers.items()}
         write_rounds(self.folder, self._rounds)
         return self._rounds[-1]
 
