@@ -11,6 +11,7 @@ import xlsxwriter
 
 from bertcl.core.errors import DataError
 from bertcl.core.example import Example
+from bertcl.core.review import Review
 from bertcl.data import as_examples, read, stream, stream_texts
 from bertcl.data.audit import conflicts, doubts
 
@@ -341,10 +342,7 @@ def test_a_category_stands_in_for_a_missing_aspect(save):
 )
 def test_whole_reviews_stream_unaltered(save, name, content, columns):
     rows = list(stream_texts(save(content, name)))
-    assert [row.example for row in rows] == [
-        Example("Review, after a month: good.", ""),
-        Example("  Bad, slow, loud. ", ""),
-    ]
+    assert rows == [Review("Review, after a month: good."), Review("  Bad, slow, loud. ")]
     assert rows[0].columns == columns
 
 

@@ -55,12 +55,13 @@ def rows_for(domain: str, table: Table, domains: Collection[str]) -> Table:
     if not kept:
         raise DataError(f"{filed}, and none under {domain!r}. {remedy}")
     warn(f"{filed}, and are left out. {remedy}")
-    own = replace(table, lines=[table.lines[n] for n in kept], domains=[table.domains[n] for n in kept])
-    own += (table[n] for n in kept)
-    gone = {row.text for row in table} - {row.text for row in own}
-    own.categories = [row for row in table.categories if row.text not in gone]
-    own.undecided = [row for row in table.undecided if row.text not in gone]
-    return own
+    columns: dict[str, Any] = {
+        name: [getattr(table, name)[n] for n in kept] for name in ("examples", "lines", "domains")
+    }
+    gone = {row.text for row in table} - {row.text for row in columns["examples"]}
+    for name in ("categories", "undecided"):
+        columns[name] = [row for row in getattr(table, name) if row.text not in gone]
+    return replace(table, **columns)
 
 
 def check_update(table: Table, known: Collection[str]) -> None:

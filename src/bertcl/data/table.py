@@ -1,8 +1,9 @@
 """The examples of one file, with an account of everything in it that did not become one."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import overload
 
 from bertcl.core.errors import DataError
 from bertcl.core.example import NO_OPINION, Example
@@ -25,10 +26,11 @@ class SetAside:
     broken: bool = True
 
 
-@dataclass(repr=False, eq=False)
-class Table(list[Example]):
-    """A list of examples, as `read` returns it."""
+@dataclass(repr=False)
+class Table(Sequence[Example]):
+    """A sequence of examples, as `read` returns it."""
 
+    examples: list[Example] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)  # where each example stands in the file
     set_aside: list[SetAside] = field(default_factory=list)
     bare: list[str] = field(default_factory=list)  # texts that the file lists with no aspect
@@ -43,6 +45,19 @@ class Table(list[Example]):
     domains: list[str | None] = field(default_factory=list)  # what each row has in a column `domain`
     is_for_testing: bool = False  # it is the labelling page's test set
     named_labels: frozenset[str | None] = frozenset()  # those that the option `labels` gives
+
+    @overload
+    def __getitem__(self, index: int) -> Example: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Example]: ...
+    def __getitem__(self, index: int | slice) -> Example | list[Example]:
+        return self.examples[index]
+
+    def __iter__(self) -> Iterator[Example]:
+        return iter(self.examples)
+
+    def __len__(self) -> int:
+        return len(self.examples)
 
     def __repr__(self) -> str:
         return f"<Table of {len(self):,} examples from {self.name}, {len(self.set_aside):,} set aside>"
@@ -128,7 +143,7 @@ def collect(records: Iterable[Record], reading: Reading) -> Table:
     _settle_labels(table, found, places)
     topics += (
         Example(example.text, example.category, example.label, category=example.category)
-        for example in (*table, *table.undecided)
+        for example in (*table.examples, *table.undecided)
         if example.category
     )
     table.categories = [topic for topic in dict.fromkeys(topics) if topic.label != CONFLICT]
@@ -161,7 +176,7 @@ def _settle_labels(table: Table, examples: list[Example], places: list[tuple[int
             table.set_aside.append(SetAside(line, reason, example.label, broken=False))
             table.undecided.append(example)
         else:
-            table.append(example)
+            table.examples.append(example)
             table.lines.append(line)
             table.domains.append(domain)
     table.set_aside.sort(key=lambda row: row.line)
