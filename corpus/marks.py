@@ -7,6 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TRADES = Path(__file__).parent / "trades"
+HELD_OUT = (
+    *("car-repairs", "cruises", "dating-apps", "dentists"),
+    *("insurers", "retail-employers", "toys", "water-companies"),
+)
+"""The trades that are kept for measuring."""
 KINDS = {
     *("plain", "event", "smooth", "negation", "used-to", "wish", "question", "non-answer", "absent", "rival"),
     *("sarcasm", "rare", "fragment", "beside", "harm", "near-harm", "heading", "tweet", "ticket", "long"),

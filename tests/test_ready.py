@@ -92,7 +92,7 @@ def test_a_setting_or_another_encoder_starts_from_nothing(tmp_path, encoder_dir)
 
 def test_a_folded_trunk_answers_as_one_beside_the_layers(encoder_dir):
     backbone, generator = load_backbone(preset("fast", encoder_dir), device="cpu"), torch.Generator().manual_seed(0)
-    weights = trunk.untrained(backbone.encoder, 4, generator)
+    weights = trunk.untrained(backbone.encoder, 1, 4, generator)
     weights = {name: value + 0.1 * torch.randn(value.shape, generator=generator) for name, value in weights.items()}
     batch = backbone.encoder.batch(backbone.tokenizer.rows([Example("the lens is great", "lens")]))
     folded, beside = (each(backbone.encoder, weights)(batch) for each in (trunk.folded, trunk.beside))

@@ -10,6 +10,8 @@ from bertcl.core.pages import Shown
 UNSURE = "unsure"
 NOT_MENTIONED = "not mentioned"
 HARMS = ("health", "safety", "fraud", "discrimination", "privacy")
+TRAITS = ("plain", "request", *HARMS)
+"""An opinion is one of these."""
 
 # Flags on an answer.
 ASPECT_NOT_IN_TEXT = "aspect not in text"

@@ -1,11 +1,12 @@
-"""The trunk: what every task of a model shares, as a low-rank change to each linear layer of the encoder.
+"""The trunk: what every task of a model shares, as a low-rank change to the linear layers of the encoder.
 
 It is learned once, for the ready model, and never changes. So it is added into the layers' weights and costs an answer
 nothing. Each task's adapter is a residual on it, and starts at zero.
 
-    down.N  [rank, inputs]      up.N  [outputs, rank]      for the encoder's linear layer N
+    down.N  [rank, inputs]      up.N  [outputs, rank]      for the encoder's linear layer N, if that is changed
 """
 
+from collections.abc import Callable
 from itertools import count
 
 import torch
@@ -26,9 +27,11 @@ class _LowRank(FrozenLinear):
         return torch.addmm(self.frozen(x), x @ self.down.to(x.dtype).T, self.up.to(x.dtype).T)
 
 
-def untrained(encoder: Encoder, rank: int, generator: torch.Generator) -> Weights:
-    trunk = {}
-    for n, (outputs, inputs) in enumerate(linear.weight.shape for linear in encoder.linears):
+def untrained(encoder: Encoder, layers: int, rank: int, generator: torch.Generator) -> Weights:
+    """For so many of the upper layers."""
+    trunk, linears = {}, len(encoder.linears)
+    for n in range(linears - linears // encoder.layers * layers, linears):
+        outputs, inputs = encoder.linears[n].weight.shape
         trunk[f"down.{n}"] = torch.randn(rank, inputs, generator=generator) * inputs**-0.5
         trunk[f"up.{n}"] = torch.zeros(outputs, rank)
     return trunk
@@ -36,11 +39,20 @@ def untrained(encoder: Encoder, rank: int, generator: torch.Generator) -> Weight
 
 def beside(encoder: Encoder, trunk: Weights) -> Encoder:
     """The encoder with the trunk beside its layers, where it has gradients."""
-    pairs = ((trunk[f"down.{n}"], trunk[f"up.{n}"]) for n in count())
-    return encoder.mapped(lambda linear: _LowRank(linear, *next(pairs)))
+    return _changed(encoder, trunk, _LowRank)
 
 
 def folded(encoder: Encoder, trunk: Weights) -> Encoder:
     """The encoder with the trunk added into its layers."""
-    changes = (trunk[f"up.{n}"].float() @ trunk[f"down.{n}"].float() for n in count())
-    return encoder.mapped(lambda linear: FrozenLinear(linear.weight + next(changes).to(encoder.device), linear.bias))
+
+    def added(linear: FrozenLinear, down: Tensor, up: Tensor) -> FrozenLinear:
+        return FrozenLinear(linear.weight + (up.float() @ down.float()).to(encoder.device), linear.bias)
+
+    return _changed(encoder, trunk, added)
+
+
+def _changed(
+    encoder: Encoder, trunk: Weights, change: Callable[[FrozenLinear, Tensor, Tensor], FrozenLinear]
+) -> Encoder:
+    pairs = ([trunk[name] for name in (f"down.{n}", f"up.{n}") if name in trunk] for n in count())
+    return encoder.mapped(lambda linear: change(linear, *pair) if (pair := next(pairs)) else linear)

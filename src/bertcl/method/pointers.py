@@ -11,9 +11,37 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from bertcl.encoders.batch import send
-from bertcl.runtime.opinions import DISTANCES, LINK, SPAN, WIDEST
+from bertcl.runtime.opinions import DISTANCES, LINK, OUTPUTS, SPAN, WIDEST
 
 _NEVER = -1e4
+_INSIDE_WEIGHT = 0.3
+
+
+def untrained_head(hidden: int) -> dict[str, Tensor]:
+    """Queries and keys cannot both start at zero. Nearly every span is nothing, so widths start low."""
+    names = [name.split()[1] for name in OUTPUTS]
+    paired, widths = (torch.tensor([name in group for name in names]) for group in (("query", "key"), ("width",)))
+    noise = torch.randn(len(OUTPUTS), hidden, generator=torch.Generator().manual_seed(0))
+    return {"head_weight": noise * paired.unsqueeze(1) * hidden**-0.5, "head_bias": -3.0 * widths}
+
+
+def span_loss(scores: Tensor, inside: Tensor, wanted: Tensor, known: Tensor) -> Tensor:
+    """`scores` and `inside` are those of `span_scores`. wanted: [tokens, 2, widths], known: [tokens, 2, 1]"""
+    # A token is inside if a span that starts `back` tokens before it is wider than that.
+    reach = wanted.flip(2).cumsum(2).flip(2)
+    covered = torch.stack([reach[:, :, back].roll(back, 0) for back in range(WIDEST)]).sum(0).clamp(max=1)
+    loss = F.binary_cross_entropy_with_logits(scores, wanted, known, reduction="sum")
+    return loss + F.binary_cross_entropy_with_logits(inside, covered, _INSIDE_WEIGHT * known[..., 0], reduction="sum")
+
+
+def link_loss(logits: Tensor, lengths: Sequence[int], links: Sequence[tuple[int, range, range]]) -> Tensor:
+    """Each link is a row's number, an opinion's tokens in it, and its aspect's."""
+    if not links:
+        return logits.new_zeros(())
+    pointed = pointers(logits, lengths, [(row, opinion) for row, opinion, _ in links])
+    start, stop = send(torch.tensor([(its.start, its.stop) for *_, its in links]), logits.device).T.unsqueeze(2)
+    place = torch.arange(pointed.shape[1], device=logits.device)
+    return -pointed.masked_fill((place < start) | (place >= stop), -torch.inf).logsumexp(1).sum()
 
 
 def span_scores(logits: Tensor, lengths: Sequence[int]) -> tuple[Tensor, Tensor]:

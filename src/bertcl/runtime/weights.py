@@ -116,7 +116,7 @@ def _quantised(weights: Arrays, trunk: Mapping[str, np.ndarray]) -> Arrays:
     arrays = dict(weights)
     for n in range(sum(name.startswith("weight.") for name in weights)):
         weight = weights[f"weight.{n}"]
-        if trunk:
+        if f"up.{n}" in trunk:
             weight = weight + trunk[f"up.{n}"].astype(np.float32) @ trunk[f"down.{n}"].astype(np.float32)
         arrays[f"scale.{n}"] = scale = np.abs(weight).max(1).clip(min=1e-30) / _LEVELS
         arrays[f"weight.{n}"] = (weight.T / scale).round().astype(np.int8, "C")

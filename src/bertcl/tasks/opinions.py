@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from bertcl.core.settings import Settings
 from bertcl.data import Table
@@ -17,7 +16,7 @@ from bertcl.data.spans import Span, locate_opinion, locate_term
 from bertcl.encoders.batch import send
 from bertcl.evaluation.metrics import overlap
 from bertcl.method.adapter import Weights
-from bertcl.method.pointers import pointers, span_scores
+from bertcl.method.pointers import link_loss, span_loss, span_scores, untrained_head
 from bertcl.runtime.opinions import (
     ASPECT,
     NOTHING,
@@ -46,26 +45,13 @@ class Linked(Dataset):
 
     def loss(self, logits: Tensor, picked: Sequence[int]) -> Tensor:
         lengths = [len(self.rows[row].ids) for row in picked]
-        scores, inside = span_scores(logits, lengths)
         wanted = send(torch.cat([self.spans[row] for row in picked]), logits.device).float()
-        known, wanted = (wanted[:, :, :1] >= 0).float(), wanted.clamp(min=0)
-        # A token is inside if a span that starts `back` tokens before it is wider than that.
-        reach = wanted.flip(2).cumsum(2).flip(2)
-        covered = torch.stack([reach[:, :, back].roll(back, 0) for back in range(WIDEST)]).sum(0).clamp(max=1)
-        loss = F.binary_cross_entropy_with_logits(scores, wanted, known, reduction="sum")
-        loss = loss + F.binary_cross_entropy_with_logits(inside, covered, 0.3 * known[..., 0], reduction="sum")
-        if links := [(n, *link) for n, row in enumerate(picked) for link in self.links[row]]:
-            pointed = pointers(logits, lengths, [(n, opinion) for n, opinion, _ in links])
-            for its, (_, _, aspect) in zip(pointed, links, strict=True):
-                loss = loss - its[aspect.start : aspect.stop].logsumexp(0)
-        return loss / (4 * len(picked))
+        links = [(n, *link) for n, row in enumerate(picked) for link in self.links[row]]
+        found = span_loss(*span_scores(logits, lengths), wanted.clamp(min=0), (wanted[:, :, :1] >= 0).float())
+        return (found + link_loss(logits, lengths, links)) / (4 * len(picked))
 
     def head(self, hidden: int) -> Weights:
-        """Queries and keys cannot both start at zero. Nearly every span is nothing, so widths start low."""
-        names = [name.split()[1] for name in OUTPUTS]
-        paired, widths = (torch.tensor([name in group for name in names]) for group in (("query", "key"), ("width",)))
-        noise = torch.randn(len(OUTPUTS), hidden, generator=torch.Generator().manual_seed(0))
-        return {"head_weight": noise * paired.unsqueeze(1) * hidden**-0.5, "head_bias": -3.0 * widths}
+        return untrained_head(hidden)
 
 
 class Opinions(Kind):

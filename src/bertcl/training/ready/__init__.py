@@ -1,1 +1,0 @@
-"""How the ready model is learned."""
