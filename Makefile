@@ -28,7 +28,7 @@ test: setup
 # Rebuilds the ready model and its graph from the public files in DATA, but not its card, README.md.
 DATA ?= ../shared/data
 ready: setup
-	$(BIN)/python -m bertcl.training.ready.build $(DATA) runs/ready
+	$(BIN)/python -m ready.build $(DATA) runs/ready
 	cd src/bertcl/ready/model && rm -r parts revisions
 	cd runs/ready/model && cp -r bertcl.json parts revisions ../../../src/bertcl/ready/model
 	$(BIN)/python -m bertcl.export.trace

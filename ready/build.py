@@ -35,7 +35,7 @@ from ready.losses import HEADS, PRIORS
 from ready.meanings import Meanings
 from ready.reviews import Review
 
-STUDENT = PRESETS["fast"].change(encoder="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
+STUDENT = PRESETS["fast"]
 TEACHER = STUDENT.change(encoder="FacebookAI/roberta-base")
 
 SOURCES: dict[str, Callable[[Path], Iterable[Review]]] = {

@@ -7,18 +7,18 @@ from bertcl.core.errors import BertclError
 from bertcl.core.paths import expanded
 from bertcl.core.settings import Settings
 
-_READY = Settings().encoder
+_READY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _BERT = "google-bert/bert-base-uncased"
 
 PRESETS = {
-    "fast": Settings(start="ready", layout="span", max_tokens=256, caution=12),
+    "fast": Settings(encoder=_READY, start="ready", layout="span", max_tokens=256, caution=12),
     "base": Settings(preset="base", encoder=_BERT, layout="prompt", adapted_layers=None, learning_rate=1e-3),
     "accurate": Settings(
         preset="accurate", encoder="FacebookAI/roberta-base", layout="prompt", adapted_layers=6, learning_rate=1e-3
     ),
     "multilingual": Settings(
         preset="multilingual",
-        encoder="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        encoder=_READY,
         adapted_layers=6,
         contrasts=0.4,
     ),

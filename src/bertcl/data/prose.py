@@ -5,12 +5,14 @@ It imports nothing of bertcl, because an export's example carries a copy of it.
 
 import html
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Container, Iterator, Sequence
 
 # Chinese and Japanese put no space between words, so their characters never make a match part of a longer word.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 CJK = f"{UNSPACED}\u3000-\u303f\uff00-\uffef"  # with their punctuation
+_PHRASE_SPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and Khmer put spaces between phrases.
 
 _BREAK = r"(?i:</?(?:br|p|div|li)\s?/?>)"
 BUTTON = r"(?:READ MORE|(?<=[\s.!…])(?:Read|See|Show) [Mm]ore)[\s.…]{0,4}$"  # A scraper took it for text.
@@ -28,7 +30,7 @@ _IRREGULAR = re.compile(
     r"|(?P<stretched>\b(?=[A-Za-z]{0,20}?(?P<letter>[A-Za-z])(?P=letter){2})[A-Za-z]{4,60}\b)"
 )
 _SHOUTED = re.compile(r"\b(?:[A-Z][A-Z']{1,30}[ ,!]{1,3}){2,}[A-Z][A-Z']+\b")
-_WITHIN_WORD = re.compile(rf"(?!(?<=[a-z]{{2}})[a-z][A-Z])[^\W_{UNSPACED}]{{2}}")  # "awesomeBest" is two words.
+_WITHIN_WORD = re.compile(rf"(?!(?<=[a-z]{{2}})[a-z][A-Z])[^\W_{UNSPACED}{_PHRASE_SPACED}]{{2}}")  # "niceBest" is two.
 _RUN = re.compile(r"(.)\1{2,}")
 _LINE_END = re.compile(rf"\n\s*+(?![a-z])|(?:{_BREAK}\s*)+")  # A line that goes on in lower case was only wrapped.
 _SENTENCE_END = re.compile(
@@ -72,7 +74,8 @@ def sentences(text: str) -> list[tuple[int, int]]:
 
 def is_within_word(text: str, at: int) -> bool:
     """Whether no opinion or aspect may start or end at this offset."""
-    return at > 0 and bool(_WITHIN_WORD.match(text, at - 1))
+    is_mark = at < len(text) and unicodedata.category(text[at]).startswith("M")  # such as a vowel sign in Hindi
+    return at > 0 and (is_mark or bool(_WITHIN_WORD.match(text, at - 1)))
 
 
 def is_one_line(words: str) -> bool:

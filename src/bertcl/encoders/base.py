@@ -56,8 +56,11 @@ class Encoder(ABC):
         `lower` is what `Encoder.lower` gave for the layers below those, if the caller has it.
         """
 
-    def lower(self, batch: Batch, depth: int) -> Tensor | None:
-        """The states after the first `depth` layers, or None if those cannot run alone. -> [bins * width, hidden]"""
+    def lower(self, batch: Batch, depth: int, done: int = 0, states: Tensor | None = None) -> Tensor | None:
+        """The states after the first `depth` layers, or None if those cannot run alone. -> [bins * width, hidden]
+
+        It goes on from the `states` after `done` layers, if the caller has those.
+        """
         return None
 
     def pooled(self, states: Tensor) -> Tensor:

@@ -60,13 +60,16 @@ class PackedEncoder(Encoder):
     def batch(self, rows: Sequence[Encoding]) -> Batch:
         return pack(rows, self.device)
 
-    def lower(self, batch: Batch, depth: int) -> Tensor:
-        positions, segments = batch.positions + self.first_position, batch.segments.clamp(max=len(self.segments) - 1)
-        x = self.embeddings.word_embeddings(batch.ids) + F.embedding(positions, self.positions)
-        x = self.embeddings.LayerNorm(x + F.embedding(segments, self.segments)).flatten(0, 1).to(self.dtype)
-        for layer in range(depth):
+    def lower(self, batch: Batch, depth: int, done: int = 0, states: Tensor | None = None) -> Tensor:
+        x = self._embedded(batch) if states is None else states
+        for layer in range(done, depth):
             x = self._layer(layer, x, batch, (None, None))
         return x
+
+    def _embedded(self, batch: Batch) -> Tensor:
+        positions, segments = batch.positions + self.first_position, batch.segments.clamp(max=len(self.segments) - 1)
+        x = self.embeddings.word_embeddings(batch.ids) + F.embedding(positions, self.positions)
+        return self.embeddings.LayerNorm(x + F.embedding(segments, self.segments)).flatten(0, 1).to(self.dtype)
 
     def __call__(self, batch: Batch, sites: Sequence[Site] = (), lower: Tensor | None = None) -> Tensor:
         depth = self.layers - len(sites) // 2

@@ -9,7 +9,6 @@ from typing import Any
 
 from bertcl.export.graph import write_graph
 from bertcl.output.files import new_folder
-from bertcl.runtime.engine import OPINIONS
 from bertcl.store import Domain
 from bertcl.tasks.engine import TorchEngine
 
@@ -60,7 +59,7 @@ def _config(engine: TorchEngine, domain: Domain) -> dict[str, Any]:
         "domain": domain.name,
         "revision": stamp.revision,
         "labels": engine.tasks[domain.task].labels,
-        "headings": bool(engine.labels(OPINIONS, domain)),
+        "headings": engine.needs_heading_rules(domain),
         "layout": tokenizer.layout,
         "max_tokens": tokenizer.max_tokens,
         "cls_id": tokenizer.cls,

@@ -59,10 +59,10 @@ class _Row(torch.nn.Module):
         self.heads = [(w[f"head_weight.{task}"], w[f"head_bias.{task}"]) for task in tasks]
 
     def forward(self, ids: Tensor, segments: Tensor) -> tuple[Tensor, ...]:
-        """ids, segments: [1, tokens] -> [tokens, hidden], and for each task [tokens, labels]"""
+        """ids, segments: [1, tokens] -> for each task [tokens, labels]"""
         positions = torch.arange(ids.shape[1]).unsqueeze(0)
         states = self.encoder(Batch(ids, positions, segments, torch.zeros(1, 1, 1), positions, None, None))
-        return states, *(torch.addmm(bias, states, weight) for weight, bias in self.heads)
+        return tuple(torch.addmm(bias, states, weight) for weight, bias in self.heads)
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, barrier: Tensor) -> Tensor:
@@ -79,9 +79,9 @@ def write(snapshot: Snapshot, graph_file: Path, blueprint_file: Path) -> None:
     blueprint = _blueprint(snapshot, backbone, encoder)
     filled = fill(blueprint, snapshot, None)
     inputs = {name: torch.ones(1, 9, dtype=torch.int64) for name in ("ids", "segments")}
-    outputs = ["states", *(f"logits.{task}" for task in tasks)]
-    model = trace(_Row(encoder, filled.tuned, tasks), inputs, [{1: "tokens"}] * 2, outputs, _OPSET).model
-    _take_out(model.graph, filled.tuned | {WORDS: filled.words})
+    outputs = [f"logits.{task}" for task in tasks]
+    model = trace(_Row(encoder, filled.arrays, tasks), inputs, [{1: "tokens"}] * 2, outputs, _OPSET).model
+    _take_out(model.graph, filled.arrays | {WORDS: encoder.embeddings.word_embeddings.weight.numpy()})
     ir.save(model, graph_file)
     blueprint_file.write_text(json.dumps(blueprint._asdict()) + "\n", encoding="utf-8")
 
@@ -99,10 +99,9 @@ def _blueprint(snapshot: Snapshot, backbone: Backbone, encoder: PackedEncoder) -
         stacks |= {f"weight.{n}": stack(linear.weight), f"bias.{n}": stack(linear.bias)}
     used = {each for its in stacks.values() for each in its}
     stacks |= {name: its for name, tensor in named.items() if (its := stack(tensor))[0] not in used}
-    rules = json.loads(backbone.tokenizer.backend.to_str())
-    rules["model"] = {key: value for key, value in rules["model"].items() if key not in ("vocab", "merges")}
+    vocabulary = vocabulary_digest(json.loads(backbone.tokenizer.backend.to_str()))
     parts = {key: str(part.digest) for key, part in snapshot.memory.parts.items()}
-    return Blueprint(parts, stacks, [*backbone.tokenizer.frame], rules, vocabulary_digest(backbone.tokenizer.backend))
+    return Blueprint(parts, stacks, [*backbone.tokenizer.frame], vocabulary)
 
 
 def _take_out(graph: ir.Graph, arrays: Arrays) -> None:
@@ -113,7 +112,7 @@ def _take_out(graph: ir.Graph, arrays: Arrays) -> None:
         assert tensor is not None
         if (name := names.pop(digest(tensor.numpy()), None)) == WORDS:
             graph.initializers.pop(str(value.name))
-            value.name, value.const_value = name, None
+            value.name, value.const_value, value.shape = name, None, ir.Shape(["rows", tensor.shape[1]])
             graph.inputs.append(value)
         elif name:
             value.name = name

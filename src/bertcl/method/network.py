@@ -100,8 +100,9 @@ def features_of_each(networks: Iterable[Network], rows: Sequence[Encoding]) -> I
     for network in networks:
         encoder, depth = network.encoder, network.depth
         if depth not in shared:
-            batches = (encoder.batch(rows[part]) for part in chunks(rows))
-            shared[depth] = [(batch, encoder.lower(batch, depth)) for batch in batches]
+            done = max((each for each in shared if each < depth), default=0)
+            below = shared.get(done) or [(encoder.batch(rows[part]), None) for part in chunks(rows)]
+            shared[depth] = [(batch, encoder.lower(batch, depth, done, states)) for batch, states in below]
         yield network, torch.cat([network.encode(batch, lower, []) for batch, lower in shared[depth]])
 
 

@@ -1,6 +1,6 @@
-"""The ready model: a trunk, and heads for polarity and opinions. model/README.md is its card.
+"""The ready model: a trunk, and heads for opinions, their polarity, traits and vectors.
 
-`training.ready.build` learns it, and `export.trace` makes the graph that runs it without torch.
+model/README.md is its card. `make ready` learns it, and traces the graph that runs it without torch.
 """
 
 from pathlib import Path

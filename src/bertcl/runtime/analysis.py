@@ -5,10 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import starmap
+from typing import NamedTuple
+
+import numpy as np
 
 from bertcl.core.errors import BertclError
 from bertcl.core.example import Example
-from bertcl.core.review import NOT_MENTIONED, UNREAD, Analysis, Aspect, Opinion
+from bertcl.core.review import HARMS, NOT_MENTIONED, UNREAD, Analysis, Aspect, Opinion
 from bertcl.data.language import identify
 from bertcl.data.prose import sentences
 from bertcl.runtime.categories import find_categories, matching
@@ -23,7 +26,13 @@ from bertcl.runtime.terms import find_terms
 from bertcl.runtime.topics import Named, name_topics
 from bertcl.store import Domain
 
-Read = tuple[list[Aspect], list[Opinion]]
+_HARM = 0.5  # the least chance that a complaint reports any harm
+
+
+class Read(NamedTuple):
+    aspects: list[Aspect]
+    opinions: list[Opinion]
+    vector: np.ndarray | None = None
 
 
 def analyze(
@@ -44,10 +53,10 @@ def analyze(
     for name, its in reviews.items():
         reader = _Reader(engine, engine.domain(name), sorted(its, key=len), int8, min_confidence)
         found = reader.topics(topics) if topics else reader.everything()
-        for text, (aspects, opinions) in zip(reader.texts, found, strict=True):
+        for text, (aspects, opinions, vector) in zip(reader.texts, found, strict=True):
             language, flags = identify(text), its[text].flags
             flags = flags if engine.reads(reader.domain, text, language) else (*flags, UNREAD)
-            analyses[name, text] = Analysis(text, name, tuple(aspects), revision, flags, tuple(opinions), language)
+            analyses[name, text] = Analysis(text, name, (*aspects,), revision, flags, (*opinions,), language, vector)
     return [analyses[choice.domain, text] for text, choice in zip(texts, choices, strict=True)]
 
 
@@ -74,6 +83,13 @@ def able_domains(engine: Engine, domains: Sequence[Domain], asked: Sequence[str]
     )
 
 
+def _traits(label: str, chances: Scores) -> tuple[bool, str | None]:
+    """Whether an opinion is a request, which praise never is, and the harm that it reports, if it is a complaint."""
+    if label == "negative" and sum(chances.get(kind, 0) for kind in HARMS) > _HARM:
+        return False, max(HARMS, key=chances.__getitem__)
+    return label != "positive" and chances.get("request", 0) > 0.5, None
+
+
 @dataclass(frozen=True)
 class _Reader:
     engine: Engine
@@ -84,7 +100,7 @@ class _Reader:
 
     def everything(self) -> Iterator[Read]:
         if not self.engine.labels(OPINIONS, self.domain):
-            return ((aspects, []) for aspects in self._terms())
+            return (Read(aspects, []) for aspects in self._terms())
         judged = judge(self.engine, self.domain, self.texts, self.int8)
         return starmap(self._opinions, zip(self.texts, judged, strict=True))
 
@@ -95,15 +111,16 @@ class _Reader:
         opinions: list[list[Opinion]] = [[] for _ in self.texts]
         named = [Named([], {}) for _ in self.texts]
         if self.engine.labels(OPINIONS, self.domain):
-            opinions = [its for _, its in self.everything()]
+            opinions = [each.opinions for each in self.everything()]
             named = name_topics(self.engine, opinions, names)
         for its, (topics, mentioned), categories in zip(opinions, named, self._categories(learned), strict=True):
             its = [replace(opinion, topic=topic) for opinion, topic in zip(its, topics, strict=True)]
-            yield [categories.get(name) or self._topic(name, mentioned[name], its) for name in names], its
+            yield Read([categories.get(name) or self._topic(name, mentioned[name], its) for name in names], its)
 
     def _opinions(self, text: str, judged: Judged) -> Read:
         """An aspect's only opinion has that aspect's scores, so that one question has one answer."""
-        judged = heed_headings(text, judged, self.engine.labels(POLARITY, self.domain))
+        if self.engine.needs_heading_rules(self.domain):
+            judged = heed_headings(text, judged, self.engine.labels(POLARITY, self.domain))
         counts, scores = Counter(aspect for _, aspect in judged.opinions), judged.scores
         aspects = [
             Aspect(text[a:b], a, b, best_label(scores[a, b], self.least), scores[a, b]) for a, b in judged.aspects
@@ -112,10 +129,12 @@ class _Reader:
         for (start, end), aspect in judged.opinions:
             its = scores[aspect] if aspect and counts[aspect] == 1 else scores[start, end]
             words, (first, last) = aspect and text[slice(*aspect)], aspect or (None, None)
+            label, vector = best_label(its, self.least), judged.vectors.get(((start, end), aspect))
+            request, harm = _traits(label, judged.traits.get((start, end), {}))
             opinions.append(
-                Opinion(text[start:end], start, end, best_label(its, self.least), its, words, words, first, last)
+                Opinion(text[start:end], start, end, label, its, words, words, first, last, request, harm, vector)
             )
-        return aspects, opinions
+        return Read(aspects, opinions, judged.vector)
 
     def _terms(self) -> Iterator[list[Aspect]]:
         """Each term is judged in its own sentence."""

@@ -4,8 +4,9 @@ import copy
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -20,13 +21,10 @@ from bertcl.store import Domain, Snapshot
 from bertcl.store.memory import Memory, Task
 
 POLARITY, OPINIONS, TERMS, CATEGORIES = "polarity", "opinions", "terms", "categories"
+TRAITS, VECTORS = "traits", "vectors"
 
-
-class Pass(NamedTuple):
-    """What one pass over a row gives, before calibration."""
-
-    opinions: np.ndarray  # [tokens, outputs]
-    polarity: Callable[[Sequence[range]], np.ndarray]  # some spans of its tokens -> [spans, labels]
+Readout = Callable[[np.ndarray | None], np.ndarray]
+"""A task's logits for one row, before calibration: of each token, or of each mean that a `pooling` takes."""
 
 
 class Engine(ABC):
@@ -45,11 +43,14 @@ class Engine(ABC):
         """-> [rows, labels], or [tokens, labels] for rows with no reads"""
 
     @abstractmethod
-    def passes(self, finder: Task, polarity: Task, rows: Sequence[Encoding], int8: bool) -> Iterator[Pass]: ...
+    def passes(self, tasks: Sequence[Task], rows: Sequence[Encoding], int8: bool) -> Iterator[list[Readout]]:
+        """For each row, a readout of each task."""
 
-    @abstractmethod
-    def means(self, rows: Sequence[Encoding]) -> np.ndarray:
-        """The mean of the stock encoder's states in each row. -> [rows, hidden]"""
+    def meanings(self, rows: Sequence[Encoding]) -> np.ndarray:
+        """The mean of the vectors of each row's words. -> [rows, dimensions]"""
+        task = self.task(VECTORS, self.snapshot.start or self.domains[0])
+        read = [replace(row, reads=(range(1, max(2, len(row.ids) - 1)),)) for row in rows]
+        return self.logits(task, read, False) if rows else np.zeros((0, len(task.labels)), np.float32)
 
     def mixed(self, tasks: Sequence[Task], rows: Sequence[Encoding], int8: bool) -> Iterator[np.ndarray]:
         """Each row's logits from its own task. -> for each, [1, labels]"""
@@ -80,12 +81,16 @@ class Engine(ABC):
         """Empty if the domain has no task of that kind."""
         return self.task(kind, domain).labels if kind in self.snapshot.tasks_of(domain) else ()
 
+    def needs_heading_rules(self, domain: Domain) -> bool:
+        """Whether it finds opinions without having learned, as the ready model has, what a heading says of them."""
+        return bool(self.labels(OPINIONS, domain)) and not self.labels(VECTORS, domain)
+
     def embed(self, phrases: Sequence[str]) -> np.ndarray:
-        """A vector of length one for each. -> [phrases, hidden]"""
+        """A vector of length one for each. -> [phrases, dimensions]"""
         tokenizer, distinct = self.tokenizer, sorted(set(phrases), key=lambda phrase: (len(phrase), phrase))
         rows = [tokenizer.plain(each.ids[: tokenizer.max_tokens - 2]) for each in tokenizer.split(distinct)]
         place = {phrase: index for index, phrase in enumerate(distinct)}
-        return normalized(self.means(rows))[[place[phrase] for phrase in phrases]]
+        return normalized(self.meanings(rows))[[place[phrase] for phrase in phrases]]
 
     def domain(self, name: str) -> Domain:
         return self.snapshot.domains.get(name) or self.domains[0]
@@ -107,7 +112,7 @@ class Engine(ABC):
         if self.tokenizer.unreadable(texts):
             warnings.warn(
                 f"The encoder {self.snapshot.stamp.settings.encoder} cannot read much of this text. For languages "
-                "other than English, label some rows and make a model with `bertcl learn --preset multilingual`.",
+                "other than English, use the ready model, or a new model of the default preset: they are multilingual.",
                 BertclWarning,
                 stacklevel=2,
             )

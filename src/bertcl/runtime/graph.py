@@ -5,27 +5,31 @@ Each row is a call of its own, on a pool of threads. So nothing is padded, and n
 
 import os
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import onnxruntime
 
 from bertcl import ready
 from bertcl.runtime import weights
-from bertcl.runtime.engine import Engine, Pass
+from bertcl.runtime.engine import Engine, Readout
+from bertcl.runtime.pieces import PieceTokenizer
 from bertcl.runtime.rows import Encoding
-from bertcl.runtime.tokens import Frame, Tokenizer
+from bertcl.runtime.scores import pooling
+from bertcl.runtime.tokens import Frame
 from bertcl.store import Snapshot
 from bertcl.store.memory import Task
 from bertcl.store.part import Arrays
 
 _ROWS_AHEAD = 4  # for each thread, so that none waits while answers are decoded
 
+Outputs = list[np.ndarray]
+
 
 class Graph:
-    """Its outputs are for each token: `states`, and `logits.N` for each task N. Threads may share it."""
+    """Its outputs are for each token: `logits.N` for each task N. Threads may share it."""
 
     def __init__(self, arrays: Arrays, words: np.ndarray) -> None:
         options = onnxruntime.SessionOptions()
@@ -40,10 +44,11 @@ class Graph:
         )
         self._words = words
 
-    def __call__(self, outputs: list[str], row: Encoding) -> list[np.ndarray]:
+    def __call__(self, outputs: list[str], row: Encoding) -> Outputs:
         ids, segments = np.zeros((2, 1, len(row.ids)), np.int64)
-        ids[0], segments[0, row.second_segment :] = row.ids, 1
-        return self._session.run(outputs, {"ids": ids, "segments": segments, weights.WORDS: self._words})
+        ids[0], segments[0, row.second_segment :] = np.arange(len(row.ids)), 1
+        words = self._words[list(row.ids)].astype(np.float32)  # The graph is given only this row's part of the table.
+        return self._session.run(outputs, {"ids": ids, "segments": segments, weights.WORDS: words})
 
 
 class GraphEngine(Engine):
@@ -52,31 +57,27 @@ class GraphEngine(Engine):
     def __init__(self, snapshot: Snapshot, elsewhere: str | None) -> None:
         filled, settings = weights.load(snapshot, elsewhere), snapshot.stamp.settings
         frame = Frame(*weights.shipped().frame)
-        super().__init__(snapshot, Tokenizer(filled.tokenizer, frame, settings.layout, settings.max_tokens))
-        self._tuned, self._stock = (cache(partial(Graph, its, filled.words)) for its in (filled.tuned, filled.stock))
-        self._hidden = filled.words.shape[1]
+        tokenizer = PieceTokenizer(filled.rules, filled.pieces, frame, settings.layout, settings.max_tokens)
+        super().__init__(snapshot, tokenizer)
+        self._graph = Graph(filled.arrays, filled.words)
 
     def logits(self, task: Task, rows: Sequence[Encoding], int8: bool) -> np.ndarray:
-        answers = zip(rows, self._run(self._tuned(), [f"logits.{task.id}"], rows), strict=True)
-        return np.concatenate([_means(logits, row.reads) if row.reads else logits for row, (logits,) in answers])
+        pools = (pooling([[span] for span in row.reads], len(row.ids)) if row.reads else None for row in rows)
+        return np.concatenate([read(pool) for (read,), pool in zip(self.passes([task], rows, int8), pools, strict=True)])
 
-    def passes(self, finder: Task, polarity: Task, rows: Sequence[Encoding], int8: bool) -> Iterator[Pass]:
-        for opinions, labels in self._run(self._tuned(), [f"logits.{finder.id}", f"logits.{polarity.id}"], rows):
-            yield Pass(opinions, partial(_means, labels))
+    def passes(self, tasks: Sequence[Task], rows: Sequence[Encoding], int8: bool) -> Iterator[list[Readout]]:
+        for outputs in self._run(partial(self._graph, [f"logits.{task.id}" for task in tasks]), rows):
+            yield [partial(_read_out, logits) for logits in outputs]
 
-    def means(self, rows: Sequence[Encoding]) -> np.ndarray:
-        vectors = [states.mean(0) for (states,) in self._run(self._stock(), ["states"], rows)]
-        return np.array(vectors, np.float32).reshape(len(rows), self._hidden)
-
-    def _run(self, graph: Graph, outputs: list[str], rows: Sequence[Encoding]) -> Iterator[list[np.ndarray]]:
+    def _run(self, graph: Callable[[Encoding], Outputs], rows: Sequence[Encoding]) -> Iterator[Outputs]:
         """Each row's outputs, in order. The pool ends with the call, so a fork never inherits a dead one."""
         if (count := min(threads(), len(rows))) < 2:
-            yield from (graph(outputs, row) for part in self.batches(rows) for row in rows[part])
+            yield from (graph(row) for part in self.batches(rows) for row in rows[part])
             return
-        running: deque[Future[list[np.ndarray]]] = deque()
+        running: deque[Future[Outputs]] = deque()
         with ThreadPoolExecutor(count, "bertcl-graph") as pool:
             for part in self.batches(rows):
-                running.extend(pool.submit(graph, outputs, row) for row in rows[part])
+                running.extend(pool.submit(graph, row) for row in rows[part])
                 while len(running) > _ROWS_AHEAD * count:
                     yield running.popleft().result()
             yield from (each.result() for each in running)
@@ -89,6 +90,6 @@ def threads() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _means(logits: np.ndarray, spans: Sequence[range]) -> np.ndarray:
-    """logits: [tokens, labels] -> [spans, labels]"""
-    return np.array([logits[span.start : span.stop].sum(0) / len(span) for span in spans])
+def _read_out(logits: np.ndarray, pool: np.ndarray | None) -> np.ndarray:
+    """Unlike a product, einsum sums in one order whatever the shapes, and starts no threads."""
+    return logits if pool is None else np.einsum("gt,tl->gl", pool, logits)

@@ -1,4 +1,7 @@
-"""What "Pros:" and "Cons:" say of the words after them. "Cons: Parking" is a complaint with no word of opinion."""
+"""What "Pros:" and "Cons:" say of the words after them. "Cons: Parking" is a complaint with no word of opinion.
+
+The ready model has learned to read headings. These rules are for the models that did not start from it.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,7 +29,7 @@ _ODDS = 20
 
 def heed_headings(text: str, judged: Judged, labels: Sequence[str]) -> Judged:
     """A heading tilts the labels under it, and a short point in which no opinion was found is itself one."""
-    aspects, opinions, scores = judged
+    aspects, opinions, scores = judged.aspects, judged.opinions, judged.scores
     for heading, start, end, polarity in headed(text):
         aspects = [span for span in aspects if not heading <= span[0] < start]
         part = start, end

@@ -1,13 +1,15 @@
 """A review's opinions and aspects, each with the scores that `predict` gives for those words."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
+import numpy as np
+
 from bertcl.core.example import Example
-from bertcl.runtime.engine import OPINIONS, POLARITY, Engine, Pass, calibrate
-from bertcl.runtime.opinions import Judged, find, find_opinions, placed
-from bertcl.runtime.scores import Scores, aspect_scores, probabilities
+from bertcl.runtime.engine import OPINIONS, POLARITY, TRAITS, VECTORS, Engine, Readout, calibrate
+from bertcl.runtime.opinions import NOTHING, Judged, find, find_opinions, placed
+from bertcl.runtime.scores import Scores, aspect_scores, normalized, pooling, probabilities
 from bertcl.runtime.tokens import Passage
 from bertcl.store import Domain
 from bertcl.store.memory import Task
@@ -27,24 +29,44 @@ def _span_by_span(engine: Engine, domain: Domain, texts: Sequence[str], int8: bo
 
 
 def _in_one_pass(engine: Engine, domain: Domain, texts: Sequence[str], int8: bool) -> Iterator[Judged]:
-    """Both tasks read the same rows, so the states of one pass serve every span."""
-    finder, polarity = engine.task(OPINIONS, domain), engine.task(POLARITY, domain)
+    """All the tasks read the same rows, so the states of one pass serve every span."""
+    kinds = [kind for kind in (OPINIONS, POLARITY, TRAITS, VECTORS) if engine.labels(kind, domain)]
+    tasks = {kind: engine.task(kind, domain) for kind in kinds}
     passages = engine.tokenizer.passages(texts)
     counts = Counter(passage.number for passage in passages)
-    passes = zip(passages, engine.passes(finder, polarity, [passage.row for passage in passages], int8), strict=True)
+    passes = engine.passes([*tasks.values()], [passage.row for passage in passages], int8)
+    read = zip(passages, (dict(zip(kinds, its, strict=True)) for its in passes), strict=True)
     for number in range(len(texts)):
-        judged = Judged([], [], {})
-        for passage, read in islice(passes, counts[number]):
-            _add(judged, passage, read, polarity)
-        yield judged
+        yield _judged(islice(read, counts[number]), tasks)
 
 
-def _add(judged: Judged, passage: Passage, read: Pass, polarity: Task) -> None:
-    def scores(spans: Sequence[range]) -> list[Scores]:
-        return probabilities(polarity.labels, calibrate(polarity, read.polarity(spans))) if spans else []
+def _judged(passages: Iterable[tuple[Passage, Mapping[str, Readout]]], tasks: Mapping[str, Task]) -> Judged:
+    judged, sums = Judged([], [], {}), []
+    for passage, read in passages:
+        sums += _add(judged, passage, read, tasks)
+    judged.vector = normalized(sum(sums, np.float32(0))) if sums else None
+    return judged
 
-    aspects, links = find(passage, read.opinions, lambda span: scores([span])[0].get("negative", 0) > 0.5)
-    spans = list({*aspects, *(opinion for opinion, _ in links)})
+
+def _add(judged: Judged, passage: Passage, read: Mapping[str, Readout], tasks: Mapping[str, Task]) -> list[np.ndarray]:
+    """It gives the sum of the passage's vectors, if the model has those."""
+    length = len(passage.row.ids)
+
+    def scores(kind: str, spans: Sequence[range]) -> list[Scores]:
+        logits = read[kind](pooling([[span] for span in spans], length))
+        return probabilities(tasks[kind].labels, calibrate(tasks[kind], logits))
+
+    aspects, links = find(passage, read[OPINIONS](None), lambda its: scores(POLARITY, [its])[0].get("negative", 0) > 0.5)
+    opinions, places = list({opinion for opinion, _ in links}), placed(passage, links)
     judged.aspects.extend(map(passage.place, aspects))
-    judged.opinions.extend(placed(passage, links))
-    judged.scores.update(zip(map(passage.place, spans), scores(spans), strict=True))
+    judged.opinions.extend(places)
+    if spans := list({*aspects, *opinions}):
+        judged.scores.update(zip(map(passage.place, spans), scores(POLARITY, spans), strict=True))
+    if opinions and TRAITS in read:
+        judged.traits.update(zip(map(passage.place, opinions), scores(TRAITS, opinions), strict=True))
+    if VECTORS not in read:
+        return []
+    clauses = [[span for span in link if span != NOTHING] for link in links]
+    vectors = read[VECTORS](pooling([*clauses, [range(1, length - 1)]], length))
+    judged.vectors.update(zip(places, normalized(vectors[:-1]), strict=True))
+    return [vectors[-1] * (length - 2)]

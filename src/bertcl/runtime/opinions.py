@@ -5,6 +5,7 @@ Every short span gets a score as an aspect and as an opinion, and each opinion p
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -48,12 +49,16 @@ class Found(NamedTuple):
     opinions: list[Link] | None
 
 
-class Judged(NamedTuple):
-    """What a review holds, with the scores that `predict` gives for each span."""
+@dataclass
+class Judged:
+    """What a review holds, with the scores that `predict` gives for each span. Some models give nothing more."""
 
     aspects: list[Span]
     opinions: list[Link]
     scores: dict[Span, Scores]
+    traits: dict[Span, Scores] = field(default_factory=dict)
+    vectors: dict[Link, np.ndarray] = field(default_factory=dict)
+    vector: np.ndarray | None = field(default=None, compare=False)
 
 
 def find_opinions(texts: Sequence[str], tokenizer: Tokenizer, scorer: Scorer) -> list[Found]:

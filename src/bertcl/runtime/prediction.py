@@ -9,7 +9,7 @@ from bertcl.data import locate
 from bertcl.data.spans import is_named, subject
 from bertcl.runtime.categories import category_name
 from bertcl.runtime.choice import Choice
-from bertcl.runtime.engine import CATEGORIES, OPINIONS, POLARITY, Engine, calibrate
+from bertcl.runtime.engine import CATEGORIES, POLARITY, Engine, calibrate
 from bertcl.runtime.headings import heeded
 from bertcl.runtime.scores import aspect_scores, probabilities
 from bertcl.store import Domain
@@ -23,7 +23,7 @@ def predict(
     revision, predictions = engine.snapshot.stamp.revision, []
     for example, choice, scores in zip(examples, choices, _blend(engine, examples, choices, int8), strict=True):
         flags = (*choice.flags, *_flags(engine, engine.domain(choice.domain), subject(example)))
-        if engine.labels(OPINIONS, engine.domain(choice.domain)):
+        if engine.needs_heading_rules(engine.domain(choice.domain)):
             scores = heeded(subject(example), scores)
         label = best_label(scores, min_confidence)
         domain, *others = choice.shares

@@ -46,6 +46,15 @@ def by_row(values: np.ndarray, rows: Sequence[Encoding]) -> list[np.ndarray]:
     return np.split(values, np.cumsum([len(row.ids) for row in rows])[:-1])
 
 
+def pooling(groups: Sequence[Sequence[range]], tokens: int) -> np.ndarray:
+    """It averages the tokens of each group of spans. -> [groups, tokens]"""
+    inside = np.zeros((len(groups), tokens), np.float32)
+    for row, spans in zip(inside, groups, strict=True):
+        for span in spans:
+            row[span.start : span.stop] = 1
+    return inside / inside.sum(1, keepdims=True)
+
+
 def softmax(logits: np.ndarray) -> np.ndarray:
     odds = np.exp(logits - logits.max(-1, keepdims=True))
     return odds / odds.sum(-1, keepdims=True)

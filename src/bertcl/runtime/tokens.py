@@ -12,6 +12,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 from tokenizers import Tokenizer as Backend
@@ -50,6 +51,11 @@ class Tokens:
         edge, before = self.starts[index], self.ends[index - 1]
         # Byte-level tokenizers split an emoji into tokens that all cover the same character.
         return not (edge < before or (edge == before and is_within_word(text, edge)))
+
+
+class Encoded(NamedTuple):
+    ids: list[int]
+    offsets: list[Span]
 
 
 class Piece(NamedTuple):
@@ -109,8 +115,9 @@ class Tokenizer:
 
     def split(self, texts: Sequence[str]) -> list[Tokens]:
         """Tokenise each distinct text once, in its ordinary spelling. Offsets count the text as it was given."""
-        distinct = {text: respell(text, self._ids_of) for text in dict.fromkeys(texts)}
-        encodings = self.backend.encode_batch([plain for plain, _ in distinct.values()], add_special_tokens=False)
+        ids_of = cache(self._ids_of)
+        distinct = {text: respell(text, ids_of) for text in dict.fromkeys(texts)}
+        encodings = self._encode([plain for plain, _ in distinct.values()])
         found = {}
         for (text, (_, places)), encoding in zip(distinct.items(), encodings, strict=True):
             offsets = restore(encoding.offsets, places)
@@ -170,8 +177,11 @@ class Tokenizer:
         """A row of text alone, with every token read out."""
         return Encoding([self.cls, *ids, self.sep], len(ids) + 2)
 
+    def _encode(self, texts: Sequence[str]) -> list[Encoded]:
+        return [Encoded(each.ids, each.offsets) for each in self.backend.encode_batch(texts, add_special_tokens=False)]
+
     def _ids_of(self, word: str) -> list[int] | None:
-        ids = self.backend.encode(f" {word}", add_special_tokens=False).ids
+        ((ids, _),) = self._encode([f" {word}"])
         return None if self.unknown in ids else ids
 
     def _row(self, text: list[int], aspect: list[int], span: range) -> Encoding:

@@ -25,6 +25,7 @@ import tokenizers
 from bertcl import ready
 from bertcl.core.errors import ModelError
 from bertcl.core.paths import expanded
+from bertcl.runtime.pieces import piece_table
 from bertcl.store import Snapshot
 from bertcl.store.files import write_atomically
 from bertcl.store.memory import TRUNK
@@ -32,8 +33,9 @@ from bertcl.store.part import Arrays
 
 WORDS = "words"
 
-_VERSION = 1  # of what is cached. Raise it when `fill` changes.
+_VERSION = 2  # of what is cached. Raise it when `fill` changes.
 _LEVELS = 63  # Without VNNI, pairs of products are summed in 16 bits. Weights of 7 bits cannot overflow that sum.
+_NO_VOCABULARY = {"vocab": [["", 0.0]], "unk_id": 0}
 # Learning needs the last three, and must find them in the hub's cache when there is no network.
 _FILES = ("model.safetensors", "tokenizer.json", "config.json", "tokenizer_config.json", "special_tokens_map.json")
 
@@ -44,19 +46,17 @@ class Blueprint(NamedTuple):
     stacks: dict[str, list[str]]
     """For each weight that comes from the encoder, the digests of the tensors that it joins."""
     frame: list[Any]
-    tokenizer: dict[str, Any]
-    """As tokenizer.json, less the vocabulary. transformers makes the rules anew, so the encoder's file may differ."""
     vocabulary: str
-    """Its digest."""
+    """The digest of the tokenizer's pieces, and of how it normalises text."""
 
 
 class Filled(NamedTuple):
-    tokenizer: tokenizers.Tokenizer
+    rules: tokenizers.Tokenizer
+    """The tokenizer with no vocabulary."""
+    pieces: np.ndarray
     words: np.ndarray
     """The table of token vectors. In the cache it is mapped, so only the rows in use are ever read."""
-    tuned: Arrays
-    stock: Arrays
-    """Without the trunk."""
+    arrays: Arrays
 
 
 @cache
@@ -85,34 +85,36 @@ def load(snapshot: Snapshot, elsewhere: str | None) -> Filled:
 
 def fill(blueprint: Blueprint, snapshot: Snapshot, elsewhere: str | None) -> Filled:
     name = str(expanded(elsewhere)) if elsewhere else snapshot.stamp.settings.encoder
-    tensors, vocabulary = _fetch(name, None if elsewhere else snapshot.stamp.encoder_revision)
-    wrong = ModelError(
-        f"The encoder {name!r} has other weights or another vocabulary than the one that this model learned with, so "
-        "its answers would be wrong. Set BERTCL_ENCODER to a folder with the original."
-    )
-    if not all(each in tensors for stack in blueprint.stacks.values() for each in stack):
-        raise wrong
-    rules = blueprint.tokenizer | {"model": blueprint.tokenizer["model"] | vocabulary}
-    if vocabulary_digest(tokenizer := tokenizers.Tokenizer.from_str(json.dumps(rules))) != blueprint.vocabulary:
-        raise wrong
-    stock = {name: np.concatenate([tensors[each] for each in stack]) for name, stack in blueprint.stacks.items()}
-    memory, words = snapshot.memory, stock.pop(WORDS)
+    tensors, tokenizer = _fetch(name, None if elsewhere else snapshot.stamp.encoder_revision)
+    has_weights = all(each in tensors for stack in blueprint.stacks.values() for each in stack)
+    if not has_weights or vocabulary_digest(tokenizer) != blueprint.vocabulary:
+        raise ModelError(
+            f"The encoder {name!r} has other weights or another vocabulary than the one that this model learned with, "
+            "so its answers would be wrong. Set BERTCL_ENCODER to a folder with the original."
+        )
+    memory, stacks = snapshot.memory, dict(blueprint.stacks)
+    words = tensors.pop(*stacks.pop(WORDS)).astype(np.float16)
+    stock = {name: np.concatenate([tensors[each] for each in stack]) for name, stack in stacks.items()}
     for task in memory.tasks.values():
         head = memory.parts[task.key("own")].arrays
         stock |= {f"{name}.{task.id}": head[name].T.astype(np.float32, "C") for name in ("head_weight", "head_bias")}
-    return Filled(tokenizer, words, _quantised(stock, memory.parts[TRUNK].arrays), _quantised(stock, {}))
+    rules = {name: tokenizer[name] for name in ("normalizer", "pre_tokenizer")}
+    empty = tokenizers.Tokenizer.from_str(json.dumps(rules | {"model": tokenizer["model"] | _NO_VOCABULARY}))
+    return Filled(empty, piece_table(tokenizer["model"]["vocab"]), words, _quantised(stock, memory.parts[TRUNK].arrays))
 
 
 def digest(array: np.ndarray) -> str:
     return hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()[:16]
 
 
-def vocabulary_digest(tokenizer: tokenizers.Tokenizer) -> str:
-    return hashlib.sha256(json.dumps(tokenizer.get_vocab(), sort_keys=True).encode()).hexdigest()[:16]
+def vocabulary_digest(tokenizer: dict[str, Any]) -> str:
+    """`tokenizer` is what tokenizer.json holds. Scores are left out, since each copy rounds them anew."""
+    pieces = [piece for piece, *_ in tokenizer["model"]["vocab"]]
+    return hashlib.sha256(json.dumps([tokenizer["normalizer"], pieces], sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _quantised(weights: Arrays, trunk: Mapping[str, np.ndarray]) -> Arrays:
-    """Each linear layer with the trunk added in, as integers and a scale for each output."""
+    """Each linear layer, with any change that the trunk has for it, as integers and a scale for each output."""
     arrays = dict(weights)
     for n in range(sum(name.startswith("weight.") for name in weights)):
         weight = weights[f"weight.{n}"]
@@ -124,19 +126,20 @@ def _quantised(weights: Arrays, trunk: Mapping[str, np.ndarray]) -> Arrays:
 
 
 def _read(folder: Path) -> Filled:
-    tuned, stock = (safetensors.numpy.load_file(folder / f"{name}.safetensors") for name in ("tuned", "stock"))
-    words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
-    return Filled(tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")), words, tuned, stock)
+    pieces, words = (np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in ("pieces", "words"))
+    rules = tokenizers.Tokenizer.from_file(str(folder / "rules.json"))
+    return Filled(rules, pieces, words, safetensors.numpy.load_file(folder / "layers.safetensors"))
 
 
 def _write(filled: Filled, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     np.save(words := io.BytesIO(), filled.words)
+    np.save(pieces := io.BytesIO(), filled.pieces)
     files = {
         "words.npy": words.getvalue(),
-        "tokenizer.json": filled.tokenizer.to_str().encode(),
-        "stock.safetensors": safetensors.numpy.save(filled.stock),
-        "tuned.safetensors": safetensors.numpy.save(filled.tuned),
+        "pieces.npy": pieces.getvalue(),
+        "rules.json": filled.rules.to_str().encode(),
+        "layers.safetensors": safetensors.numpy.save(filled.arrays),
     }
     with tempfile.TemporaryDirectory(dir=folder) as own:  # Another run may be writing the same files.
         for name, content in files.items():
@@ -145,12 +148,12 @@ def _write(filled: Filled, folder: Path) -> None:
 
 
 def _fetch(name: str, revision: str | None) -> tuple[Arrays, dict[str, Any]]:
-    """The encoder's tensors by their digests, and its vocabulary."""
+    """The encoder's tensors by their digests, and what its tokenizer.json holds."""
     try:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(name) if Path(name).is_dir() else _download(name, revision, scratch)
             tensors = safetensors.numpy.load_file(folder / _FILES[0]).values()
-            model = json.loads((folder / _FILES[1]).read_bytes())["model"]
+            tokenizer = json.loads((folder / _FILES[1]).read_bytes())
     except Exception as error:  # The hub, HTTP and safetensors libraries share no base class.
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(
@@ -158,7 +161,7 @@ def _fetch(name: str, revision: str | None) -> tuple[Arrays, dict[str, Any]]:
             f"BERTCL_ENCODER to a folder that holds its {_FILES[0]} and {_FILES[1]}."
         ) from error
     floats = (each.astype(np.float32, copy=False) for each in tensors)
-    return {digest(each): each for each in floats}, {key: model[key] for key in ("vocab", "merges") if key in model}
+    return {digest(each): each for each in floats}, tokenizer
 
 
 def _download(name: str, revision: str | None, scratch: str) -> Path:

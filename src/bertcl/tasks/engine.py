@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from bertcl.encoders.backbone import Backbone
+from bertcl.encoders.batch import send
 from bertcl.method.mixed import mixed_logits
 from bertcl.method.network import Network, features_of_each
-from bertcl.runtime.engine import Engine, Pass, calibrate
+from bertcl.runtime.engine import VECTORS, Engine, Readout, calibrate
 from bertcl.runtime.rows import Encoding
-from bertcl.runtime.scores import by_row
 from bertcl.store import Snapshot
 from bertcl.store.memory import TRUNK, Task
 from bertcl.tasks.base import Head
@@ -46,14 +46,16 @@ class TorchEngine(Engine):
         network = self.network(task.id, int8)
         return torch.cat([network.logits(rows[part]) for part in self.batches(rows)]).numpy()
 
-    def passes(self, finder: Task, polarity: Task, rows: Sequence[Encoding], int8: bool) -> Iterator[Pass]:
-        """The layers without adapters run once for both tasks."""
-        networks = [self.network(task.id, int8) for task in (finder, polarity)]
+    def passes(self, tasks: Sequence[Task], rows: Sequence[Encoding], int8: bool) -> Iterator[list[Readout]]:
+        """The layers without adapters run once for all the tasks."""
+        networks = [self.network(task.id, int8) for task in tasks]
         for part in self.batches(rows):
-            (_, tokens), (_, features) = features_of_each(networks, rows[part])
-            opinions = by_row(networks[0].readout(tokens).cpu().numpy(), rows[part])
-            states = features.split([len(row.ids) for row in rows[part]])
-            yield from map(Pass, opinions, (partial(_read_out, networks[1], its) for its in states))
+            lengths = [len(row.ids) for row in rows[part]]
+            readouts = (
+                [partial(_read_out, network, states) for states in features.split(lengths)]
+                for network, features in features_of_each(networks, rows[part])
+            )
+            yield from map(list, zip(*readouts, strict=True))
 
     def mixed(self, tasks: Sequence[Task], rows: Sequence[Encoding], int8: bool) -> Iterator[np.ndarray]:
         """Rows of any tasks share the encoder's passes."""
@@ -63,7 +65,10 @@ class TorchEngine(Engine):
                 yield from logits.unsqueeze(1).numpy()
 
     @torch.no_grad()
-    def means(self, rows: Sequence[Encoding]) -> np.ndarray:
+    def meanings(self, rows: Sequence[Encoding]) -> np.ndarray:
+        """A model with no head for vectors gives the mean of the stock encoder's states."""
+        if any(self.labels(VECTORS, domain) for domain in self.domains):
+            return super().meanings(rows)
         encoder = self.backbone.stock
         vectors = [torch.zeros(0, encoder.hidden)]
         for part in self.batches(rows):
@@ -72,5 +77,5 @@ class TorchEngine(Engine):
         return torch.cat(vectors).numpy()
 
 
-def _read_out(network: Network, states: Tensor, spans: Sequence[range]) -> np.ndarray:
-    return network.readout(torch.stack([states[span.start : span.stop].mean(0) for span in spans])).cpu().numpy()
+def _read_out(network: Network, states: Tensor, pool: np.ndarray | None) -> np.ndarray:
+    return network.readout(states if pool is None else send(pool, states.device) @ states).cpu().numpy()
