@@ -53,13 +53,12 @@ SOURCES: dict[str, Callable[[Path], Iterable[Review]]] = {
     "sentences": weak.lone_sentences,
     "names": lambda _: written.names(),
 }
-_MEANINGS = {"banking": 1, "sentences": 1, "names": 1.5}
-FIRST = Stage("first", 1e-3, {"corpus": 3, "dmaste": 2, "roast": 0.6, "mams": 0.5, "named": 0.1} | _MEANINGS)
+_MEANINGS = {"banking": 1, "sentences": 1, "names": 1}
+FIRST = Stage("first", 1.3e-3, {"corpus": 2.2, "dmaste": 1.4, "roast": 0.25, "mams": 0.3, "named": 0.04} | _MEANINGS)
 TEACHING = Stage(
     "teacher",
-    6e-4,
-    {"corpus": 3, "dmaste": 2.5, "roast": 0.5, "mams": 0.3, "named": 0.03, "cebab": 0.15, "pros and cons": 0.06}
-    | {"hotels": 0.5, "lexicon": 0.4},
+    8e-4,
+    {"corpus": 2.2, "dmaste": 1.8, "roast": 0.2, "mams": 0.1, "cebab": 0.08, "pros and cons": 0.03, "hotels": 0.4},
 )
 TO_LABEL = {"roast": 1, "skytrax": 0.8, "cebab": 0.5, "english hotels": 1, "pros and cons": 0.15, "banking": 0.2}
 LAST = Stage(
@@ -78,7 +77,7 @@ class Build:
         self.backbone = cache(lambda settings: load_backbone(settings, device="cpu"))
 
     def first(self) -> Weights:
-        return self.learn(STUDENT, FIRST, lambda: untrained(self.backbone(STUDENT), layers=8, rank=48))
+        return self.learn(STUDENT, FIRST, lambda: untrained(self.backbone(STUDENT), layers=8, rank=32))
 
     def teacher(self) -> Weights:
         return self.learn(TEACHER, TEACHING, lambda: untrained(self.backbone(TEACHER), layers=6, rank=16))

@@ -26,7 +26,7 @@ _LAST_RATE = 0.1  # of the highest. The average of the weights does the rest of 
 _HEAD_RATE = 2
 _WEIGHT_DECAY = 0.05
 _AVERAGED = 0.12  # The weights that come out are a running mean over about this share of the steps.
-_CHECKPOINT = 200  # steps
+_CHECKPOINT = 100  # steps
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,15 @@ import safetensors.torch
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from transformers import AutoModel, AutoTokenizer
+
+from bertcl.core.settings import Settings
+from bertcl.encoders.backbone import load_backbone
+from bertcl.runtime.rows import chunks
+from bertcl.training.precision import for_training
 
 ENCODER = "sentence-transformers/all-mpnet-base-v2"
 DIMENSIONS = 128
 
-_AT_ONCE = 64
 _LONGEST = 48  # tokens
 
 
@@ -31,7 +34,7 @@ class Meanings:
         return F.normalize(self.saved["vectors"][[self.places[text] for text in texts]].float().sum(0), dim=0)
 
     def learn(self, texts: Iterable[str]) -> None:
-        if not (new := sorted(set(texts) - self.places.keys(), key=lambda text: (len(text), text))):
+        if not (new := sorted(set(texts) - self.places.keys())):
             return
         vectors = _embed(new)
         if not self.saved:
@@ -47,13 +50,13 @@ class Meanings:
 
 @torch.no_grad()
 def _embed(texts: Sequence[str]) -> Tensor:
-    tokenizer, encoder = AutoTokenizer.from_pretrained(ENCODER), AutoModel.from_pretrained(ENCODER, dtype="bfloat16")
-    lengths = [len(ids) for ids in tokenizer(list(texts))["input_ids"]]
-    order, vectors = torch.tensor(lengths).argsort(stable=True), torch.zeros(len(texts), encoder.config.hidden_size)
-    for part in order.split(_AT_ONCE):
-        batch = tokenizer(
-            [texts[n] for n in part.tolist()], padding=True, truncation=True, max_length=_LONGEST, return_tensors="pt"
-        )
-        states = encoder(**batch).last_hidden_state.float()
-        vectors[part] = F.normalize((states * batch["attention_mask"].unsqueeze(2)).sum(1))
-    return vectors
+    """The mean of each text's states, as that encoder is meant to be read."""
+    backbone = load_backbone(settings := Settings(encoder=ENCODER), device="cpu")
+    encoder, tokenizer = for_training(backbone.encoder, settings), backbone.tokenizer
+    rows = [tokenizer.plain(tokens.ids[:_LONGEST]) for tokens in tokenizer.split(texts)]
+    order, vectors = sorted(range(len(rows)), key=lambda n: len(rows[n].ids)), torch.zeros(len(rows), encoder.hidden)
+    for part in chunks([rows[n] for n in order]):
+        its = [rows[n] for n in order[part]]
+        states = encoder(batch := encoder.batch(its))[batch.tokens].float()
+        vectors[order[part]] = torch.stack([each.mean(0) for each in states.split([len(row.ids) for row in its])])
+    return F.normalize(vectors)

@@ -18,6 +18,8 @@ DEV_HOTELS = 10
 _DENIAL = re.compile(r"\b(none|nothing|no (real |major )?(cons|pros|problems)|n/a|any|yet|so far)\b", re.IGNORECASE)
 _DELIGHTED = 9  # of 10. What such a guest liked holds no complaint.
 _TOPICS = ("food", "service", "ambiance", "noise")
+_QUESTION = 110  # characters
+_QUESTIONS = 6000
 _SENTENCE = range(15, 160)  # characters
 
 
@@ -79,7 +81,8 @@ def skytrax(data: Path) -> Iterator[Review]:
 
 def banking(data: Path) -> Iterator[Review]:
     """Questions to a bank, for their meaning. Their kinds are not used."""
-    return (meant(row["text"].strip()) for row in rows_of(data / "problems/banking-train.csv"))
+    texts = [row["text"].strip() for row in rows_of(data / "problems/banking-train.csv")]
+    return map(meant, random.Random(0).sample([text for text in texts if len(text) < _QUESTION], _QUESTIONS))
 
 
 def lone_sentences(data: Path) -> Iterator[Review]:
@@ -87,7 +90,7 @@ def lone_sentences(data: Path) -> Iterator[Review]:
     for source in (skytrax, cebab, english_hotels):
         texts = {each.text[start:end] for each in source(data) for start, end in sentences(each.text)}
         fitting = sorted(text for text in texts if len(text) in _SENTENCE)
-        yield from (meant(text) for text in random.Random(0).sample(fitting, 1200) if identify(text) == "en")
+        yield from (meant(text) for text in random.Random(0).sample(fitting, 1000) if identify(text) == "en")
 
 
 def meant(text: str) -> Review:
