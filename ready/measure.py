@@ -62,7 +62,9 @@ def trades(model: Model, names: Sequence[str]) -> Figures:
 
 def tweets(model: Model, data: Path) -> Figures:
     """Those whose labellers agreed, with as many complaints as others."""
-    rows = [row for row in weak.rows_of(data / "problems/airline-tweets.csv") if row["airline_sentiment_confidence"] == "1"]
+    rows = [
+        row for row in weak.rows_of(data / "problems/airline-tweets.csv") if row["airline_sentiment_confidence"] == "1"
+    ]
     texts = defaultdict(list)
     for row in rows:
         text = re.sub("|".join(_PASTED), lambda pasted: _PASTED[pasted[0]], row["text"])

@@ -90,7 +90,8 @@ def _say(review: Review) -> None:
     is_named = any(each.start is None for each in review.aspects)
     for opinion in () if is_named else review.opinions:
         about = f"{shorten(opinion.aspect)} [{opinion.aspect_start}:{opinion.aspect_end}]: " if opinion.aspect else ""
-        say(f"{opinion.label:<8} {opinion.confidence:4.0%}  {about}{shorten(opinion.opinion)}")
+        trait = f" (harm: {opinion.harm})" if opinion.harm else " (request)" if opinion.request else ""
+        say(f"{opinion.label:<8} {opinion.confidence:4.0%}  {about}{shorten(opinion.opinion)}{trait}")
     for each in review.aspects:
         if is_named or all(opinion.aspect_start != each.start for opinion in review.opinions):
             place = "" if each.start is None else f" [{each.start}:{each.end}]"

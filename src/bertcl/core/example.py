@@ -16,7 +16,7 @@ class Example:
     that the row is filed under, such as "service general". Where the text names no term, `aspect` is that category.
 
     `opinion` is the words that carry the label, with their place. If a text's rows have those, they are taken to be all
-    of its opinions.
+    of its opinions. `trait` says whether that opinion is "plain", a "request", or a kind of harm, if that is known.
     """
 
     text: str
@@ -28,6 +28,7 @@ class Example:
     opinion: str | None = None
     opinion_start: int | None = None
     opinion_end: int | None = None
+    trait: str | None = None
 
 
 def labels_of(examples: Iterable[Example]) -> list[str]:

@@ -84,6 +84,10 @@ class Opinion(_Scored, _Embedded):
     vector: InitVar[Any] = None
     """What its clause means, as a NumPy array in the space of `Model.embed`. None if the model gives none."""
 
+    @property
+    def trait(self) -> str:
+        return self.harm or ("request" if self.request else "plain")
+
 
 @dataclass(frozen=True, slots=True)
 class Part:

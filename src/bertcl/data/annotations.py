@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from bertcl.core.example import NO_OPINION
+from bertcl.core.review import HARMS
 from bertcl.data.cells import Cells, cell_text, offsets, whole_number
 from bertcl.data.record import Annotation, category_words, is_null
 from bertcl.data.spans import occurrence
@@ -32,7 +33,14 @@ def cell_opinion(text: str, cells: Cells, roles: Roles) -> Annotation | None:
         words = "" if is_null(cell.get("opinion", "")) else cell["opinion"]
         start, end = cell_place(words, cell.get("opinion_start", ""), cell.get("opinion_end"))
         opinion = opinion.said(words or (text[start:end] if end else ""), start, end)
+        opinion.trait = trait_of(cells)
     return opinion if label or opinion.aspect.strip() else None
+
+
+def trait_of(cells: Cells) -> str | None:
+    """From the columns `request` and `harm`, as `analyze` writes them. None if they do not say."""
+    request, harm = (cell_text(cells.get(name)).strip().lower() for name in ("request", "harm"))
+    return harm if harm in HARMS else {"true": "request", "false": "plain"}.get(request)
 
 
 def cell_place(words: str, start: str, end: str | None) -> tuple[int | None, int | None]:

@@ -28,11 +28,11 @@ class Annotation:
     words: str | None = None
     words_start: int | None = None
     words_end: int | None = None
+    trait: str | None = None
 
     def example(self, text: str, label: str | None) -> Example:
-        return Example(
-            text, self.aspect, label, self.start, self.end, self.category, self.words, self.words_start, self.words_end
-        )
+        opinion = self.words, self.words_start, self.words_end, self.trait
+        return Example(text, self.aspect, label, self.start, self.end, self.category, *opinion)
 
     def said(self, words: str, start: int | None, end: int | None) -> "Annotation":
         """Give it its own words, if there are any. With words and no aspect, it is implicit."""

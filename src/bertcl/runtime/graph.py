@@ -63,7 +63,9 @@ class GraphEngine(Engine):
 
     def logits(self, task: Task, rows: Sequence[Encoding], int8: bool) -> np.ndarray:
         pools = (pooling([[span] for span in row.reads], len(row.ids)) if row.reads else None for row in rows)
-        return np.concatenate([read(pool) for (read,), pool in zip(self.passes([task], rows, int8), pools, strict=True)])
+        return np.concatenate(
+            [read(pool) for (read,), pool in zip(self.passes([task], rows, int8), pools, strict=True)]
+        )
 
     def passes(self, tasks: Sequence[Task], rows: Sequence[Encoding], int8: bool) -> Iterator[list[Readout]]:
         for outputs in self._run(partial(self._graph, [f"logits.{task.id}" for task in tasks]), rows):

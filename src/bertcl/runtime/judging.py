@@ -56,7 +56,9 @@ def _add(judged: Judged, passage: Passage, read: Mapping[str, Readout], tasks: M
         logits = read[kind](pooling([[span] for span in spans], length))
         return probabilities(tasks[kind].labels, calibrate(tasks[kind], logits))
 
-    aspects, links = find(passage, read[OPINIONS](None), lambda its: scores(POLARITY, [its])[0].get("negative", 0) > 0.5)
+    aspects, links = find(
+        passage, read[OPINIONS](None), lambda its: scores(POLARITY, [its])[0].get("negative", 0) > 0.5
+    )
     opinions, places = list({opinion for opinion, _ in links}), placed(passage, links)
     judged.aspects.extend(map(passage.place, aspects))
     judged.opinions.extend(places)

@@ -25,6 +25,7 @@ from bertcl.training.holdout import fit_temperature, hold_out
 from bertcl.training.outcome import changed_answers
 from bertcl.training.task import NewTask, learn_task
 from bertcl.training.trainer import Trainer
+from bertcl.training.traits import correct_traits
 from bertcl.training.update import LARGE_UPDATE, correct, update_task
 
 # After the ready model, a first file of fewer rows is a lesson: a tenth would be too few to score, and all must hold.
@@ -123,7 +124,7 @@ def _learn_other_kinds(
             earlier = [memory.tasks[each.tasks[name]] for each in nearest if name in each.tasks]
             memory, task, *_ = learn_task(trainer, memory, kind, items, earlier)
         domain = domain.with_task(name, task.id)
-    return memory, domain
+    return correct_traits(_trainer(engine, request, "aspects"), engine.snapshot, memory, domain, table)
 
 
 def _trainer(engine: Engine, request: Request, stage: str) -> Trainer:

@@ -12,7 +12,8 @@ from filelock import Timeout
 from bertcl.core.errors import DataError
 from bertcl.core.example import Example
 from bertcl.core.locks import if_stale, lock_of
-from bertcl.core.review import Analysis
+from bertcl.core.review import HARMS, TRAITS, Analysis
+from bertcl.data.annotations import trait_of
 from bertcl.output.files import atomic
 from bertcl.output.writers import to_json
 
@@ -31,10 +32,12 @@ class Mark:
     label: str
     aspect_start: int | None = None
     aspect_end: int | None = None
+    trait: str | None = None
+    """One of `TRAITS`, or None if the labeller was not asked."""
 
     def fits(self, text: str) -> bool:
         places = [(self.start, self.end), (self.aspect_start, self.aspect_end)]
-        return all(
+        return self.trait in (None, *TRAITS) and all(
             start is not None and end is not None and 0 <= start < end <= len(text) and text[start:end].strip()
             for start, end in places
             if (start, end) != (None, None)
@@ -45,13 +48,14 @@ class Mark:
 
     def example(self, text: str) -> Example:
         aspect = "" if self.aspect_start is None else text[self.aspect_start : self.aspect_end]
-        row = Example(text, aspect, self.label, self.aspect_start, self.aspect_end)
+        row = Example(text, aspect, self.label, self.aspect_start, self.aspect_end, trait=self.trait)
         return replace(row, opinion=text[self.start : self.end], opinion_start=self.start, opinion_end=self.end)
 
 
 def marks_of(analysis: Analysis) -> tuple[Mark, ...]:
     return tuple(
-        Mark(each.start, each.end, each.label, each.aspect_start, each.aspect_end) for each in analysis.opinions
+        Mark(each.start, each.end, each.label, each.aspect_start, each.aspect_end, each.trait)
+        for each in analysis.opinions
     )
 
 
@@ -70,7 +74,10 @@ class Decision:
 
     @cached_property
     def lines(self) -> str:
-        rows = [{name: getattr(example, name) for name in _FIELDS} for example in self.examples]
+        rows = [
+            {name: getattr(example, name) for name in _FIELDS} | _trait_cells(example.trait)
+            for example in self.examples
+        ]
         rows = [{"text": self.text}] if self.marks is None else rows
         marks = {"decided": self.number} | ({"for_testing": True} if self.pile == "test" else {})
         return "".join(to_json(row | marks) + "\n" for row in rows)
@@ -130,6 +137,10 @@ class Decisions:
         self._by_text = decisions
 
 
+def _trait_cells(trait: str | None) -> dict[str, Any]:
+    return {"request": trait == "request", "harm": trait if trait in HARMS else None} if trait else {}
+
+
 def _read(path: Path, pile: Pile) -> Iterator[Decision]:
     marks: dict[tuple[str, int], list[Mark]] = {}
     labelled = set()
@@ -151,7 +162,7 @@ def _read(path: Path, pile: Pile) -> Iterator[Decision]:
 def _marks(row: dict[str, Any]) -> list[Mark]:
     if row.get("label", NO_OPINION) == NO_OPINION:
         return []
-    mark = Mark(row["opinion_start"], row["opinion_end"], row["label"], row["start"], row["end"])
+    mark = Mark(row["opinion_start"], row["opinion_end"], row["label"], row["start"], row["end"], trait_of(row))
     example = mark.example(row["text"])
     if not mark.fits(row["text"]) or (example.opinion, example.aspect) != (row["opinion"], row["aspect"]):
         raise ValueError("the offsets miss the words")
