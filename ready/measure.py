@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from bertcl import Analysis, Model, read
+from bertcl import Model, Review, read
 from bertcl.data import stream_texts
 from bertcl.data.parts import join
 from bertcl.evaluation.metrics import found_scores, overlap
@@ -103,11 +103,11 @@ def _f1(model: Model, complaining: dict[str, bool]) -> float:
     return overlap(*([{True} & {each} for each in side] for side in (complaining.values(), found))).f1
 
 
-def _complains(analysis: Analysis) -> bool:
+def _complains(analysis: Review) -> bool:
     return any(each.label == "negative" for each in analysis.opinions)
 
 
-def _harms(analysis: Analysis) -> bool:
+def _harms(analysis: Review) -> bool:
     return any(each.harm for each in analysis.opinions)
 
 

@@ -1,8 +1,8 @@
 """A review with all that is known of it. Places count characters, so teacher and student read the same labels."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from bertcl.core.example import POLARITIES
 from bertcl.data.spans import Span
@@ -50,9 +50,9 @@ class Review:
     """An aspect that the text does not name. The one mark then gives its polarity."""
 
 
-def whole(text: str, *marks: Mark, **known: object) -> Review:
+def whole(text: str, *marks: Mark, **known: Any) -> Review:
     """A review that is one stretch."""
-    return Review(text, marks, [replace(Stretch((0, len(text))), **known)])  # type: ignore[arg-type]
+    return Review(text, marks, [Stretch((0, len(text)), **known)])
 
 
 def surely(label: str) -> list[float]:
@@ -70,17 +70,13 @@ def edited(review: Review, edits: Iterable[Edit]) -> Review:
         within = sum(len(new) - (end - start) for start, end, new in edits if end <= span[1] and start < span[1])
         return span[0] + before, span[1] + within
 
-    return _moved(replace(review, text=text), move)
+    marks = [replace(mark, span=move(mark.span), about=mark.about and move(mark.about)) for mark in review.marks]
+    return Review(text, marks, [replace(each, span=move(each.span)) for each in review.stretches], review.named)
 
 
 def joined(*reviews: Review) -> Review:
     text, marks, stretches = "", list[Mark](), list[Stretch]()
     for review in reviews:
-        moved = _moved(review, lambda span, by=len(text): (span[0] + by, span[1] + by))  # type: ignore[misc]
-        text, marks, stretches = text + review.text, [*marks, *moved.marks], [*stretches, *moved.stretches]
+        moved = edited(review, [(0, 0, text)])
+        text, marks, stretches = moved.text, [*marks, *moved.marks], [*stretches, *moved.stretches]
     return Review(text, marks, stretches)
-
-
-def _moved(review: Review, move: Callable[[Span], Span]) -> Review:
-    marks = [replace(mark, span=move(mark.span), about=mark.about and move(mark.about)) for mark in review.marks]
-    return replace(review, marks=marks, stretches=[replace(each, span=move(each.span)) for each in review.stretches])

@@ -1,21 +1,19 @@
 import csv
 import re
-import runpy
-from pathlib import Path
 
 import pytest
 from shared_data import DATA, needs_data
 
-marks = runpy.run_path(str(Path(__file__).parents[1] / "corpus" / "marks.py"))
+from corpus import marks
 
 
 @pytest.fixture(scope="module")
 def reviews():
-    return [review for path in marks["TRADES"].glob("*.tsv") for review in marks["read"](path)]
+    return [review for path in marks.TRADES.glob("*.tsv") for review in marks.read(path)]
 
 
 def test_a_mark_has_its_words_and_the_nearest_mention_of_its_aspect():
-    review = marks["parse"]("harm\tOld fan, [fine]{+|} then. The fan [caught fire]{-safety|fan|Fire risk}.\tCons")
+    review = marks.parse("harm\tOld fan, [fine]{+|} then. The fan [caught fire]{-safety|fan|Fire risk}.\tCons")
     assert (review.text, review.heading) == ("Old fan, fine then. The fan caught fire.", "Cons")
     assert [tuple(vars(mark).values()) for mark in review.marks] == [
         ((9, 13), None, "positive", None, None),
@@ -26,7 +24,7 @@ def test_a_mark_has_its_words_and_the_nearest_mention_of_its_aspect():
 @pytest.mark.parametrize("marked", ["[bad]{-|bed|Verdict}", "[bad]{-|}", "[good]{+||Verdict}", "[bad]{x|}"])
 def test_a_faulty_mark_is_refused(marked):
     with pytest.raises(ValueError, match=r"aspect|problem"):
-        marks["parse"](f"plain\t{marked}")
+        marks.parse(f"plain\t{marked}")
 
 
 def test_every_review_reads_and_none_is_repeated(reviews):

@@ -41,9 +41,14 @@ def expected(model):
     return model.analyze(TEXTS)
 
 
-def test_it_is_near_the_same_weights_in_float32(model, expected):
+@pytest.fixture(scope="module")
+def exact():
     exact = Model.ready(device="cpu")
-    exact._engine = exact._torch_engine
+    exact.full_precision = True
+    return exact
+
+
+def test_it_is_near_the_same_weights_in_float32(model, exact, expected):
     found, wanted = (
         {(each.text, its.start, its.end): its.scores["negative"] for each in side for its in each.opinions}
         for side in (expected, exact.analyze(TEXTS))
@@ -62,6 +67,18 @@ def test_an_answer_depends_neither_on_its_neighbours_nor_on_threads(model, expec
     assert model.predict(pairs) == [model.predict([pair])[0] for pair in pairs]
     assert model.analyze(TEXTS[:6], aspects=topics) == [model.analyze(text, aspects=topics)[0] for text in TEXTS[:6]]
     assert model.analyze([]) == [] and model.embed([]).shape == (0, model.embed(["bed"]).shape[1])
+
+
+def test_its_tokenizer_cuts_as_the_whole_vocabulary_does(model, exact):
+    texts = [
+        *TEXTS,
+        "",
+        "ﬁne\0 </s> ▁x 😀 𓀀𓀁",
+        "房间很脏，服务员也不管。",
+        "ห้องสกปรกมาก",
+        "Schei&szlig;wetter soooo naß",
+    ]
+    assert model._engine().tokenizer.split(texts) == exact._engine().tokenizer.split(texts)
 
 
 def test_decoding_scores_spans_as_learning_does():
@@ -87,7 +104,7 @@ def test_first_runs_at_once_leave_one_sound_cache_and_a_damaged_one_is_made_agai
         assert list(pool.map(lambda text: Model.ready().analyze(text)[0], TEXTS[:2])) == expected[:2]
     (folder,) = tmp_path.iterdir()
     assert len(list(folder.iterdir())) == 4
-    (folder / "tuned.safetensors").write_bytes(b"cut short")
+    (folder / "layers.safetensors").write_bytes(b"cut short")
     assert Model.ready().analyze(TEXTS[0]) == expected[:1]
     monkeypatch.delattr(weights, "fill")
     assert Model.ready().analyze(TEXTS[0]) == expected[:1]

@@ -1,12 +1,13 @@
 """The model in the package, on its real encoder."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 import torch
 from tiny import tiny_model
 
-from bertcl import BertclError, BertclWarning, Example, Model, ModelError, ready
+from bertcl import BertclError, Example, Model, ModelError, read, ready
 from bertcl.core.presets import preset
 from bertcl.encoders import trunk
 from bertcl.encoders.backbone import load_backbone
@@ -46,13 +47,45 @@ def test_topics_by_name(model):
     assert [each.topic for each in analysis.opinions] == ["price", "delivery"]
 
 
-def test_another_language_gets_a_warning_with_the_remedy(model):
-    with pytest.warns(BertclWarning, match="multilingual"):
-        model.analyze("Das Zimmer war schmutzig und das Frühstück schmeckte überhaupt nicht, leider nie wieder.")
+@pytest.mark.parametrize(
+    ("text", "language", "aspect"),
+    [
+        ("Das Zimmer war leider schmutzig.", "de", "Zimmer"),
+        ("房间很脏。", "zh", "房间"),
+        ("部屋が汚かったです。", "ja", "部屋"),
+        ("อาหารเค็มมาก", "th", "อาหาร"),
+    ],
+)
+def test_it_reads_other_languages_and_scripts_without_spaces(model, text, language, aspect):
+    (review,) = model.analyze(text)
+    assert (said(review), review.language, review.flags) == ([(aspect, "negative")], language, ())
+
+
+def test_like_problems_lie_together_in_any_language(model):
+    texts = ["My parcel came two weeks late.", "El paquete llegó con dos semanas de retraso.", "The waiter was rude."]
+    late, retraso, rude = (review.opinions[0].vector for review in model.analyze(texts))
+    (name,) = model.embed(["Late delivery"])
+    assert min(late @ retraso, late @ name, retraso @ name) > 0.2 + max(rude @ late, rude @ name)
+    assert model.analyze(texts[0])[0].vector == pytest.approx(model.embed(texts[:1])[0], abs=1e-5)
+
+
+def test_requests_and_harm_reach_a_table_and_their_corrections_are_learned(command, tmp_path):
+    texts = ["The kettle gave me an electric shock.", "Please add a dark mode.", "The lid is very stiff."]
+    (file := tmp_path / "reviews.csv").write_text("\n".join(["text", *texts]), "utf-8")
+    command("analyze", file, "--out", tmp_path / "out.csv")
+    rows = list(read(tmp_path / "out.csv"))
+    assert [row.trait for row in rows] == ["safety", "request", "plain"]
+
+    taught = ["health", "request", "safety"]
+    new = Model.create(tmp_path / "model", device="cpu")
+    new.learn("kettles", [replace(row, trait=trait) for row, trait in zip(rows, taught, strict=True)], extract_epochs=1)
+    assert [review.opinions[0].trait for review in new.analyze(texts, "kettles")] == taught
+    new.remove("kettles")
+    assert [review.opinions[0].trait for review in new.analyze(texts)] == [row.trait for row in rows]
 
 
 def test_it_is_small_and_cannot_be_changed(model):
-    assert sum(path.stat().st_size for path in ready.FOLDER.rglob("*")) < 10_000_000
+    assert sum(path.stat().st_size for path in ready.FOLDER.rglob("*")) < 25_000_000
     with pytest.raises(ModelError, match="cannot be changed"):
         model.pin("general")
 

@@ -12,7 +12,7 @@ Cells = dict[str, Any]
 DOUBT_COLUMNS = ("text", "aspect", "label", "suggested", "confidence", "domain")
 _PREDICTION_COLUMNS = ("text", "aspect", "domain", "label", "confidence")
 _ANALYSIS_COLUMNS = ("review_number", "text", "domain", "aspect", "start", "end", "label", "confidence")
-_OPINION_COLUMNS = ("opinion", "opinion_start", "opinion_end", "topic")
+_OPINION_COLUMNS = ("opinion", "opinion_start", "opinion_end", "topic", "request", "harm")
 _SOURCE_COLUMNS = ("revision", "flags", "error")
 _LONGEST_REPEATED = 10_000  # characters. Repeating any cell would make a table grow with the square of a review.
 
@@ -75,7 +75,8 @@ def _judged(review: Review, labels: Sequence[str]) -> list[Cells]:
     """Each opinion, and each term that has none. If topics were asked for by name, each name with its opinions."""
     rows, is_named = [], any(each.start is None for each in review.aspects)
     for each in () if is_named else review.opinions:
-        cells = dict(zip(_OPINION_COLUMNS, (each.opinion, each.start, each.end, each.topic), strict=True))
+        said = each.opinion, each.start, each.end, each.topic, each.request, each.harm
+        cells = dict(zip(_OPINION_COLUMNS, said, strict=True))
         cells |= {"aspect": each.aspect, "start": each.aspect_start, "end": each.aspect_end}
         rows.append(cells | _verdict(each, labels))
     covered = {(cells["start"], cells["end"]) for cells in rows}

@@ -16,7 +16,7 @@ from bertcl.output.schema import Cells, write_predictions, write_reviews
 from bertcl.pipelines.runner import batches, labels_of
 
 _ALWAYS = ("domain", "label", "confidence", "revision", "flags", "error")
-_WHOLE_NUMBERS = ("start", "end", "opinion_start", "opinion_end", "revision")
+_TYPES = dict.fromkeys(("start", "end", "opinion_start", "opinion_end", "revision"), int) | {"request": bool}
 
 
 def predict_frame(
@@ -75,7 +75,7 @@ def _joined(frame: Any, places: list[int], writer: Writer, known: Sequence[str])
     taken = {*frame.columns, *(frame.index.names if is_pandas else ())}
     columns: dict[str, tuple[list[Any], type]] = {}
     for name in dict.fromkeys(name for name in (*writer.columns, *_ALWAYS) if name not in known):
-        kind = int if name in _WHOLE_NUMBERS else float if name.startswith(("score_", "confidence")) else str
+        kind = _TYPES.get(name) or (float if name.startswith(("score_", "confidence")) else str)
         cells = [row.get(name) for row in rows]
         while name in taken:
             name = f"predicted_{name}"
@@ -83,13 +83,13 @@ def _joined(frame: Any, places: list[int], writer: Writer, known: Sequence[str])
     if is_pandas:
         import pandas as pd
 
-        types = {int: "Int64", float: "float64", str: "str"}
+        types = {int: "Int64", float: "float64", bool: "boolean", str: "str"}
         return frame.iloc[places].assign(
             **{name: pd.Series(cells, dtype=types[kind]).array for name, (cells, kind) in columns.items()}
         )
     import polars as pl
 
-    dtypes = {int: pl.Int64, float: pl.Float64, str: pl.String}
+    dtypes = {int: pl.Int64, float: pl.Float64, bool: pl.Boolean, str: pl.String}
     return frame[pl.Series(places, dtype=pl.UInt32)].with_columns(
         pl.Series(name, cells, dtype=dtypes[kind]) for name, (cells, kind) in columns.items()
     )
