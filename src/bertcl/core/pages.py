@@ -21,7 +21,9 @@ class Shown:
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
-    path.write_text(render(template, **values), encoding="utf-8", errors="replace")
+    """Piece by piece, since a page may hold a whole file of reviews."""
+    with path.open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(_environment().get_template(template).generate(values))
 
 
 def render(template: str, **values: Any) -> str:

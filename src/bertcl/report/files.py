@@ -22,7 +22,7 @@ def findings_file(path: FilePath, findings: Findings, *, inputs: Iterable[str | 
 
         with replacing(path, inputs=inputs) as partial:
             yield
-            write_findings_page(partial, *findings.worked_out())
+            write_findings_page(partial, findings)
     elif suffix == ".xlsx":
         with replacing(path, inputs=inputs) as partial:
             yield

@@ -21,7 +21,7 @@ from bertcl.report.quotes import Shown
 from bertcl.report.reviews import COMPLAINT, NEGATIVE, NEUTRAL, POSITIVE, REQUEST, Counted, mentions, ungraded, whole
 from bertcl.report.sheet import Given, read_sheet, sheet_rows
 from bertcl.report.stars import read_stars
-from bertcl.report.summary import Figures
+from bertcl.report.summary import Figures, Placed
 from bertcl.report.terms import natural
 from bertcl.report.topics import OTHER, Sorting
 from bertcl.report.vectors import Embed
@@ -64,7 +64,7 @@ class Findings:
         self._sheet = {} if topics is None else read_sheet(topics)
         self._baseline = None if baseline is None else read_baseline(baseline)
         self._reviews: list[Counted] = []
-        self._unread: list[tuple[str | None, Mapping[str, Any]]] = []
+        self._unread: list[tuple[str | None, Counted]] = []
         self._possible_labels: set[str] = set()
         self._revisions: set[int] = set()
         self._columns = Columns()
@@ -148,22 +148,35 @@ class Findings:
             summary |= {"complaining": figures.complaining, "alerts": alerts(figures), "topics": figures.topics}
             summary |= {"requests": figures.requests} | figures.unranked
             summary |= {"groups": {name: [] for name in self.by}, "changes": [], "trend": None, "stars": None}
-            if count := self.reviews:
-                # An unread review is in no figure, but its cells help to settle how a column is read.
-                rows = [*(review.cells for review in self._reviews), *(cells for _, cells in self._unread)]
-                summary["groups"] = figures.by_group({name: its[:count] for name, its in self._groups(rows).items()})
-                if self.date is not None:
-                    days, texts = self._days(rows, self.date)[:count], _texts(rows[:count], self.date)
-                    dated = Counter(text for text, day in zip(texts, days, strict=True) if day)
-                    approximate = sum(times for text, times in dated.items() if not parse_date(text))
-                    summary |= figures.over_time(self.date, days, approximate)
-                if self.stars is not None:
-                    stars, top = read_stars(_texts(rows, self.stars), self.stars)
-                    summary["stars"] = figures.by_stars(self.stars, stars[:count], top)
+            summary |= self._by_columns(figures)
             summary["headlines"] = ["".join(text for text, _ in sentence) for sentence in headlines(summary)]
             summary["centres"] = keep(sorting, self._sheet)
             self._worked_out = summary, figures
         return self._worked_out
+
+    def _by_columns(self, figures: Figures) -> dict[str, Any]:
+        """An unread review is in no figure, but its cells help to settle how a column is read, and to find it."""
+        count, unread = self.reviews, [review for _, review in self._unread]
+        rows = [review.cells for review in (*self._reviews, *unread)]
+        groups = self._groups(rows)
+        days: list[Day | None] = [None] * len(rows)
+        stars: list[float | None] = [None] * len(rows)
+        found: dict[str, Any] = {}
+        if count:
+            found["groups"] = figures.by_group({name: its[:count] for name, its in groups.items()})
+        if count and self.date is not None:
+            days, texts = self._days(rows, self.date), _texts(rows[:count], self.date)
+            dated = Counter(text for text, day in zip(texts, days, strict=False) if day)
+            approximate = sum(times for text, times in dated.items() if not parse_date(text))
+            found |= figures.over_time(self.date, days[:count], approximate)
+        if count and self.stars is not None:
+            stars, top = read_stars(_texts(rows, self.stars), self.stars)
+            found["stars"] = figures.by_stars(self.stars, stars[:count], top)
+        figures.unread = [
+            Placed(review, days[at], stars[at], [its[at] for its in groups.values()])
+            for at, review in enumerate(unread, count)
+        ]
+        return found
 
     def _add(self, analysis: Review, cells: dict[str, Any]) -> None:
         self._sorting = self._worked_out = None
@@ -172,11 +185,11 @@ class Findings:
             return
         self._revisions.add(analysis.revision)
         self.domains[analysis.domain] += 1
-        if UNREAD in analysis.flags:
-            self._unread.append((analysis.language, cells))
-            return
         row = analysis.row or self.reviews + self.skipped + len(self._unread) + 1
         shown = Shown(analysis.text, self.keep_personal)
+        if UNREAD in analysis.flags:
+            self._unread.append((analysis.language, Counted(row, shown.text, [], cells)))
+            return
         said = list(mentions(analysis, shown))
         self._reviews.append(
             Counted(row, shown.text, said, cells, whole(analysis, shown) if self._sheet and not said else None)

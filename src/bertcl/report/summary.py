@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,15 @@ _MOST_TERMS = 30
 _REASON_KINDS = {REST: "rest", NO_REASON: "verdict"}  # Any other is a cause.
 
 
+class Placed(NamedTuple):
+    """A review with its date, its stars and its group in each column."""
+
+    review: Counted
+    day: date | None
+    stars: float | None
+    groups: list[str]
+
+
 class Figures:
     """The tables, and beside them each review's date, groups and stars as they were read."""
 
@@ -33,6 +42,7 @@ class Figures:
         self.days: list[date | None] = [None] * len(reviews)
         self.stars: list[float | None] = [None] * len(reviews)
         self.groups: dict[str, list[str]] = {}
+        self.unread: list[Placed] = []
         counted = _count_topics(reviews, topics, labels)
         for each in () if quotes else counted:
             each |= {"terms": [], "reasons": []}
@@ -51,6 +61,12 @@ class Figures:
             for place in (self.place[each.topic] for each in review.mentions if each.label == NEGATIVE):
                 self._complaints[row, [min(place, len(self._tested)), -1]] = True
         self.complaining = int(self._complaints[:, -1].sum())
+
+    def placed(self) -> list[Placed]:
+        return [
+            Placed(review, self.days[at], self.stars[at], [names[at] for names in self.groups.values()])
+            for at, review in enumerate(self.reviews)
+        ]
 
     def over_time(self, column: str, days: Sequence[date | None], approximate: int = 0) -> Json:
         """`approximate` of the days were counted back, as from "a month ago"."""

@@ -36,6 +36,7 @@ function refocus(element, within) {
 }
 
 async function redraw() {
+  $("dialog").close(); // Another tab may have changed what it is about.
   const [query, focused, top] = [currentQuery(), document.activeElement, scrollY];
   const cards = [...($("#list")?.children ?? [])];
   const place = cards.findIndex((card) => card.contains(focused));
