@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from datetime import date
 from importlib.resources import files
 from pathlib import Path
 
@@ -22,11 +23,17 @@ def write_findings_page(path: Path, findings: Findings) -> None:
         path,
         "findings.html",
         **findings.summary(),
+        spelt=_spelt,
         about=data.about(),
         batches=data.batches(),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _spelt(text: str) -> str:
+    day = date.fromisoformat(text)
+    return f"{day.day} {day:%B %Y}"
 
 
 def _modules(name: str, seen: set[str]) -> list[str]:

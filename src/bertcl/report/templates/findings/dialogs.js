@@ -35,7 +35,7 @@ export function editTopic(topic, onDrop) {
     onDrop?.();
   };
   ask(
-    ["Edit ", named(topic.name)],
+    ["Edit “", named(topic.name), "”"],
     choice(field("Name", name), "Rename", rename),
     into.length > 1 && choice(field("Merge into", into), "Merge", () => merge(topics[into.value])),
     choice(note("A dropped topic's reviews stay, under “other”."), "Drop", drop),
@@ -56,7 +56,7 @@ export function moveQuote(topic, label, ids, quote) {
     move(same, same ? undefined : tidy(name.value));
   };
   ask(
-    ["Move out of ", named(topic.name)],
+    ["Move out of “", named(topic.name), "”"],
     el("blockquote", { dir: "auto" }, quote),
     into.length > 1 && choice(field("To the topic", into), "Move", () => move(topics[into.value])),
     choice(field("To a new topic", name), "Create", moveToNamed),

@@ -10,11 +10,11 @@ const START_AGAIN = { kind: "reset", told: "The topics are as they were found." 
 
 let edits = [];
 let isKept = true;
-let redraw;
+let afterEdit;
 
 export function startEdits(onChange) {
-  redraw = onChange;
-  window.addEventListener("storage", ({ key }) => key === STORED_AS && (restore(), redraw())); // from another tab
+  afterEdit = onChange;
+  window.addEventListener("storage", ({ key }) => key === STORED_AS && (restore(), afterEdit())); // from another tab
   restore();
 }
 
@@ -37,7 +37,7 @@ function keep(latest) {
     isKept = false;
   }
   apply(latest);
-  redraw();
+  afterEdit();
 }
 
 function apply(latest) {

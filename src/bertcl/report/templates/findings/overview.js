@@ -9,11 +9,12 @@ import { NEGATIVE, POSITIVE, REQUEST, about, titleOf, toneOf } from "./reviews.j
 import { ANY, everything, ranking, sections, topics } from "./topics.js";
 import { trendChart } from "./trend.js";
 
-const MOST_PROBLEMS = 8;
+const MOST_PROBLEMS = 10;
 const MOST_BESIDE = 5; // requests, and kinds of praise
 const MOST_CAUSES = 2;
 const MOST_CHANGES = 3;
 const MOST_COSTS = 5;
+const NO_VERDICT = ["neutral", "unsure"];
 
 export function showOverview() {
   const { is_polar: isPolar, trend, columns, stars } = about;
@@ -21,12 +22,12 @@ export function showOverview() {
   const beside = [
     everything.count(REQUEST) > 0 && rankingCard("requests", "What people ask for", REQUEST),
     isPolar && everything.count(POSITIVE) > 0 && rankingCard("praise", "What people praise", POSITIVE),
-    isPolar && remarksCard(),
   ].filter(Boolean);
   fill(
     $("#findings"),
     alertsSection(),
-    el("div.rankings", main, beside.length > 0 && el("div.stack", beside)),
+    el("div.rankings", el("div.stack", main), beside.length > 0 && el("div.stack", beside)),
+    isPolar && remarksCard(),
     isPolar && trend && everything.count(NEGATIVE) > 0 && changesSection(),
     columns.map((column, at) => column.sizes.length > 0 && groupsSection(column, at)),
     isPolar && stars && starsSection(),
@@ -64,9 +65,9 @@ function rankingCard(id, title, label) {
       hasChanges && el("span.change", changeOf(topic)),
       editButton(topic),
     );
-  const list = firstFew(el(`ol.ranking${hasChanges ? ".has-changes" : ""}`), ranked, isMain ? MOST_PROBLEMS : MOST_BESIDE, show);
+  const list = firstFew(el("ol.ranking"), ranked, isMain ? MOST_PROBLEMS : MOST_BESIDE, show);
   const heading = el("header", el("h2", title), ranked.length > 0 && note(isMain ? "share and number of reviews" : "reviews"));
-  const legend = hasChanges && about.baseline && "An arrow marks a change since the baseline that is beyond chance.";
+  const legend = hasChanges && about.baseline && "“Was” is the share in the baseline, and an arrow marks a change beyond chance.";
   const isEmpty = label === NEGATIVE && !everything.count(label);
   const foot = isEmpty ? note("No complaint was found.") : note(joined([legend, ...unranked(label, isMain)], " "));
   return el(`section.card.${toneOf(label)}`, { id }, heading, ranked.length > 0 && list, foot);
@@ -94,14 +95,16 @@ function editButton(topic) {
   return Object.assign(edit, { value: topic.id, title: "Rename, merge or drop", ariaLabel: `Edit ${topic.name}` });
 }
 
-/** Topics with no complaint, request or praise: one that was asked about and never came up, for example. */
+/** Topics in no ranking: those that the user asked about, problems that have gone, and those with labels of the user's own. */
 function remarksCard() {
   const hasSide = (topic) => [NEGATIVE, POSITIVE, REQUEST].some((label) => topic.count(label));
-  const rest = [...sections().values()].flat().filter((topic) => topic.isRanked && !hasSide(topic));
+  const isAsked = ({ given, sheet, baseline }) => given && (!about.baseline || sheet.length > 0 || baseline);
+  const isOwn = (topic) => isAsked(topic.found) || about.labels.some((label) => !NO_VERDICT.includes(label) && topic.count(label));
+  const rest = [...sections().values()].flat().filter((topic) => topic.isRanked && isOwn(topic) && !hasSide(topic));
   const show = (topic) =>
-    el("li", el("div.name", link({ topic: topic.id }, named(topic.name))), el("span.count", number(topic.count(ANY))), editButton(topic));
+    el("li", el("div.name", link({ topic: topic.id }, named(topic.name))), el("span.change", changeOf(topic)), el("span.count", number(topic.count(ANY))), editButton(topic));
   const heading = el("header", el("h2", "Other topics"), note("reviews"));
-  return rest.length > 0 && el("section.card.screen", { id: "remarks" }, heading, firstFew(el("ol.ranking"), rest.sort((a, b) => b.found.given - a.found.given), MOST_BESIDE, show));
+  return rest.length > 0 && el("section.card.screen", { id: "remarks" }, heading, firstFew(el("ol.ranking"), rest, MOST_BESIDE, show));
 }
 
 function changesSection() {
@@ -115,7 +118,7 @@ function changesSection() {
   };
   const rule = changes.length ? "These changes are beyond chance." : "No problem rose or fell by more than chance would explain.";
   const list = firstFew(el("ul.charts"), [null, ...changes], MOST_CHANGES + 1, show);
-  const legend = note(rule, " Pale bars rest on few reviews, and those with a dark cap go off the scale.");
+  const legend = note(rule, " Pale bars rest on few reviews, and those with a cap go off the scale.");
   return el("section.card", { id: "changes" }, el("h2", "Over time"), list, legend);
 }
 
@@ -128,10 +131,10 @@ function starsSection() {
       el("th", { scope: "row" }, named(topics[topic].name)),
       el("td", el("div.total", shareBar(total / costs[0].total), el("b", total.toFixed(3)))),
       el("td", quotesLink({ topic, label: NEGATIVE, stars: "rated" }, number(reviews))),
-      el("td", cost.toFixed(1), " ", el("span.note", `(${low.toFixed(1)} to ${high.toFixed(1)})`)),
+      el("td", cost.toFixed(1), " ", el("span.note.interval", `(${low.toFixed(1)} to ${high.toFixed(1)})`)),
     );
   const [body, more] = firstFew(el("tbody"), costs, MOST_COSTS, show);
-  const head = el("thead", el("tr", ["problem", "off the mean", "reviews", "off each (95% interval)"].map((title) => el("th", title))));
+  const head = el("thead", el("tr", ["problem", "off the mean", "reviews", ["off each", el("span.interval", " (95% interval)")]].map((title) => el("th", title))));
   const odd = (label, stars) => (disagreeing[label] ? quotesLink({ label, stars, only: 1 }, counted(disagreeing[label], "review")) : "none");
   return el(
     "section.card.negative",
