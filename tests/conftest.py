@@ -1,8 +1,8 @@
-import os
 import shutil
 import sys
 import time
 import warnings
+from functools import cache
 from types import SimpleNamespace
 
 import pytest
@@ -62,15 +62,19 @@ def command(monkeypatch, capsys):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def launch(tmp_path_factory):
+    """Gives a browser by name, which is started when it is first asked for."""
+    from browsers import launched
     from playwright.sync_api import sync_playwright
 
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not on PATH.")
-    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=[*flags, "--disable-sync", "--no-first-run"])
+        yield cache(lambda name: launched(playwright, name, tmp_path_factory.mktemp("downloads")))
+
+
+@pytest.fixture
+def browser(launch, request):
+    """Chromium, unless the test is marked `in_both_browsers`."""
+    return launch(getattr(request, "param", "chromium"))
 
 
 @pytest.fixture(scope="session")

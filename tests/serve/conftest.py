@@ -5,12 +5,9 @@ from contextlib import ExitStack, contextmanager
 import httpx
 import pytest
 import uvicorn
-from playwright.sync_api import expect
 
 from bertcl import Model
 from bertcl.serve import create_app
-
-expect.set_options(timeout=30_000)
 
 
 @contextmanager

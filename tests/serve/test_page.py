@@ -155,3 +155,8 @@ def test_a_domain_that_is_rolled_back_stays_chosen_and_no_other_answers(visit, s
     expect(page.locator("#ask-form option:checked")).to_have_text("Gone from the model: hotels")
     page.get_by_role("button", name="Answer", exact=True).click()
     expect(page.locator("#answer .error")).to_contain_text("hotels")
+
+
+def test_control_characters_are_dropped_and_offsets_kept(visit, client):
+    draw = "text => import('/page/view.js').then(({ el }) => el('p', text).textContent)"
+    assert visit(client).evaluate(draw, "a\u202e\x1bb") == "a\u2060\u2060b"

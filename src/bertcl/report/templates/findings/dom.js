@@ -32,7 +32,9 @@ export const named = (text) => el("bdi", { dir: "auto" }, text);
 
 /** The first few items, and a button that adds the rest. */
 export function firstFew(list, items, most, show) {
-  const more = button("button.link.screen", `Show all ${number(items.length)}`, () => {
+  const count = number(items.length);
+  const title = [el("span.screen", `Show all ${count}`), el("span.paper", `The first ${most} of ${count}.`)];
+  const more = button("button.link", title, () => {
     list.append(...items.slice(most).map(show));
     Object.assign(list.children[most], { tabIndex: -1 }).focus();
     more.remove();
