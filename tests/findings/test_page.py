@@ -344,7 +344,7 @@ def test_without_a_script_the_main_findings_can_still_be_read(browser, found, tm
 
 
 def test_a_charts_scale_holds_months_of_few_reviews_and_narrow_bars_are_joined(visit):
-    months = [("2023-01", 0, 30), ("2023-02", 4, 15), ("2023-03", 8, 12), ("2023-04", 1, 1), ("2025-09", 0, 5)]
+    months = [("2023-01", 0, 30), ("2023-02", 4, 15), ("2023-03", 8, 12), ("2023-04", 1, 1), ("2024-06", 0, 5)]
     reviews = [
         ("It {-leaks}." if number < bad else "Fine.", {"at": f"{month}-15"})
         for month, bad, size in months
@@ -354,9 +354,9 @@ def test_a_charts_scale_holds_months_of_few_reviews_and_narrow_bars_are_joined(v
     caption = page.locator("figcaption").first
     expect(caption).to_have_text("From 0 to 67% of a month's reviews")
     page.set_viewport_size(PHONE)
-    expect(caption).to_have_text("From 0 to 21% of the reviews in 3 months")
-    press(page, "January 2023 to March 2023: 12 of 57 reviews, 21%", "link")
-    expect(page.locator("#list .source")).to_contain_text(["the same in 11 more rows"])
+    expect(caption).to_have_text("From 0 to 69% of the reviews in 2 months")
+    press(page, "March 2023 to April 2023: 9 of 13 reviews, 69%", "link")
+    expect(page.locator("#list .source")).to_contain_text(["the same in 8 more rows"])
 
 
 def test_the_smallest_files_and_labels_of_ones_own_open(visit):

@@ -18,20 +18,22 @@ export function trendChart(topic, label, change) {
   }
   let drawn;
   new ResizeObserver(([{ contentRect }]) => {
-    const length = Math.ceil(counts.length / Math.floor(contentRect.width / NARROWEST_BAR));
-    if (Number.isFinite(length) && length !== drawn) draw(figure, joinedPeriods(counts, (drawn = length), change), { topic, label, change });
+    const bars = contentRect.width > 0 && joinedPeriods(counts, Math.max(2, contentRect.width / NARROWEST_BAR), change);
+    if (!bars || bars.length === drawn) return; // Drawing them again would take the focus from one.
+    drawn = bars.length;
+    draw(figure, bars, { topic, label, change });
   }).observe(figure);
   return figure;
 }
 
 const periodOf = (day) => about.trend.periods.findLastIndex(({ from }) => from <= day);
 
-/** Runs of `length` periods, laid so that one begins where the change does, or else so that the last is whole. */
-function joinedPeriods(counts, length, change) {
+/** At most `most` runs of periods, laid so that one begins where the change does, or else so that the last is whole. */
+function joinedPeriods(counts, most, change, length = Math.ceil(counts.length / most)) {
   const offset = (change ? periodOf(change.since) : counts.length) % length;
   const periods = about.trend.periods.map((period, at) => ({ ...period, count: counts[at], at }));
   const runs = Map.groupBy(periods, ({ at }) => Math.floor((at - offset) / length));
-  if (runs.size > Math.ceil(counts.length / length)) return joinedPeriods(counts, length + 1, change);
+  if (runs.size > most) return joinedPeriods(counts, most, change, length + 1);
   const sum = (its, key) => its.reduce((total, period) => total + period[key], 0);
   return [...runs.values()].map((its) => ({
     first: its[0],
