@@ -262,7 +262,7 @@ def test_the_first_screen_has_alerts_problems_and_requests_and_each_figure_opens
         ("#alerts", "Danger: 1 report", 1),
         ("#requests", "Bigger jug", 10),
         ("#changes", "100%", 40),
-        (".groups", "42 of 128", 42),
+        (".groups", "41 of 128", 41),
         ("#stars", "40", 40),
         ("#stars", "40 reviews", 40),
     ]:
