@@ -22,6 +22,11 @@ _QUIET = [
     "--disable-sync",
     "--no-first-run",
 ]
+_OPTIONS = {
+    "chromium": {"args": _QUIET},
+    # That channel drives a stock Firefox, by WebDriver BiDi. Its panel of downloads would take the focus.
+    "firefox": {"channel": "moz-firefox", "firefox_user_prefs": {"browser.download.alwaysOpenPanel": False}},
+}
 _download_folders = {}
 
 in_both_browsers = pytest.mark.parametrize("browser", list(_COMMANDS), indirect=True)
@@ -32,9 +37,7 @@ def launched(playwright, name, downloads=None):
     path = next(filter(None, map(shutil.which, _COMMANDS[name])), None)
     if path is None:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{name.title()} is not on PATH.")
-    # That channel drives a stock Firefox, by WebDriver BiDi.
-    options = {"args": _QUIET} if name == "chromium" else {"channel": "moz-firefox"}
-    browser = getattr(playwright, name).launch(executable_path=path, downloads_path=downloads, **options)
+    browser = getattr(playwright, name).launch(executable_path=path, downloads_path=downloads, **_OPTIONS[name])
     _download_folders[browser] = downloads
     return browser
 

@@ -92,7 +92,7 @@ def test_findings_are_printed_or_written(model_dir, file):
     rows = table(file.with_name("f.csv"))
     assert [sum(int(row[name]) for row in rows) for name in ("negative in Month: June", "negative")] == [1, 2]
     assert [row.text for row in stream_texts("f.xlsx", text="topic", sheet="topics")] == [row["topic"] for row in rows]
-    assert "<mark>lens</mark>" in file.with_name("f.html").read_text(encoding="utf-8")
+    assert "Main problems</h2>" in file.with_name("f.html").read_text(encoding="utf-8")
 
 
 def test_the_summary_the_terminal_and_the_output_agree_on_merged_topics(model_dir, file, monkeypatch):

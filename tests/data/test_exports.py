@@ -2,11 +2,11 @@
 
 import json
 import logging
-import zipfile
 from pathlib import Path
 
 import pytest
 import xlsxwriter
+from opendocument import save_ods
 
 from bertcl.core.errors import DataError
 from bertcl.data import describe_reviews, read, stream, stream_texts
@@ -89,22 +89,7 @@ def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):
 
 
 def test_an_opendocument_sheet_is_read(tmp_path):
-    cells = "".join(
-        f'<table:table-row><table:table-cell office:value-type="string"><text:p>{text}</text:p></table:table-cell>'
-        "</table:table-row>"
-        for text in ["review", *REVIEWS]
-    )
-    spaces = " ".join(
-        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
-    )
-    with zipfile.ZipFile(tmp_path / "upload", "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr(
-            "content.xml",
-            f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="A">{cells}'
-            "</table:table></office:spreadsheet></office:body></office:document-content>",
-        )
+    save_ods(tmp_path / "upload", ["review", *REVIEWS])
     assert (texts(tmp_path / "upload"), describe_reviews(tmp_path / "upload").format) == (REVIEWS, "ods")
 
 

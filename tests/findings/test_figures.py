@@ -141,18 +141,6 @@ def test_spellings_of_a_name_are_one_group():
     assert sizes == {"iphone 13": 4, "iphone 1 3": 1, "A+": 1, "A-": 1, "1-2": 1, "12": 1}
 
 
-def test_a_charts_scale_holds_the_months_of_few_reviews(tmp_path):
-    months = [(1, 0, 30), (2, 4, 15), (3, 8, 12), (4, 1, 1), (9, 0, 5)]
-    reviews = [
-        (LEAK if number < bad else FINE, {"at": f"2025-{month:02}-15"})
-        for month, bad, size in months
-        for number in range(size)
-    ]
-    with findings_file(tmp_path / "f.html", findings(reviews, date="at")):
-        pass
-    assert "From 0 to 67% of a month's reviews" in (tmp_path / "f.html").read_text(encoding="utf-8")
-
-
 def test_likely_columns_are_named_with_their_flags():
     cells = [
         {"id": n, "votes": n % 3, "pay_rating": n % 5, "overall": n % 4, "at": f"3/{n}/2025", "shop": "ab"[n % 2] * 4}

@@ -35,7 +35,7 @@ ODD = [
     "It can't see my gopro3",
     "So it goes. " * 40 + "Not for a GOPRO. " + "So it goes. " * 40 + "The end",
     FORMULA,
-    "A &#34;new&amp;quot;<br>kettleREAD MORE",
+    "A &#34;new&amp;quot;<br>[kettle] that is {+great}READ MORE",
     "{!The base caught fire}.",
     "الغلاية جيدة",
 ]
@@ -140,7 +140,8 @@ def test_every_review_can_be_found_filtered_and_downloaded(visit, found):
         search.fill(words)
         expect(page.locator("#list mark")).to_have_text(marked)
     search.fill("new kettle")
-    expect(page.locator("#list blockquote")).to_have_text('A "new" kettle')
+    expect(page.locator("#list blockquote")).to_have_text('A "new" kettle that is great')
+    expect(page.locator("#list blockquote :is(b, .said)")).to_have_text(["kettle", "great"])
     expect(page.locator("#list blockquote")).to_have_attribute("dir", "auto")
 
     search.fill("")
@@ -269,7 +270,7 @@ def test_the_first_screen_has_alerts_problems_and_requests_and_each_figure_opens
         opener = page.locator(section).get_by_role("link", name=name, exact=True).first
         opener.click()
         listed(page, count)
-        page.go_back()
+        page.evaluate("history.back()")
         expect(opener).to_be_focused()
         expect(opener).to_be_in_viewport()
 

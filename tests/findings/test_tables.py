@@ -5,7 +5,6 @@ import pytest
 
 from bertcl import Analysis, Aspect
 from bertcl.report import Findings, findings_file
-from bertcl.report.quotes import quote
 from bertcl.report.terms import stem
 
 
@@ -77,14 +76,6 @@ def test_different_things_stay_apart(pair):
     assert stem(pair[0]) != stem(pair[1])
 
 
-def test_a_quote_is_the_terms_own_sentence():
-    assert quote("Nice. The 3.5 mm jack broke! Sad.", 17, 21) == ("The 3.5 mm ", "jack", " broke!")
-    assert quote("包装很丑。效果很好。再买", 5, 7) == ("", "效果", "很好。")
-    before, term, after = quote("word " * 500 + "lens" + " word" * 500, 2500, 2504)
-    assert (before[:6], term, after[-6:]) == ("…word ", "lens", " word…")
-    assert len(before + after) < 250
-
-
 def test_a_table_has_each_topic_with_its_complaints_in_each_group(filled, tmp_path):
     assert list(csv.reader(written(filled, tmp_path / "table.csv").splitlines())) == [
         [
@@ -124,12 +115,11 @@ def test_other_labels_are_counted_and_never_called_complaints(findings, tmp_path
     assert written(findings, tmp_path / "table.csv").startswith("topic,reviews,label_asks,label_mentions,")
 
 
-def test_extra_labels_leave_complaints_as_they_are(findings, tmp_path):
+def test_extra_labels_leave_complaints_as_they_are(findings):
     for label in ("negative", "very negative", "mixed", "positive"):
         findings.add(review("The screen.", ("screen", label)))
     summary = findings.summary()
     assert (summary["complaining"], summary["topics"][0]["labels"]) == (2, {"negative": 2, "positive": 1, "mixed": 1})
-    assert "<bdi>mixed</bdi>" in written(findings, tmp_path / "page.html")
 
 
 def test_users_text_stays_text(tmp_path):

@@ -1,11 +1,12 @@
-"""A whole file on the page, in headless Chromium."""
+"""A whole file on the page, in headless browsers."""
 
-import csv
 import os
 import re
 from pathlib import Path
 
 import pytest
+from browsers import download, in_both_browsers, is_chromium, rows_of
+from opendocument import save_ods
 from playwright.sync_api import expect
 from suggester import Suggester
 from tiny import toy_rows
@@ -36,22 +37,14 @@ def save(tmp_path):
 
 
 def drop(page, *paths):
-    """As from the desktop: the browser itself makes the events and the files."""
+    """As from the desktop: the browser itself makes the events and the files. In Firefox, one is chosen."""
+    if not is_chromium(page):
+        page.locator("[type=file]").set_input_files(paths)
+        return
     browser = page.context.new_cdp_session(page)
     data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
     for step in ("dragEnter", "dragOver", "drop"):
         browser.send("Input.dispatchDragEvent", {"type": step, "x": 100, "y": 100, "data": data})
-
-
-def download(page, name="Download CSV"):
-    with page.expect_download() as saved:
-        page.get_by_role("button", name=name).click()
-    return saved.value
-
-
-def rows_of(path):
-    with Path(path).open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def says(page, words):
@@ -59,6 +52,7 @@ def says(page, words):
     assert not JARGON.search(page.locator("#file-status").inner_text())
 
 
+@in_both_browsers
 def test_a_dropped_file_downloads_as_the_command_writes_it(page, save, model, tmp_path):
     drop(page, file := save(WEEK))
     says(page, "Answered 2 of 3 rows")
@@ -67,10 +61,10 @@ def test_a_dropped_file_downloads_as_the_command_writes_it(page, save, model, tm
     expect(page.locator(".preview mark")).to_have_text([each.aspect for one in reviews for each in one.aspects])
 
     analyze_file(model, file, out=tmp_path / "command.csv")
-    saved = download(page)
-    assert saved.suggested_filename == "week-answers.csv"
-    assert rows_of(saved.path()) == rows_of(tmp_path / "command.csv")
-    assert list(rows_of(saved.path())[0])[:2] == ["id", "shop"]
+    name, saved = download(page, "Download CSV")
+    assert name == "week-answers.csv"
+    assert rows_of(saved) == rows_of(tmp_path / "command.csv")
+    assert list(rows_of(saved)[0])[:2] == ["id", "shop"]
 
 
 def test_a_file_of_aspects_becomes_a_table_and_a_safe_download(visit, start, model, save):
@@ -82,7 +76,7 @@ def test_a_file_of_aspects_becomes_a_table_and_a_safe_download(visit, start, mod
     page.get_by_role("button", name="Show more rows").click()
     expect(page.locator(".preview tbody tr")).to_have_count(62)
     expect(page.locator("main b")).to_have_count(0)
-    formula, empty, *saved = rows_of(download(page).path())
+    formula, empty, *saved = rows_of(download(page, "Download CSV")[1])
     assert (formula["text"], formula["input_label"]) == ("'=1+1 <b>lens</b>", "x")
     assert (empty["label"], empty["error"]) == ("", "empty text")
     assert [row["label"] for row in saved] == [answer.label for answer in model.predict(rows)]
@@ -113,6 +107,7 @@ def test_a_table_that_cannot_be_read_offers_its_columns(page, save):
     says(page, "Answered 2 of 2")
 
 
+@in_both_browsers
 def test_the_advice_for_a_table_with_no_heading_loses_no_review(page, save):
     drop(page, save("".join(f"{n},{'the room is great. ' * 12}\n" for n in range(5))))
     says(page, "Say what the first row is")
@@ -120,6 +115,12 @@ def test_the_advice_for_a_table_with_no_heading_loses_no_review(page, save):
     page.get_by_label("First row").select_option("Is already a review")
     page.get_by_role("button", name="Answer again").click()
     says(page, "Answered 5 of 5")
+
+
+@in_both_browsers
+def test_an_opendocument_sheet_is_answered(page, tmp_path):
+    drop(page, save_ods(tmp_path / "week.ods", ["review", "the room is great", "the pool is awful"]))
+    says(page, "Answered 2 of 2")
 
 
 def test_what_cannot_be_answered_is_explained(page, save, tmp_path):
@@ -139,6 +140,7 @@ def test_what_cannot_be_answered_is_explained(page, save, tmp_path):
     says(page, "from 0 to 100")
 
 
+@in_both_browsers
 def test_on_a_phone_a_files_error_or_result_comes_into_view(visit, client, save):
     expect((page := visit(client, width=390)).locator("main")).to_be_visible()
     page.set_viewport_size({"width": 390, "height": 600})
@@ -159,7 +161,7 @@ def test_an_edited_file_still_downloads_and_must_be_chosen_again(page, save):
     says(page, "Answered 2 of 3")
     save(WEEK + "4,the bed is poor,south\n")
     os.utime(file, (0, 10**9))
-    assert rows_of(download(page).path())[-1]["id"] == "3"
+    assert rows_of(download(page, "Download CSV")[1])[-1]["id"] == "3"
     page.get_by_role("button", name="Answer again").click()
     says(page, "Choose it again")
 
@@ -177,6 +179,6 @@ def test_findings_are_shown_and_download_with_the_likely_columns(visit, start, m
     page.get_by_role("button", name="Download the findings").click()
     expect(page.locator(".findings .error")).to_contain_text("Say which under “Order of a date”.")
     page.get_by_label("Order of a date").select_option("Day first")
-    saved = download(page, "Download the findings")
-    assert saved.suggested_filename == "week-findings.html"
-    assert "the pool is awful" in saved.path().read_text("utf-8")
+    name, saved = download(page, "Download the findings")
+    assert name == "week-findings.html"
+    assert "the pool is awful" in saved.read_text("utf-8")

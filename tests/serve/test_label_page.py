@@ -1,4 +1,4 @@
-"""The labelling page, in headless Chromium."""
+"""The labelling page, in headless browsers."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
+from browsers import assert_accessible, in_both_browsers
 from playwright.sync_api import expect
 from suggester import REVIEWS, Suggester, label_truly
 
@@ -110,6 +111,7 @@ def test_each_action_by_keyboard(page, saved, keys, expected):
     assert saved() == expected
 
 
+@in_both_browsers
 def test_each_action_by_mouse(page, saved):
     def click(name, within=page):
         within.get_by_role("button", name=name, exact=True).click()
@@ -143,6 +145,7 @@ def test_each_action_by_mouse(page, saved):
     expect(page.locator("#selection")).to_be_hidden()
 
 
+@in_both_browsers
 def test_a_double_press_acts_once(begin, visit):
     labelling, client = begin([f"{TEXT} {number}" for number in range(3)])
     page = visit(client)
@@ -159,6 +162,7 @@ def test_a_double_press_acts_once(begin, visit):
     assert labelling.status().left == 1
 
 
+@in_both_browsers
 def test_on_a_phone_glued_words_can_be_selected_and_their_buttons_stay_in_view(begin, visit, saved):
     text = "My dream smartphoneCamera exellantAnd parformance is bestREAD MORE" + " and so on" * 200
     page = visit(begin([text])[1], width=390)
@@ -183,6 +187,7 @@ def test_skip_and_undo_by_keyboard(page, saved):
     assert saved(["train", "test", "skipped"]) == []
 
 
+@in_both_browsers
 def test_learning_shows_progress_lets_labelling_go_on_and_refreshes_the_suggestions(begin, visit):
     labelling, client = begin([text for text in REVIEWS if not re.search("great|awful", text)])
     label_truly(labelling, 15)
@@ -204,6 +209,51 @@ def test_learning_shows_progress_lets_labelling_go_on_and_refreshes_the_suggesti
     expect(page.locator("#review .said")).to_have_count(1)
     expect(page.locator("#score")).to_contain_text(re.compile(r"100 likely \d\d to 100, on 3 reviews.*from 0 to 100"))
     assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+@in_both_browsers
+def test_no_undo_loses_work_or_takes_back_another_windows(begin, visit, saved):
+    _, client = begin([f"{TEXT} {number}" for number in range(8)])
+    page, other = visit(client), visit(client)
+    seen(other, 1)
+    press(other, "n")
+    seen(other, 2)
+    page.bring_to_front()
+    for number, keys in enumerate(["x Enter", "3 Enter", "x 2 Enter"], 3):
+        press(page, keys)
+        seen(page, number)
+    decided = saved()
+    assert len(decided) == 5
+
+    for number in (4, 3, 2):
+        press(page, "u")
+        seen(page, number)
+    press(page, "u")
+    expect(page.locator("#trouble")).to_contain_text("no decision of this window")
+    assert saved() == [("", None, "no opinion")]
+    for number in (3, 4, 5):
+        seen(page, number - 1)
+        press(page, "Enter")
+        seen(page, number)
+    assert saved() == decided
+
+
+@in_both_browsers
+def test_after_a_restart_at_the_end_the_score_shows_and_nothing_is_learned_twice(begin, visit):
+    first, _ = begin(REVIEWS)
+    label_truly(first, len(REVIEWS))
+    first.close()
+    page = visit(begin(REVIEWS)[1])
+    ended(page)
+    expect(page.locator("#score .figure")).to_be_visible()
+    press(page, "l")
+    expect(page.locator("#learning")).to_contain_text("Learned from")
+    expect(page.get_by_role("button", name="Learn now")).to_be_disabled()
+
+
+def test_the_page_is_accessible(page):
+    word(page, "pool").click()
+    assert_accessible(page)
 
 
 def test_it_has_the_servers_guards(begin):

@@ -1,8 +1,9 @@
-"""The page, in headless Chromium."""
+"""The page, in headless browsers."""
 
 from dataclasses import replace
 
 import pytest
+from browsers import assert_accessible, in_both_browsers
 from playwright.sync_api import expect
 from suggester import Suggester
 from tiny import toy_rows
@@ -128,6 +129,7 @@ def test_the_page_asks_for_the_token(visit, start, model):
     expect(page.locator(".verdict .chip")).to_have_text("positive")
 
 
+@in_both_browsers
 def test_an_open_tab_asks_for_the_token_after_a_restart(visit, run_app, model):
     apps = [create_app(model), create_app(model, token=TOKEN)]
 
@@ -145,6 +147,7 @@ def test_an_open_tab_asks_for_the_token_after_a_restart(visit, run_app, model):
         expect(page.locator(".verdict .chip")).to_have_text("positive")
 
 
+@in_both_browsers
 def test_a_domain_that_is_rolled_back_stays_chosen_and_no_other_answers(visit, start, model_copy, until):
     page = visit(start(model := Model.open(model_copy)))
     ask(page, "the bed is great", "bed", "hotels")
@@ -155,6 +158,15 @@ def test_a_domain_that_is_rolled_back_stays_chosen_and_no_other_answers(visit, s
     expect(page.locator("#ask-form option:checked")).to_have_text("Gone from the model: hotels")
     page.get_by_role("button", name="Answer", exact=True).click()
     expect(page.locator("#answer .error")).to_contain_text("hotels")
+
+
+def test_the_page_is_accessible(visit, client):
+    ask(page := visit(client), "the room is great. the pool is awful", domain="hotels")
+    expect(page.locator("#answer mark").first).to_be_visible()
+    content = b"review,shop\nthe room is great,north\nthe pool is awful,south\n"
+    page.locator("[type=file]").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": content})
+    expect(page.locator(".headlines")).to_be_visible()
+    assert_accessible(page)
 
 
 def test_control_characters_are_dropped_and_offsets_kept(visit, client):

@@ -4,7 +4,6 @@ import html
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from bertcl.core.pages import CONTROL
 from bertcl.data.prose import BUTTON, ENTITY, TAG
@@ -13,17 +12,8 @@ from bertcl.report.personal import Edit, personal_data
 Span = tuple[int, int]
 
 _LITTER = re.compile(rf"(?P<entity>{ENTITY})|(?P<tag>{TAG})|{BUTTON}|{CONTROL}|[\u200b\u00ad\ufeff]")
-_SENTENCE_END = re.compile(r"[.!?…]+(?=\s)|[。！？]+|\n")
 _CLAUSE_END = re.compile(r"[.!?…,;:](?!\d)|[。！？，；\n•|()]| [-–—] |\b(?:and|but|though|although|however)\b")
 _CONTEXT = 120  # characters on each side of the term
-
-
-class Quote(NamedTuple):
-    """A review's own words, around the term. A category has no term."""
-
-    before: str
-    term: str
-    after: str
 
 
 class Shown:
@@ -60,26 +50,10 @@ class Shown:
         self._passes.append((old, new))
 
 
-def quote(text: str, start: int | None, end: int | None) -> Quote:
-    """The sentence that holds the span, shortened if it is long. Without a span, the start of the review."""
-    if start is None or end is None:
-        return Quote("", "", _head(text.strip(), 2 * _CONTEXT))
-    before, after = text[max(0, start - _CONTEXT - 1) : start], text[end : end + _CONTEXT + 1]
-    before = _SENTENCE_END.split(before)[-1]
-    if stop := _SENTENCE_END.search(after):
-        after = after[: stop.end()]
-    return Quote(_head(before[::-1], _CONTEXT)[::-1].lstrip(), text[start:end], _head(after, _CONTEXT).rstrip())
-
-
 def _plain(match: re.Match[str]) -> str:
     if match["entity"]:
         return re.sub(CONTROL, "", html.unescape(html.unescape(match[0])))
     return " " if match["tag"] or match[0].isspace() else ""
-
-
-def _head(text: str, length: int) -> str:
-    """At most `length` characters, cut between words where there are any."""
-    return text if len(text) <= length else (text[:length].rpartition(" ")[0] or text[:length]) + "…"
 
 
 def clause(text: str, *spans: Span | None) -> Span:

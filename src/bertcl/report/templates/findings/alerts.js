@@ -16,7 +16,11 @@ export function alertsSection() {
   const risen = about.alerts.filter(({ kind, topic }) => kind !== "harm" && topics[topic].now !== other);
   if (!harms.length && !risen.length) {
     const since = about.baseline ? ", and no problem is new or worse beyond chance" : "";
-    return about.is_polar && about.reviews > 0 && el("p.all-clear", el("b", "No alerts. "), `The model marked no report of harm${since}.`);
+    return (
+      about.is_polar &&
+      about.reviews > 0 &&
+      el("p.all-clear", el("b", "No alerts. "), `The model marked no report of harm${since}.`)
+    );
   }
   const rows = [...harms.map(harmAlert), ...risen.map(riseAlert)];
   const list = firstFew(el("ul"), rows, harms.length + MOST_RISEN, (row) => row);
@@ -24,7 +28,10 @@ export function alertsSection() {
 }
 
 const alertRow = (tag, title, detail) => el("li", el("span.tag", tag), el("div", el("p", title), detail));
-const andMore = (items) => [joined(items.slice(0, MOST_NAMED), ", "), items.length > MOST_NAMED && ` and ${number(items.length - MOST_NAMED)} more`];
+const andMore = (items) => [
+  joined(items.slice(0, MOST_NAMED), ", "),
+  items.length > MOST_NAMED && ` and ${number(items.length - MOST_NAMED)} more`,
+];
 
 /** No edit hides one. A topic that is dropped still reported it. */
 function harmAlert([harm, reports], _, harms) {
@@ -36,12 +43,17 @@ function harmAlert([harm, reports], _, harms) {
 
 function harmQuote({ review, mention }) {
   const letters = [...clauseOf(review, mention)];
-  return el("p.words", el("q", { dir: "auto" }, letters.slice(0, LONGEST_QUOTE).join(""), letters.length > LONGEST_QUOTE && "…"));
+  return el(
+    "p.words",
+    el("q", { dir: "auto" }, letters.slice(0, LONGEST_QUOTE).join(""), letters.length > LONGEST_QUOTE && "…"),
+  );
 }
 
 function whereToLook(harm, reports) {
   const names = [...new Set(reports.map(({ mention }) => mention.topic.name))].map(named);
-  const rows = [...new Set(about.alerts.flatMap((each) => (each.harm === harm ? each.reviews : [])))].sort((a, b) => a - b);
+  const rows = [...new Set(about.alerts.flatMap((each) => (each.harm === harm ? each.reviews : [])))].sort(
+    (a, b) => a - b,
+  );
   return el("p.words", andMore(names), rows.length > 1 ? ", in rows " : ", in row ", andMore(rows.map(String)));
 }
 

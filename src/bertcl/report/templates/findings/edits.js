@@ -44,9 +44,14 @@ function apply(latest) {
   edits = latest;
   const standing = edits.slice(edits.findLastIndex(({ kind }) => kind === START_AGAIN.kind) + 1);
   arrange(standing);
-  const where = isKept ? "kept in this browser only" : "which this browser cannot keep: save the sheet before you leave";
+  const where = isKept
+    ? "kept in this browser only"
+    : "which this browser cannot keep: save the sheet before you leave";
   const state = `${counted(standing.length, "edit")} to the topics, ${where}.`;
-  fill($("#edits p"), edits.length > 0 && [el("span.screen", edits.at(-1).told, " "), standing.length > 0 && el("span.note", state)]);
+  fill(
+    $("#edits p"),
+    edits.length > 0 && [el("span.screen", edits.at(-1).told, " "), standing.length > 0 && el("span.note", state)],
+  );
   $("#edits").classList.toggle("has-edits", edits.length > 0);
   const hadFocus = $("#edits").contains(document.activeElement);
   fill(

@@ -14,11 +14,25 @@ export function filterFields(query, onChange) {
     element.value = value ?? "";
     return Object.assign(element, { onchange: () => onChange(changed(element.value)) });
   };
-  const menu = (key, title, options) => field(title, control(el("select", option("All", ""), options), query[key], (value) => ({ [key]: value })));
-  const day = (key, title) => field(title, control(el("input", { type: "date" }), query[key], (value) => ({ [key]: value })));
+  const menu = (key, title, options) =>
+    field(
+      title,
+      control(el("select", option("All", ""), options), query[key], (value) => ({ [key]: value })),
+    );
+  const day = (key, title) =>
+    field(
+      title,
+      control(el("input", { type: "date" }), query[key], (value) => ({ [key]: value })),
+    );
   const groups = ({ name, groups: names }, at) => {
-    const options = names.map((each, group) => [each, group]).sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
-    return menu(`group${at}`, named(name), options.map((pair) => option(...pair)));
+    const options = names
+      .map((each, group) => [each, group])
+      .sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
+    return menu(
+      `group${at}`,
+      named(name),
+      options.map((pair) => option(...pair)),
+    );
   };
   const topic = control(el("select", option("All", ""), topicOptions()), topicOf(query)?.id, (value) => {
     const label = new URLSearchParams(opinion.value).get("label");
@@ -35,12 +49,18 @@ export function filterFields(query, onChange) {
     field("Topic", topic),
     field("Opinion", opinion),
     about.columns.map(groups),
-    about.stars && menu("stars", "Stars", starBands().map(([key, title]) => option(title, key))),
+    about.stars &&
+      menu(
+        "stars",
+        "Stars",
+        starBands().map(([key, title]) => option(title, key)),
+      ),
     about.trend && [day("from", "From"), day("to", "To")],
   ];
 }
 
-const opinionOf = (query) => `${new URLSearchParams(OPINION_KEYS.filter((key) => query[key]).map((key) => [key, query[key]]))}`;
+const opinionOf = (query) =>
+  `${new URLSearchParams(OPINION_KEYS.filter((key) => query[key]).map((key) => [key, query[key]]))}`;
 
 function opinionOptions(query) {
   const kinds = [

@@ -21,7 +21,10 @@ export function groupsSection(column, at) {
     const topic = topics[menu.value] ?? everything;
     fill(table, groupTable(at, topic, topic === everything ? NEGATIVE : topic.mainLabel));
   };
-  menu.selectedIndex = Math.max(0, [...menu.options].findIndex(({ value }) => value === compared.get(at)));
+  menu.selectedIndex = Math.max(
+    0,
+    [...menu.options].findIndex(({ value }) => value === compared.get(at)),
+  );
   menu.onchange = show;
   show();
   const side = about.is_polar && el("div", el("h3", "What stands out"), standingOut(column, at));
@@ -34,7 +37,8 @@ export function groupTable(at, topic, label) {
   const { name, groups, sizes, differences } = about.columns[at];
   const counts = groups.map(() => 0);
   for (const review of topic.reviews(label)) counts[review.groups[at]]++;
-  const tested = label === NEGATIVE && topic.isTested ? differences.filter((each) => (each.topic ?? undefined) === topic.id) : [];
+  const tested =
+    label === NEGATIVE && topic.isTested ? differences.filter((each) => (each.topic ?? undefined) === topic.id) : [];
   const differs = new Map(tested.map((each) => [each.group, each.differs]));
   const rows = sizes
     .map((size, group) => ({ group, size, count: counts[group], ...wilson(counts[group], size) }))
@@ -44,24 +48,39 @@ export function groupTable(at, topic, label) {
   const show = ({ group, size, count, low, high }) => {
     const range = el("div.range", { role: "img", ariaLabel: `95% interval ${percent(low)} to ${percent(high)}` });
     range.title = range.ariaLabel;
-    for (const [key, share] of Object.entries({ low, high, share: count / size })) range.style.setProperty(`--${key}`, Math.min(1, share / scale));
+    for (const [key, share] of Object.entries({ low, high, share: count / size }))
+      range.style.setProperty(`--${key}`, Math.min(1, share / scale));
     const figure = `${number(count)} of ${number(size)}`;
     return el(
       "tr",
       el("th", { scope: "row" }, named(groups[group])),
       el("td", range),
-      el("td", el("b", percent(count / size)), differs.has(group) && arrow(differs.get(group), `${differs.get(group)} than the rest`)),
+      el(
+        "td",
+        el("b", percent(count / size)),
+        differs.has(group) && arrow(differs.get(group), `${differs.get(group)} than the rest`),
+      ),
       el("td.note", count ? quotesLink({ topic: topic.id, label, [`group${at}`]: group }, figure) : figure),
     );
   };
   const [body, more] = firstFew(el("tbody"), rows, MOST_GROUPS, show);
-  const head = el("thead.unseen", el("tr", [name, "interval", "share", "reviews"].map((title) => el("th", title))));
+  const head = el(
+    "thead.unseen",
+    el(
+      "tr",
+      [name, "interval", "share", "reviews"].map((title) => el("th", title)),
+    ),
+  );
   const legend = ["Each line is a 95% interval.", differs.size > 0 && " An arrow marks a difference beyond chance."];
   return [el(`table.by-group.${toneOf(label)}`, head, body), more, note(legend)];
 }
 
 export function arrow(direction, ariaLabel) {
-  return el(`span.arrow.${direction}`, ariaLabel ? { role: "img", ariaLabel } : { ariaHidden: "true" }, direction === "worse" ? "▲" : "▼");
+  return el(
+    `span.arrow.${direction}`,
+    ariaLabel ? { role: "img", ariaLabel } : { ariaHidden: "true" },
+    direction === "worse" ? "▲" : "▼",
+  );
 }
 
 function wilson(count, size) {
@@ -71,12 +90,19 @@ function wilson(count, size) {
 }
 
 function standingOut({ groups, differences }, at) {
-  const worse = differences.filter(({ topic, differs }) => differs === "worse" && (topics[topic] ?? everything).isTested);
+  const worse = differences.filter(
+    ({ topic, differs }) => differs === "worse" && (topics[topic] ?? everything).isTested,
+  );
   const show = ({ group, topic, complaint_share: share, rest }) => {
     const figure = quotesLink({ topic, label: NEGATIVE, [`group${at}`]: group }, `${percent(share)} complain`);
     const what = topic !== null && [" of “", named(topics[topic].name), "”"];
     return el("li", el("b", named(groups[group])), ": ", figure, what, `, against ${percent(rest)} of the rest.`);
   };
   if (!worse.length) return note("No group complains more than the rest beyond chance.");
-  return firstFew(el("ul.sentences"), worse.sort((a, b) => b.low - b.rest - (a.low - a.rest)), MOST_STANDING_OUT, show);
+  return firstFew(
+    el("ul.sentences"),
+    worse.sort((a, b) => b.low - b.rest - (a.low - a.rest)),
+    MOST_STANDING_OUT,
+    show,
+  );
 }

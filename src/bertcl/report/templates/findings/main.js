@@ -30,7 +30,8 @@ function route() {
 
 /** An edit draws everything anew, so the element that had the focus is looked for by what it leads to. */
 function refocus(element, within) {
-  const twin = (each) => each.className === element.className && (each.href ?? each.value) === (element.href ?? element.value);
+  const twin = (each) =>
+    each.className === element.className && (each.href ?? each.value) === (element.href ?? element.value);
   const target = element?.isConnected ? element : element && [...within.querySelectorAll("a, button")].find(twin);
   target?.focus({ preventScroll: true });
 }
@@ -74,5 +75,6 @@ searchBox?.addEventListener("input", search);
 $("#sheet").onclick = saveSheet;
 $("#print").onclick = () => print();
 document.body.classList.replace("unscripted", "scripted");
-if (searchBox?.value && !currentQuery()) search(); // It was typed while the reviews were being read.
+if (searchBox?.value && !currentQuery())
+  search(); // It was typed while the reviews were being read.
 else route();

@@ -18,7 +18,9 @@ const NO_VERDICT = ["neutral", "unsure"];
 
 export function showOverview() {
   const { is_polar: isPolar, trend, columns, stars } = about;
-  const main = isPolar ? rankingCard("problems", "Main problems", NEGATIVE) : rankingCard("problems", "Most mentioned", ANY);
+  const main = isPolar
+    ? rankingCard("problems", "Main problems", NEGATIVE)
+    : rankingCard("problems", "Most mentioned", ANY);
   const beside = [
     everything.count(REQUEST) > 0 && rankingCard("requests", "What people ask for", REQUEST),
     isPolar && everything.count(POSITIVE) > 0 && rankingCard("praise", "What people praise", POSITIVE),
@@ -59,23 +61,42 @@ function rankingCard(id, title, label) {
   const show = (topic) =>
     el(
       "li",
-      el("div.name", link({ topic: topic.id, label }, named(topic.name)), isMain && note(label ? causes(topic, label) : labelCounts(topic))),
+      el(
+        "div.name",
+        link({ topic: topic.id, label }, named(topic.name)),
+        isMain && note(label ? causes(topic, label) : labelCounts(topic)),
+      ),
       isMain && shareBar(topic.count(label) / ranked[0].count(label)),
-      el("span.count", isMain && el("b", percent(topic.count(label) / about.reviews)), el("span", number(topic.count(label)))),
+      el(
+        "span.count",
+        isMain && el("b", percent(topic.count(label) / about.reviews)),
+        el("span", number(topic.count(label))),
+      ),
       hasChanges && el("span.change", changeOf(topic)),
       editButton(topic),
     );
   const list = firstFew(el("ol.ranking"), ranked, isMain ? MOST_PROBLEMS : MOST_BESIDE, show);
-  const heading = el("header", el("h2", title), ranked.length > 0 && note(isMain ? "share and number of reviews" : "reviews"));
-  const legend = hasChanges && about.baseline && "“Was” is the share in the baseline, and an arrow marks a change beyond chance.";
+  const heading = el(
+    "header",
+    el("h2", title),
+    ranked.length > 0 && note(isMain ? "share and number of reviews" : "reviews"),
+  );
+  const legend =
+    hasChanges && about.baseline && "“Was” is the share in the baseline, and an arrow marks a change beyond chance.";
   const isEmpty = label === NEGATIVE && !everything.count(label);
   const foot = isEmpty ? note("No complaint was found.") : note(joined([legend, ...unranked(label, isMain)], " "));
   return el(`section.card.${toneOf(label)}`, { id }, heading, ranked.length > 0 && list, foot);
 }
 
 function causes(topic, label) {
-  const first = topic.reasonsFor(label).filter(({ kind }) => kind === "cause").slice(0, MOST_CAUSES);
-  return joined(first.map(({ reason, count }) => [named(reason), ` (${number(count)})`]), ", ");
+  const first = topic
+    .reasonsFor(label)
+    .filter(({ kind }) => kind === "cause")
+    .slice(0, MOST_CAUSES);
+  return joined(
+    first.map(({ reason, count }) => [named(reason), ` (${number(count)})`]),
+    ", ",
+  );
 }
 
 export function labelCounts(topic) {
@@ -85,7 +106,8 @@ export function labelCounts(topic) {
 
 function unranked(label, isMain) {
   const [overall, other] = topics.filter(({ found }) => found.is_unranked);
-  const say = (topic, what) => topic.count(label) > 0 && [quotesLink({ topic: topic.id, label }, counted(topic.count(label), "review")), what];
+  const say = (topic, what) =>
+    topic.count(label) > 0 && [quotesLink({ topic: topic.id, label }, counted(topic.count(label), "review")), what];
   const parts = joined([say(overall, " with a bare verdict"), say(other, " with a remark in no topic")], ", and ");
   return parts.length && (isMain || !ranking(label).length) ? [["Not ranked: ", parts, "."]] : [];
 }
@@ -99,24 +121,42 @@ function editButton(topic) {
 function remarksCard() {
   const hasSide = (topic) => [NEGATIVE, POSITIVE, REQUEST].some((label) => topic.count(label));
   const isAsked = ({ given, sheet, baseline }) => given && (!about.baseline || sheet.length > 0 || baseline);
-  const isOwn = (topic) => isAsked(topic.found) || about.labels.some((label) => !NO_VERDICT.includes(label) && topic.count(label));
+  const isOwn = (topic) =>
+    isAsked(topic.found) || about.labels.some((label) => !NO_VERDICT.includes(label) && topic.count(label));
   const rest = [...sections().values()].flat().filter((topic) => topic.isRanked && isOwn(topic) && !hasSide(topic));
   const show = (topic) =>
-    el("li", el("div.name", link({ topic: topic.id }, named(topic.name))), el("span.change", changeOf(topic)), el("span.count", number(topic.count(ANY))), editButton(topic));
+    el(
+      "li",
+      el("div.name", link({ topic: topic.id }, named(topic.name))),
+      el("span.change", changeOf(topic)),
+      el("span.count", number(topic.count(ANY))),
+      editButton(topic),
+    );
   const heading = el("header", el("h2", "Other topics"), note("reviews"));
-  return rest.length > 0 && el("section.card.screen", { id: "remarks" }, heading, firstFew(el("ol.ranking"), rest, MOST_BESIDE, show));
+  return (
+    rest.length > 0 &&
+    el("section.card.screen", { id: "remarks" }, heading, firstFew(el("ol.ranking"), rest, MOST_BESIDE, show))
+  );
 }
 
 function changesSection() {
   const changes = about.changes.filter(({ topic }) => topics[topic].isTested);
   const show = (change) => {
-    if (!change) return el("li", el("h3", everything.name), el("p", "On any topic or none"), trendChart(everything, NEGATIVE));
+    if (!change)
+      return el("li", el("h3", everything.name), el("p", "On any topic or none"), trendChart(everything, NEGATIVE));
     const topic = topics[change.topic];
     const after = quotesLink({ topic: topic.id, label: NEGATIVE, from: change.since }, percent(change.after));
-    const told = [arrow(change.direction, change.direction), ` From ${percent(change.before)} to `, after, ` since ${change.when}`];
+    const told = [
+      arrow(change.direction, change.direction),
+      ` From ${percent(change.before)} to `,
+      after,
+      ` since ${change.when}`,
+    ];
     return el("li", el("h3", named(topic.name)), el("p", told), trendChart(topic, NEGATIVE, change));
   };
-  const rule = changes.length ? "These changes are beyond chance." : "No problem rose or fell by more than chance would explain.";
+  const rule = changes.length
+    ? "These changes are beyond chance."
+    : "No problem rose or fell by more than chance would explain.";
   const list = firstFew(el("ul.charts"), [null, ...changes], MOST_CHANGES + 1, show);
   const legend = note(rule, " Pale bars rest on few reviews, and those with a cap go off the scale.");
   return el("section.card", { id: "changes" }, el("h2", "Over time"), list, legend);
@@ -134,8 +174,17 @@ function starsSection() {
       el("td", cost.toFixed(1), " ", el("span.note.interval", `(${low.toFixed(1)} to ${high.toFixed(1)})`)),
     );
   const [body, more] = firstFew(el("tbody"), costs, MOST_COSTS, show);
-  const head = el("thead", el("tr", ["problem", "off the mean", "reviews", ["off each", el("span.interval", " (95% interval)")]].map((title) => el("th", title))));
-  const odd = (label, stars) => (disagreeing[label] ? quotesLink({ label, stars, only: 1 }, counted(disagreeing[label], "review")) : "none");
+  const head = el(
+    "thead",
+    el(
+      "tr",
+      ["problem", "off the mean", "reviews", ["off each", el("span.interval", " (95% interval)")]].map((title) =>
+        el("th", title),
+      ),
+    ),
+  );
+  const odd = (label, stars) =>
+    disagreeing[label] ? quotesLink({ label, stars, only: 1 }, counted(disagreeing[label], "review")) : "none";
   return el(
     "section.card.negative",
     { id: "stars" },
@@ -143,8 +192,15 @@ function starsSection() {
     costs.length ? [el("table.costs", head, body), more] : el("p", "No problem goes with fewer stars beyond chance."),
     note(
       ["The mean of ", named(column), ` is ${mean.toFixed(2)} out of ${top}, over ${counted(rated, "review")}. `],
-      costs.length > 0 && "A cost is how much lower a review rates with that complaint, its others held equal: a link, and no proof of cause. ",
-      ["High stars and only complaints: ", odd(NEGATIVE, "high"), ". Low stars and only praise: ", odd(POSITIVE, "low"), "."],
+      costs.length > 0 &&
+        "A cost is how much lower a review rates with that complaint, its others held equal: a link, and no proof of cause. ",
+      [
+        "High stars and only complaints: ",
+        odd(NEGATIVE, "high"),
+        ". Low stars and only praise: ",
+        odd(POSITIVE, "low"),
+        ".",
+      ],
     ),
   );
 }

@@ -17,7 +17,9 @@ export function addressOf(query) {
 
 /** Null on the first screen. */
 export function currentQuery() {
-  return location.hash.startsWith(PREFIX) ? Object.fromEntries(new URLSearchParams(location.hash.slice(PREFIX.length))) : null;
+  return location.hash.startsWith(PREFIX)
+    ? Object.fromEntries(new URLSearchParams(location.hash.slice(PREFIX.length)))
+    : null;
 }
 
 export const topicOf = (query) => topics[Number(query.topic)]?.now;
@@ -43,7 +45,9 @@ export function starBands() {
 export function askedFor(query) {
   const [topic, { label, harm, reason }] = [topicOf(query), query];
   const fits = (each) =>
-    (!topic || each.topic === topic) && (!label || each.label === label) && (!harm || (each.harm && ["any", each.harm].includes(harm)));
+    (!topic || each.topic === topic) &&
+    (!label || each.label === label) &&
+    (!harm || (each.harm && ["any", each.harm].includes(harm)));
   return ({ mentions }) => {
     const fitting = mentions.filter(fits);
     return reason && fitting.length && reasonOf(fitting[0]) !== Number(reason) ? [] : fitting;

@@ -21,19 +21,37 @@ export function quoteCard([review, ...repeats], opinions, patterns) {
     fill(quote, marked(review.text, said, hits, isWhole));
     toggle.textContent = isWhole ? "Less" : "Whole review";
   });
-  const source = el("p.note.source", joined([...origin(review), sameIn(repeats), quote.querySelector(".gap") && toggle], " · "));
+  const source = el(
+    "p.note.source",
+    joined([...origin(review), sameIn(repeats), quote.querySelector(".gap") && toggle], " · "),
+  );
   const ids = [review, ...repeats].map(({ id }) => id);
   const byTopic = [...Map.groupBy(said, ({ topic, label }) => `${topic.id} ${label}`).values()];
   const none = el("li.note", review.isRead ? "No opinion was found." : "In a language that the model cannot read.");
-  return el("li", { tabIndex: -1 }, quote, source, el("ul.opinions", said.length ? byTopic.map((its) => chip(review, its, ids)) : none));
+  return el(
+    "li",
+    { tabIndex: -1 },
+    quote,
+    source,
+    el("ul.opinions", said.length ? byTopic.map((its) => chip(review, its, ids)) : none),
+  );
 }
 
 function origin({ day, groups, stars, row }) {
-  return [day, ...groups.map((group, at) => named(about.columns[at].groups[group])), stars !== null && `${stars} ★`, `row ${row}`];
+  return [
+    day,
+    ...groups.map((group, at) => named(about.columns[at].groups[group])),
+    stars !== null && `${stars} ★`,
+    `row ${row}`,
+  ];
 }
 
 function sameIn(repeats) {
-  const rows = repeats.slice(0, MOST_ROWS).map(({ row }) => row).join(", ") + (repeats.length > MOST_ROWS ? "…" : "");
+  const rows =
+    repeats
+      .slice(0, MOST_ROWS)
+      .map(({ row }) => row)
+      .join(", ") + (repeats.length > MOST_ROWS ? "…" : "");
   return repeats.length > 0 && `the same in ${counted(repeats.length, "more row")}: ${rows}`;
 }
 
@@ -46,16 +64,23 @@ function chip(review, mentions, ids) {
     `li.${toneOf(label)}`,
     el("span.kind", named(kind)),
     link({ topic: topic.id, label }, named(topic.name)),
-    Object.assign(button("button.link.screen", "Move", move), { ariaLabel: `Move row ${number(review.row)} out of ${topic.name}` }),
+    Object.assign(button("button.link.screen", "Move", move), {
+      ariaLabel: `Move row ${number(review.row)} out of ${topic.name}`,
+    }),
   );
 }
 
 function marked(text, said, hits, isWhole) {
   const spans = hits.length ? hits : said.map(({ words, term, clause }) => words ?? term ?? clause);
-  const shown = isWhole || text.length <= SHOWN_WHOLE ? [[0, text.length]] : (spans.length ? spans : [[0, SHOWN_WHOLE - CONTEXT]]).map((span) => widened(text, span));
+  const shown =
+    isWhole || text.length <= SHOWN_WHOLE
+      ? [[0, text.length]]
+      : (spans.length ? spans : [[0, SHOWN_WHOLE - CONTEXT]]).map((span) => widened(text, span));
   const tinted = said.map(({ words, term, label }) => [words ?? term, label]).filter(([span]) => span);
   const terms = said.filter(({ words, term }) => words && term).map(({ term }) => term);
-  const edges = [...new Set([0, text.length, ...[...shown, ...hits, ...terms].flat(), ...tinted.flatMap(([span]) => span)])].sort((a, b) => a - b);
+  const edges = [
+    ...new Set([0, text.length, ...[...shown, ...hits, ...terms].flat(), ...tinted.flatMap(([span]) => span)]),
+  ].sort((a, b) => a - b);
   const pieces = edges.slice(1).map((end, at) => {
     const start = edges[at];
     const holds = ([first, last]) => first <= start && end <= last;

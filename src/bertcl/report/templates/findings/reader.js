@@ -38,8 +38,14 @@ function showTopic(query) {
   const share = topic && `In ${percent(topic.count(ANY) / (about.reviews || 1))} of reviews`;
   fill(
     $("#subject"),
-    el("div", el("h1", { tabIndex: -1 }, title), topic && note(joined([share, topic.count(ANY) > 0 && labelCounts(topic), label === NEGATIVE && changeOf(topic)], " · "))),
-    topic?.isRanked && button("button.screen", "Rename, merge or drop", () => editTopic(topic, () => (location.hash = ""))),
+    el(
+      "div",
+      el("h1", { tabIndex: -1 }, title),
+      topic &&
+        note(joined([share, topic.count(ANY) > 0 && labelCounts(topic), label === NEGATIVE && changeOf(topic)], " · ")),
+    ),
+    topic?.isRanked &&
+      button("button.screen", "Rename, merge or drop", () => editTopic(topic, () => (location.hash = ""))),
   );
   const hasPanels = topic?.count(label) > 0;
   const panels = hasPanels ? topicPanels(topic, label, query).filter(Boolean) : [];
@@ -59,7 +65,9 @@ function topicPanels(topic, label, query) {
   return [
     reasons.some(({ kind }) => kind === "cause") && panel("Reasons", el("ul.reasons", reasons.map(reason))),
     about.trend && panel([named(titleOf(label)), " over time"], trendChart(topic, label, step)),
-    ...about.columns.map(({ name }, at) => panel([named(titleOf(label)), " by ", named(name)], groupTable(at, topic, label))),
+    ...about.columns.map(({ name }, at) =>
+      panel([named(titleOf(label)), " by ", named(name)], groupTable(at, topic, label)),
+    ),
   ];
 }
 
@@ -74,7 +82,12 @@ async function showReviews(query, least = PAGE) {
   const widen = patterns.length ? `Show all ${number(withWords)} with these words` : "Show all";
   fill(
     $("#found"),
-    el("b", chosen.length === reviews.length ? counted(chosen.length, "review") : `${number(chosen.length)} of ${counted(reviews.length, "review")}`),
+    el(
+      "b",
+      chosen.length === reviews.length
+        ? counted(chosen.length, "review")
+        : `${number(chosen.length)} of ${counted(reviews.length, "review")}`,
+    ),
     reason && [" · ", el("q", named(reason))],
     withWords > chosen.length && el("span.screen", " · ", link({ words: query.words }, widen)),
   );
@@ -82,9 +95,17 @@ async function showReviews(query, least = PAGE) {
   const active = Object.keys(query).filter((key) => !["words", "only", "reason"].includes(key)).length;
   $("#filters summary").textContent = active ? `Filters (${active})` : "Filters";
 
-  const [list, opinions, texts] = [fill($("#list")), askedFor(query), [...Map.groupBy(chosen, ({ text }) => text).values()]];
+  const [list, opinions, texts] = [
+    fill($("#list")),
+    askedFor(query),
+    [...Map.groupBy(chosen, ({ text }) => text).values()],
+  ];
   const add = (count) => {
-    list.append(...texts.slice(list.children.length, list.children.length + count).map((its) => quoteCard(its, opinions, patterns)));
+    list.append(
+      ...texts
+        .slice(list.children.length, list.children.length + count)
+        .map((its) => quoteCard(its, opinions, patterns)),
+    );
     $("#more").hidden = list.children.length === texts.length;
   };
   $("#more").onclick = () => {

@@ -8,7 +8,11 @@ export const reviews = [];
 /** The same reviews, as many at a time as can be searched in a moment. */
 export const batches = [];
 
-const TITLES = new Map([[NEGATIVE, "Complaints"], [POSITIVE, "Praise"], [REQUEST, "Requests"]]);
+const TITLES = new Map([
+  [NEGATIVE, "Complaints"],
+  [POSITIVE, "Praise"],
+  [REQUEST, "Requests"],
+]);
 export const HARM_TITLES = {
   health: "Harm to health",
   safety: "Danger",

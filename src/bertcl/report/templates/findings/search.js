@@ -3,14 +3,22 @@
 const TERM = /["“”„«»]([^"“”„«»]*)["“”„«»]?|[^\s"“”„«»]+/g; // a quoted phrase, or a word
 const ACCENTS = "[\\u0300-\\u036f]*";
 const ALIKE = ["'‘’‚ʼ´`′", "-‐‑‒–—−", "σςΣ", "iıİ"];
-const CASED = [[0x21, 0x58f], [0x1e00, 0x1fff], [0xff01, 0xff5e]]; // Latin, Greek, Cyrillic, Armenian, and wide Latin
+const CASED = [
+  [0x21, 0x58f],
+  [0x1e00, 0x1fff],
+  [0xff01, 0xff5e],
+]; // Latin, Greek, Cyrillic, Armenian, and wide Latin
 
 let forms;
 
 /** One pattern for each word or quoted phrase. A review must match them all. */
 export function patternsOf(query = "") {
   const terms = [...query.normalize().matchAll(TERM)].map(([word, phrase]) => (phrase ?? word).trim());
-  const source = (term) => term.split(/\s+/).map((word) => Array.from(word, anyForm).join("")).join("\\s+");
+  const source = (term) =>
+    term
+      .split(/\s+/)
+      .map((word) => Array.from(word, anyForm).join(""))
+      .join("\\s+");
   return terms.filter(Boolean).map((term) => new RegExp(source(term)));
 }
 

@@ -4,15 +4,24 @@ import { el } from "./dom.js";
 import { NEGATIVE, POSITIVE, REQUEST, about, reviews, titleOf } from "./reviews.js";
 import { ANY, topics } from "./topics.js";
 
-const KIND_OF = new Map([[NEGATIVE, "complaint"], [POSITIVE, "praise"], [REQUEST, "request"]]);
+const KIND_OF = new Map([
+  [NEGATIVE, "complaint"],
+  [POSITIVE, "praise"],
+  [REQUEST, "request"],
+]);
 const MOST_EXAMPLES = 8; // As many as --save-topics gives a topic.
 const SAVING_MILLISECONDS = 60_000; // By then the browser has its own copy of a file.
 
-export const clauseOf = ({ text }, { clause }) => text.slice(...clause).trim().replace(/\s+/g, " ");
+export const clauseOf = ({ text }, { clause }) =>
+  text
+    .slice(...clause)
+    .trim()
+    .replace(/\s+/g, " ");
 
 export function saveReviews(chosen) {
   const distinct = (values) => [...new Set(values.filter(Boolean))].join("; ");
-  const topicsOf = (label) => (review) => distinct(review.mentions.map((each) => each.label === label && each.topic.name));
+  const topicsOf = (label) => (review) =>
+    distinct(review.mentions.map((each) => each.label === label && each.topic.name));
   const columns = [
     ["row", (review) => review.row],
     about.trend && [about.trend.column, (review) => review.day],
@@ -28,13 +37,25 @@ export function saveReviews(chosen) {
 
 /** The sheet that --save-topics writes, with the edits made in it. A dropped topic's examples go under "other". */
 export function saveSheet() {
-  const moved = reviews.flatMap((review) => review.mentions.filter((it) => it.moved !== null).map((it) => [review, it]));
+  const moved = reviews.flatMap((review) =>
+    review.mentions.filter((it) => it.moved !== null).map((it) => [review, it]),
+  );
   const taken = new Set(moved.map((pair) => clauseOf(...pair)));
   const rows = [
-    ...topics.flatMap((topic) => examplesOf(topic).filter(([example]) => !taken.has(example)).map((it) => [topic.now, ...it])),
-    ...moved.map(([review, mention]) => [mention.topic, clauseOf(review, mention), kindIn(mention.topic, mention.label)]),
+    ...topics.flatMap((topic) =>
+      examplesOf(topic)
+        .filter(([example]) => !taken.has(example))
+        .map((it) => [topic.now, ...it]),
+    ),
+    ...moved.map(([review, mention]) => [
+      mention.topic,
+      clauseOf(review, mention),
+      kindIn(mention.topic, mention.label),
+    ]),
   ];
-  const ordered = rows.sort(([a], [b]) => a.id - b.id).map(([topic, ...cells]) => JSON.stringify([topic.name, ...cells]));
+  const ordered = rows
+    .sort(([a], [b]) => a.id - b.id)
+    .map(([topic, ...cells]) => JSON.stringify([topic.name, ...cells]));
   saveTable("topics.csv", [["topic", "example", "kind"], ...[...new Set(ordered)].map((row) => JSON.parse(row))]);
 }
 
@@ -57,7 +78,10 @@ const isNeeded = ([example], _, all) => example || all.every(([each]) => !each);
 function ownExamples(topic) {
   const isOwn = (mention) => about.quotes && mention.found === topic.id && mention.moved === null;
   const pair = (review) => (mention) => [clauseOf(review, mention), KIND_OF.get(mention.label) ?? ""];
-  return topic.now.reviews(ANY).flatMap((review) => review.mentions.filter(isOwn).map(pair(review))).slice(0, MOST_EXAMPLES);
+  return topic.now
+    .reviews(ANY)
+    .flatMap((review) => review.mentions.filter(isOwn).map(pair(review)))
+    .slice(0, MOST_EXAMPLES);
 }
 
 /** As core/formulas.py: an apostrophe keeps a spreadsheet from running a cell, and bertcl's readers take it off. */
@@ -67,7 +91,9 @@ function defused(cell) {
 }
 
 function saveTable(name, rows) {
-  const lines = rows.map((cells) => `${cells.map((cell) => `"${defused(String(cell ?? "")).replaceAll('"', '""')}"`)}\r\n`);
+  const lines = rows.map(
+    (cells) => `${cells.map((cell) => `"${defused(String(cell ?? "")).replaceAll('"', '""')}"`)}\r\n`,
+  );
   const href = URL.createObjectURL(new Blob(["\ufeff", lines.join("")], { type: "text/csv" })); // The mark tells Excel of UTF-8.
   el("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), SAVING_MILLISECONDS);

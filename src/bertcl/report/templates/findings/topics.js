@@ -111,7 +111,10 @@ export function sections() {
   const listed = topics.filter((each) => each.isRanked && (each.count(ANY) || each.found.given));
   const heading = ({ found, mainLabel }) =>
     found.is_request ? "Requests" : mainLabel === NEGATIVE ? "Problems" : mainLabel === POSITIVE ? "Praise" : "Topics";
-  const byHeading = Map.groupBy(listed.sort((a, b) => b.count(b.mainLabel) - a.count(a.mainLabel)), heading);
+  const byHeading = Map.groupBy(
+    listed.sort((a, b) => b.count(b.mainLabel) - a.count(a.mainLabel)),
+    heading,
+  );
   const unranked = topics.filter((each) => each.found.is_unranked && each.count(ANY));
   const all = ["Problems", "Requests", "Praise", "Topics"].map((title) => [title, byHeading.get(title) ?? []]);
   return new Map([...all, ["Not ranked", unranked]]);

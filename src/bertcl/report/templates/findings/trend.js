@@ -66,10 +66,23 @@ function draw(figure, bars, { topic, label, change }) {
     bar.onpointerenter = bar.onfocus = () => (caption.textContent = told);
     bar.onpointerleave = bar.onblur = () => (caption.textContent = resting);
     bar.style.setProperty("--share", Math.min(1, count / (size || 1) / scale));
-    const looks = { few: size < solid, empty: !size, cut: count / size > scale, earlier: change && last.to < change.since };
+    const looks = {
+      few: size < solid,
+      empty: !size,
+      cut: count / size > scale,
+      earlier: change && last.to < change.since,
+    };
     bar.classList.add(...Object.keys(looks).filter((name) => looks[name]));
     return bar;
   };
   const ends = new Set([bars[0].first.name, bars.at(-1).last.name]);
-  fill(figure, caption, el("div", bars.map(show)), el("p", [...ends].map((name) => el("span", name))));
+  fill(
+    figure,
+    caption,
+    el("div", bars.map(show)),
+    el(
+      "p",
+      [...ends].map((name) => el("span", name)),
+    ),
+  );
 }
