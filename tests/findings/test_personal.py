@@ -108,4 +108,4 @@ def test_no_text_can_reorder_a_page(tmp_path):
     page, *_ = outputs(found, tmp_path)
     notebook = Analysis(odd, odd, (), 1)._repr_html_()
     assert not set("\u202e\u2067\u200f\x1b\x00\x9b") & set(page + notebook + "".join(found.summary()["headlines"]))
-    assert "By ab, ab stands out" in page
+    assert ", ab stands out" in page

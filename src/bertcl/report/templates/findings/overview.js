@@ -14,6 +14,8 @@ const MOST_BESIDE = 5; // requests, and kinds of praise
 const MOST_CAUSES = 2;
 const MOST_CHANGES = 3;
 const MOST_COSTS = 5;
+const COST_MEANS =
+  "A cost is how much lower a review rates with that complaint, its others held equal. It is no proof of cause. ";
 const NO_VERDICT = ["neutral", "unsure"];
 
 export function showOverview() {
@@ -117,7 +119,7 @@ function editButton(topic) {
   return Object.assign(edit, { value: topic.id, title: "Rename, merge or drop", ariaLabel: `Edit ${topic.name}` });
 }
 
-/** Topics in no ranking: those that the user asked about, problems that have gone, and those with labels of the user's own. */
+/** Topics in no ranking: those that were asked about, problems that have gone, and those with other labels. */
 function remarksCard() {
   const hasSide = (topic) => [NEGATIVE, POSITIVE, REQUEST].some((label) => topic.count(label));
   const isAsked = ({ given, sheet, baseline }) => given && (!about.baseline || sheet.length > 0 || baseline);
@@ -192,8 +194,7 @@ function starsSection() {
     costs.length ? [el("table.costs", head, body), more] : el("p", "No problem goes with fewer stars beyond chance."),
     note(
       ["The mean of ", named(column), ` is ${mean.toFixed(2)} out of ${top}, over ${counted(rated, "review")}. `],
-      costs.length > 0 &&
-        "A cost is how much lower a review rates with that complaint, its others held equal: a link, and no proof of cause. ",
+      costs.length > 0 && COST_MEANS,
       [
         "High stars and only complaints: ",
         odd(NEGATIVE, "high"),

@@ -1,6 +1,6 @@
 // Which reviews are asked for. A query lives in the address after "#", so Back and a reload do what they should.
 //
-// Its keys are `words`, `topic`, `label`, `reason`, `harm`, `silent`, `only`, `stars`, `from`, `to`, and `group0` and so on.
+// Its keys are words, topic, label, reason, harm, silent, only, stars, from, to, and group0 and so on.
 
 import { el, inTurns } from "./dom.js";
 import { NEGATIVE, POSITIVE, about, batches } from "./reviews.js";
@@ -41,7 +41,7 @@ export function starBands() {
   ];
 }
 
-/** The review's opinions that the query asks for. A review has one reason in a topic: that of its first opinion there. */
+/** The review's opinions that the query asks for. Its one reason in a topic is that of the first. */
 export function askedFor(query) {
   const [topic, { label, harm, reason }] = [topicOf(query), query];
   const fits = (each) =>

@@ -35,22 +35,22 @@ function showTopic(query) {
   const topic = topicOf(query);
   const label = query.label ?? topic?.mainLabel;
   const title = !topic ? "Reviews" : topic.isRanked ? named(topic.name) : UNRANKED_TITLES[topic.name];
-  const share = topic && `In ${percent(topic.count(ANY) / (about.reviews || 1))} of reviews`;
+  const edit = () => editTopic(topic, () => (location.hash = ""));
   fill(
     $("#subject"),
-    el(
-      "div",
-      el("h1", { tabIndex: -1 }, title),
-      topic &&
-        note(joined([share, topic.count(ANY) > 0 && labelCounts(topic), label === NEGATIVE && changeOf(topic)], " · ")),
-    ),
-    topic?.isRanked &&
-      button("button.screen", "Rename, merge or drop", () => editTopic(topic, () => (location.hash = ""))),
+    el("div", el("h1", { tabIndex: -1 }, title), topic && topicFigures(topic, label)),
+    topic?.isRanked && button("button.screen", "Rename, merge or drop", edit),
   );
   const hasPanels = topic?.count(label) > 0;
   const panels = hasPanels ? topicPanels(topic, label, query).filter(Boolean) : [];
   fill($("#panels div"), panels);
   $("#panels").hidden = panels.length === 0;
+}
+
+function topicFigures(topic, label) {
+  if (!topic.count(ANY)) return note("No review brings it up.");
+  const share = `In ${percent(topic.count(ANY) / about.reviews)} of reviews`;
+  return note(joined([share, labelCounts(topic), label === NEGATIVE && changeOf(topic)], " · "));
 }
 
 function topicPanels(topic, label, query) {

@@ -1,6 +1,7 @@
 // Words to search for, as patterns that take no notice of capitals, accents, or the shape of an apostrophe.
 
-const TERM = /["“”„«»]([^"“”„«»]*)["“”„«»]?|[^\s"“”„«»]+/g; // a quoted phrase, or a word
+/** A quoted phrase, or a word. */
+const TERM = /["“”„«»]([^"“”„«»]*)["“”„«»]?|[^\s"“”„«»]+/g;
 const ACCENTS = "[\\u0300-\\u036f]*";
 const ALIKE = ["'‘’‚ʼ´`′", "-‐‑‒–—−", "σςΣ", "iıİ"];
 const CASED = [

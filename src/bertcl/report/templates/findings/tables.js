@@ -90,11 +90,12 @@ function defused(cell) {
   return /[=|]|[\p{L}\p{N}_]\(|\p{Nd}\+/u.test(cell) ? cell.replace(/(?<=[,;|\t\r\n])(?=['" ]*[=+\-@])/g, "'") : cell;
 }
 
+/** The mark at the start tells Excel that it is UTF-8. */
 function saveTable(name, rows) {
   const lines = rows.map(
     (cells) => `${cells.map((cell) => `"${defused(String(cell ?? "")).replaceAll('"', '""')}"`)}\r\n`,
   );
-  const href = URL.createObjectURL(new Blob(["\ufeff", lines.join("")], { type: "text/csv" })); // The mark tells Excel of UTF-8.
+  const href = URL.createObjectURL(new Blob(["\ufeff", lines.join("")], { type: "text/csv" }));
   el("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), SAVING_MILLISECONDS);
 }

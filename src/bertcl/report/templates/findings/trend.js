@@ -28,7 +28,7 @@ export function trendChart(topic, label, change) {
 
 const periodOf = (day) => about.trend.periods.findLastIndex(({ from }) => from <= day);
 
-/** At most `most` runs of periods, laid so that one begins where the change does, or else so that the last is whole. */
+/** At most `most` runs of periods, laid so that one begins with the change, or else so that the last is whole. */
 function joinedPeriods(counts, most, change, length = Math.ceil(counts.length / most)) {
   const offset = (change ? periodOf(change.since) : counts.length) % length;
   const periods = about.trend.periods.map((period, at) => ({ ...period, count: counts[at], at }));
@@ -55,11 +55,13 @@ function draw(figure, bars, { topic, label, change }) {
   const [scale, length] = [scaleOf(bars), Math.max(...bars.map((bar) => bar.length))];
   const solid = Math.min(SOLID, Math.max(...bars.map(({ size }) => size)));
   const { period } = about.trend;
-  const resting = `From 0 to ${percent(scale)} of ${length > 1 ? `the reviews in ${length} ${period}s` : `a ${period}'s reviews`}`;
+  const whole = length > 1 ? `the reviews in ${length} ${period}s` : `a ${period}'s reviews`;
+  const resting = `From 0 to ${percent(scale)} of ${whole}`;
   const caption = el("figcaption", resting);
   const show = ({ first, last, count, size }) => {
     const when = first === last ? first.name : `${first.name} to ${last.name}`;
-    const told = `${when}: ${size ? `${number(count)} of ${counted(size, "review")}, ${percent(count / size)}` : "no reviews"}`;
+    const figures = size ? `${number(count)} of ${counted(size, "review")}, ${percent(count / size)}` : "no reviews";
+    const told = `${when}: ${figures}`;
     const bar = count ? quotesLink({ topic: topic.id, label, from: first.from, to: last.to }) : el("span");
     if (!bar.href) bar.role = "img";
     bar.ariaLabel = told;
