@@ -69,7 +69,7 @@ def rows_of(path):
 
 
 def assert_accessible(page):
-    """At both widths, light and dark, axe-core finds nothing serious and nothing scrolls sideways."""
+    """On a dark phone and a light desktop, axe-core finds nothing serious and nothing scrolls sideways."""
     options = {"resultTypes": ["violations"], "rules": {"target-size": {"enabled": True}}}
     for size, scheme in ((PHONE, "dark"), (DESKTOP, "light")):
         page.set_viewport_size(size)
