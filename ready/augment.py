@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from bertcl.data.parts import join
+from bertcl.data.parts import headed, join
 from bertcl.runtime.opinions import ASPECT
 from ready.reviews import Review, edited, joined, whole
+from ready.weak import SHORT
 from ready.written import Written, without_heading
 
 _STRAY_SPACE = re.compile(
@@ -23,7 +24,7 @@ _TOKENISED = 0.25
 _SWAPPED = 0.25
 _LOWER_CASE = 0.08
 _UNSTOPPED = 0.2
-_JOINED = 0.4
+_JOINED = 0.5
 _BESIDE_REAL = 0.12
 _HEADED = 0.1
 _UNHEADED = 0.2
@@ -41,6 +42,19 @@ def as_people_write(reviews: Sequence[Review], chance: random.Random) -> Iterato
         if not review.named and chance.random() < _DETOKENISED:
             review = edited(review, [(*space.span(), "") for space in _STRAY_SPACE.finditer(review.text)])
         yield review
+
+
+def side_by_side(reviews: Sequence[Review], chance: random.Random) -> Iterator[Review]:
+    """Short reviews are run together in pairs, so that praise often stands beside a complaint."""
+    short = []
+    for review in chance.sample(reviews, len(reviews)):
+        if len(review.text) >= SHORT or any(headed(review.text)) or chance.random() >= _JOINED:
+            yield review
+        elif short:
+            yield _run_on(short.pop(), review, chance)
+        else:
+            short.append(review)
+    yield from short
 
 
 def composed(rows: Sequence[Written], real: Sequence[Review], chance: random.Random) -> Iterator[Review]:

@@ -46,6 +46,7 @@ SOURCES: dict[str, Callable[[Path], Iterable[Review]]] = {
     "hotels": weak.hotels,
     "english hotels": weak.english_hotels,
     "pros and cons": weak.pros_and_cons,
+    "points": weak.points,
     "cebab": weak.cebab,
     "lexicon": weak.lexicon,
     "skytrax": weak.skytrax,
@@ -60,11 +61,11 @@ TEACHING = Stage(
     8e-4,
     {"corpus": 2.2, "dmaste": 1.8, "roast": 0.2, "mams": 0.1, "cebab": 0.08, "pros and cons": 0.03, "hotels": 0.4},
 )
-TO_LABEL = {"roast": 1, "skytrax": 0.8, "cebab": 0.5, "english hotels": 1, "pros and cons": 0.15, "banking": 0.2}
+TO_LABEL = {"roast": 0.45, "skytrax": 0.4, "cebab": 0.45, "english hotels": 1, "pros and cons": 0.07, "points": 0.2}
 LAST = Stage(
     "model",
-    8e-4,
-    {"corpus": 5, "dmaste": 2.5, "taught": 1.5, "mams": 0.7, "named": 0.15, "hotels": 1, "lexicon": 2} | _MEANINGS,
+    1.1e-3,
+    {"corpus": 3.4, "dmaste": 2.2, "taught": 1.15, "mams": 0.4, "named": 0.06, "hotels": 0.6, "lexicon": 1} | _MEANINGS,
 )
 
 
@@ -112,7 +113,8 @@ class Build:
     def _once(self, name: str, chance: random.Random) -> list[Review]:
         if name == "corpus":
             return list(augment.composed(_corpus(), self._once("dmaste", chance), chance))
-        return list(augment.as_people_write(self.source(name), chance))
+        reviews = list(augment.as_people_write(self.source(name), chance))
+        return list(augment.side_by_side(reviews, chance)) if name == "taught" else reviews
 
 
 _corpus = cache(written.written)

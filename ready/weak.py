@@ -15,9 +15,17 @@ from ready.reviews import Mark, Review, joined, surely, whole
 DEV_HOTELS = 10
 """Every tenth hotel review is kept for choosing settings."""
 
+SHORT = 70
+"""The characters of a review that is no more than a clause or two."""
+
 _DENIAL = re.compile(r"\b(none|nothing|no (real |major )?(cons|pros|problems)|n/a|any|yet|so far)\b", re.IGNORECASE)
 _DELIGHTED = 9  # of 10. What such a guest liked holds no complaint.
 _TOPICS = ("food", "service", "ambiance", "noise")
+_ADJECTIVE = re.compile(r"(ful|less|ous|ive|[^lt]y|ed|ant|ent|al|ic|ble|ish)$")
+_NOUNS = """service design app driver menu manual cable teacher garden process fabric engine crew website lobby
+    music plot sauce finish manager checkout layout handle packaging view tour software paint advice journey"""
+_THINGS = _NOUNS.split()
+_PAIRS = 3500
 _QUESTION = 110  # characters
 _QUESTIONS = 6000
 _SENTENCE = range(15, 160)  # characters
@@ -62,11 +70,32 @@ def cebab(data: Path) -> Iterator[Review]:
         yield whole(row["description"], holds=sorted(labels), lacks=["negative"] * is_delighted)
 
 
+def points(data: Path) -> Iterator[Review]:
+    """Short pros and cons with neither heading nor label."""
+    return (Review(words) for each in pros_and_cons(data) if len(words := each.text.partition(": ")[2]) < SHORT)
+
+
 def lexicon(data: Path) -> Iterator[Review]:
+    """Each word alone, and each adjective said of a thing, beside another. They teach polarity, and no spans."""
+    chance, said = random.Random(0), []
     for polarity in ("negative", "positive"):
-        for word in (data / f"weak/lexicon/{polarity}-words.txt").read_text(encoding="latin-1").splitlines():
-            if word and not word.startswith(";"):
-                yield Review(word, [Mark((0, len(word)), polarity=surely(polarity))])
+        lines = (data / f"weak/lexicon/{polarity}-words.txt").read_text(encoding="latin-1").splitlines()
+        words = [line for line in lines if line and not line.startswith(";")]
+        yield from (Review(word, [Mark((0, len(word)), polarity=surely(polarity))]) for word in words)
+        adjectives = chance.choices([word for word in words if _ADJECTIVE.search(word)], k=_PAIRS)
+        said.append([_said(word, polarity, chance) for word in adjectives])
+    for pair in zip(*said, strict=True):
+        first, second = chance.sample(pair, 2)
+        yield joined(first, Review(chance.choice([", ", ", ", " and ", " but ", ". "])), second)
+
+
+def _said(adjective: str, polarity: str, chance: random.Random) -> Review:
+    word, thing = (
+        Review(each, [Mark((0, len(each)), polarity=surely(polarity))]) for each in (adjective, chance.choice(_THINGS))
+    )
+    if chance.random() < 0.5:
+        return joined(word, Review(" "), thing)
+    return joined(Review(chance.choice(["the ", ""])), thing, Review(chance.choice([" was ", " is ", " "])), word)
 
 
 def skytrax(data: Path) -> Iterator[Review]:

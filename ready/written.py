@@ -15,6 +15,7 @@ from ready.reviews import Mark, Review, surely, whole
 from ready.weak import meant
 
 _REQUEST = (0.55, 0.45, 0.0)  # It is never praise. Whether it complains is left to the other sources.
+_HARD = ("beside", "near-harm", "rival")  # These are learned twice as often, and so is harm.
 _NO_PROBLEM = "Verdict"
 
 
@@ -33,7 +34,8 @@ def written() -> list[Written]:
         for row in read(path):
             language = identify(row.text)
             review = _review(row, language == "en", chance)
-            rows.append(Written(path.stem, language, row.kind, heading_of(row), review))
+            times = 2 if row.kind in _HARD or any(mark.harm for mark in row.marks) else 1
+            rows += [Written(path.stem, language, row.kind, heading_of(row), review)] * times
     return rows
 
 
