@@ -27,8 +27,8 @@ def mixed_logits(asked: Sequence[tuple[Network, Sequence[Encoding]]]) -> list[Te
     reads = encoder.pooled(batch.pool @ encoder(batch, sites).float())
     features = reads.split([sum(len(row.reads) for row in rows) for _, rows in asked])
     return [
-        network.readout(its.view(-1, network.weights["head_weight"].shape[1])).cpu()
-        for network, its in zip(networks, features, strict=True)
+        network.readout(part.view(-1, network.weights["head_weight"].shape[1])).cpu()
+        for network, part in zip(networks, features, strict=True)
     ]
 
 
@@ -40,5 +40,5 @@ def _mixed(sites: Sequence[Site], owners: Tensor) -> Site:
 
 def _adapt(sites: Sequence[Site], owners: Tensor, h: Tensor) -> Tensor:
     order, counts = owners.argsort(stable=True), owners.bincount(minlength=len(sites)).tolist()
-    adapted = [site.adapt(its) for site, its in zip(sites, h[order].split(counts), strict=True)]
+    adapted = [site.adapt(part) for site, part in zip(sites, h[order].split(counts), strict=True)]
     return h.index_put((order,), torch.cat(adapted))

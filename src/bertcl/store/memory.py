@@ -40,17 +40,17 @@ class Task:
     """The rows behind its capsule: its own, and a share of those of each like task since."""
     pinned: bool = False
     corrected: bool = False
-    """It has correction units, which need its features to stay as they are. So it is held as a pinned task is."""
+    """It has correction units, which need its features to stay as they are. So it is frozen as a pinned task is."""
     distinct: bool = False
-    """It has ways of its own, which like tasks would wear away. So it is held too."""
+    """It has ways of its own, which like tasks would wear away. So it is frozen too."""
     private: bool = False
-    """It is always held, since what it reads has been trained on its rows and is for no other task."""
+    """It is always frozen, since what it reads has been trained on its rows and is for no other task."""
 
     def key(self, role: Role, owner: int | None = None) -> str:
-        """The name under which this task finds a part. A held task has names of its own for what it reads."""
+        """The name under which this task finds a part. A frozen task has names of its own for what it reads."""
         name = f"{role}/{self.id if owner is None else owner}"
-        held = self.pinned or self.corrected or self.distinct or self.private
-        return f"{name}@{self.id}" if held and role in ("capsule", "units") else name
+        frozen = self.pinned or self.corrected or self.distinct or self.private
+        return f"{name}@{self.id}" if frozen and role in ("capsule", "units") else name
 
     def reads(self) -> list[str]:
         shared = [self.key("capsule", owner) for owner in self.route]
@@ -100,9 +100,9 @@ class Memory:
         return self.with_task(copy).with_parts({new: source.parts[old] for new, old in keys if old in source.parts})
 
     def changed(self, old: Task, new: Task) -> Self:
-        """With a task that becomes held, or ceases to be. While held, it keeps today's version of all that it reads."""
-        held = {key: self.parts[was] for key, was in zip(new.reads(), old.reads(), strict=True) if "@" in key}
-        return self.with_task(new).with_parts(held).without([])
+        """With a task that becomes frozen, or ceases to be. A frozen one keeps today's version of what it reads."""
+        frozen = {key: self.parts[was] for key, was in zip(new.reads(), old.reads(), strict=True) if "@" in key}
+        return self.with_task(new).with_parts(frozen).without([])
 
     def moved(self, task: int, before: Self) -> bool:
         """Whether a task of an earlier memory now computes with other weights."""

@@ -62,7 +62,7 @@ def _keep_rows(task: Json, parts: Parts, rows: slice) -> None:
 
 
 def _from_format_2(manifest: Json, parts: Parts) -> None:
-    """What a domain was taught lay in its capsule, which later domains moved. So each is now held as it is."""
+    """What a domain was taught lay in its capsule, which later domains moved. So each is now frozen as it is."""
     settings, tasks = manifest["stamp"]["settings"], {task["id"]: task for task in manifest["tasks"]}
     settings.pop("distinct_from", None)
     settings |= {"coupling": "token", "squash_tasks": False}
@@ -70,11 +70,11 @@ def _from_format_2(manifest: Json, parts: Parts) -> None:
         settings |= {"units": 32, "free_units": 32}
     for domain in manifest["domains"]:
         task = tasks[domain["tasks"]["polarity"]]
-        was_held = task.get("distinct") or task.get("corrected") or task.get("private")
-        if domain["held_out"] and not was_held and domain["revision"] < manifest["stamp"]["revision"]:
+        was_frozen = task.get("distinct") or task.get("corrected") or task.get("private")
+        if domain["held_out"] and not was_frozen and domain["revision"] < manifest["stamp"]["revision"]:
             domain["held_out"]["stale"] = True
         if settings["warm_start"] and task["route"]:
-            if not (was_held or task["pinned"]):
+            if not (was_frozen or task["pinned"]):
                 keys = [*(f"capsule/{n}" for n in task["route"]), *(f"units/{n}" for n in task["lenders"])]
                 parts |= {f"{key}@{task['id']}": parts[key] for key in keys}
             task["distinct"] = True

@@ -29,7 +29,7 @@ _PLACES, _REPEATS = 120, 4
 class Context:
     tokenizer: Tokenizer
     settings: Settings
-    chance: Callable[[], random.Random]
+    rng: Callable[[], random.Random]
 
 
 @dataclass(frozen=True)

@@ -81,8 +81,8 @@ class Polarity(Kind):
         offsets = torch.full((len(labels),), min(old.offsets))  # A new label starts as rare as the rarest old one.
         offsets[places] = torch.tensor(old.offsets)
 
-        chance, samples, times = context.chance(), probes(), repeats(len(items))
-        rehearsed = context.tokenizer.rows([*samples, *variations(items, samples, chance), *splices(items, chance)])
+        rng, samples, times = context.rng(), probes(), repeats(len(items))
+        rehearsed = context.tokenizer.rows([*samples, *variations(items, samples, rng), *splices(items, rng)])
         answers = torch.zeros(len(rehearsed), len(labels))
         answers[:, places] = old.logits(rehearsed).softmax(1)
         if correcting := times > 1 and len(labels) == len(old.labels):
@@ -121,7 +121,7 @@ POLARITY = Polarity()
 
 def augmented(examples: Sequence[Example], context: Context) -> list[Example]:
     share = context.settings.contrasts
-    return [*examples, *(contrasts(examples, share, context.chance()) if share else ())]
+    return [*examples, *(contrasts(examples, share, context.rng()) if share else ())]
 
 
 def log_frequencies(examples: Iterable[Example], labels: Sequence[str], settings: Settings) -> Tensor:

@@ -32,7 +32,7 @@ class Trainer:
 
     @property
     def context(self) -> Context:
-        return Context(self.backbone.tokenizer, self.settings, self._chance)
+        return Context(self.backbone.tokenizer, self.settings, self._rng)
 
     def initial(self) -> Initial:
         encoder, kind = self.backbone.encoder, AuthorsInitial if self.settings.follows.bert_start else Initial
@@ -62,5 +62,5 @@ class Trainer:
         features = network.features([dataset.rows[index] for index in sample])
         return nearest_mean_head(features, dataset.gold[sample], len(dataset.labels))
 
-    def _chance(self) -> random.Random:
+    def _rng(self) -> random.Random:
         return random.Random(int(torch.randint(2**31, (), generator=self.generator)))

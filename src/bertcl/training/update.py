@@ -42,7 +42,7 @@ def update_task(trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[An
 
 
 def _retrain(trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any], old: Task) -> tuple[Memory, Task]:
-    """A new task that starts as the old one, and goes on with its units. If that was held, so is this."""
+    """A new task that starts as the old one, and goes on with its units. If that was frozen, so is this."""
     start = Head.of(old, trainer.quick(memory.weights(old)))
     dataset, (rows, labels) = kind.rehearse(items, trainer.context, start), kind.corrections(items, trainer.context)
     settings = kind.tuned(trainer.settings)
