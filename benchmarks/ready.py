@@ -2,8 +2,8 @@
 
 python benchmarks/ready.py DATA [--only opinions,int8,topics,labels,televisions,triplets] [--on-dev]
 
-It scores products that the model never learned from. With --on-dev it scores the dev files of those that it did learn
-from, which is where its settings are chosen.
+It scores products that the model never learned from, or with --on-dev their dev files. `python -m ready.measure` scores
+complaints of other kinds.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from bertcl import Example, Model, read
 from bertcl.data.spans import locate_term
 from bertcl.evaluation.metrics import found_scores, overlap, score
 
-NEW_PRODUCTS, KNOWN_PRODUCTS = ("book", "grocery"), ("beauty", "electronics", "fashion", "home")
+NEW_PRODUCTS = ("book", "grocery")
 RESTAURANT_TOPICS = ["food", "service", "price", "ambience"]
 
 
@@ -45,7 +45,7 @@ def opinions(model, data, files):
 def int8(model, data, files):
     """The graph, which is what answers, beside the same weights in torch and float32."""
     exact = Model.ready(device="cpu")
-    exact._engine = exact._torch_engine
+    exact.full_precision = True
     rows = [row for file in files for row in read(file)]
     texts = list(dict.fromkeys(row.text for row in rows))
     answers = [each.analyze(texts) for each in (model, exact)]
@@ -103,7 +103,9 @@ if __name__ == "__main__":
     parser.add_argument("--only", default="opinions,int8,topics,labels,televisions")
     parser.add_argument("--on-dev", action="store_true")
     arguments = parser.parse_args()
-    products, split = (KNOWN_PRODUCTS, "dev.txt") if arguments.on_dev else (NEW_PRODUCTS, "test.txt")
+    split = "dev.txt" if arguments.on_dev else "test.txt"
     for part in arguments.only.split(","):
         print(f"\n{part}", flush=True)
-        globals()[part](Model.ready(), arguments.data, [arguments.data / "dmaste" / each / split for each in products])
+        globals()[part](
+            Model.ready(), arguments.data, [arguments.data / "dmaste" / each / split for each in NEW_PRODUCTS]
+        )

@@ -9,10 +9,11 @@ from tiny import tiny_model
 
 from bertcl import BertclError, Example, Model, ModelError, read, ready
 from bertcl.core.presets import preset
+from bertcl.core.review import UNREAD
 from bertcl.encoders import trunk
 from bertcl.encoders.backbone import load_backbone
 
-REVIEW = "The screen is beautiful, but the battery is terrible. Way too expensive."
+REVIEW = "The screen is beautiful, but the battery is terrible. Would not buy again."
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +28,7 @@ def said(analysis):
 def test_it_finds_opinions_with_and_without_an_aspect(model):
     (analysis,) = model.analyze(REVIEW)
     assert said(analysis) == [("screen", "positive"), ("battery", "negative"), (None, "negative")]
-    assert "expensive" in analysis.opinions[-1].opinion and not analysis.flags
+    assert "buy" in analysis.opinions[-1].opinion and not analysis.flags
     answers = model.predict([(REVIEW, each.aspect) for each in analysis.aspects])
     assert [each.scores for each in analysis.aspects] == [pytest.approx(each.scores, abs=1e-5) for each in answers]
 
@@ -61,6 +62,11 @@ def test_it_reads_other_languages_and_scripts_without_spaces(model, text, langua
     assert (said(review), review.language, review.flags) == ([(aspect, "negative")], language, ())
 
 
+def test_a_language_that_its_encoder_never_learned_is_flagged(model):
+    (review,) = model.analyze("Chumba kilikuwa kichafu sana na wafanyakazi hawakusaidia kabisa wakati wote wa safari.")
+    assert (review.language, review.flags) == ("sw", (UNREAD,))
+
+
 def test_like_problems_lie_together_in_any_language(model):
     texts = ["My parcel came two weeks late.", "El paquete llegó con dos semanas de retraso.", "The waiter was rude."]
     late, retraso, rude = (review.opinions[0].vector for review in model.analyze(texts))
@@ -78,7 +84,8 @@ def test_requests_and_harm_reach_a_table_and_their_corrections_are_learned(comma
 
     taught = ["health", "request", "safety"]
     new = Model.create(tmp_path / "model", device="cpu")
-    new.learn("kettles", [replace(row, trait=trait) for row, trait in zip(rows, taught, strict=True)], extract_epochs=1)
+    rows_taught = [replace(row, trait=trait) for row, trait in zip(rows, taught, strict=True)]
+    new.learn("kettles", rows_taught, epochs=1, extract_epochs=1)
     assert [review.opinions[0].trait for review in new.analyze(texts, "kettles")] == taught
     new.remove("kettles")
     assert [review.opinions[0].trait for review in new.analyze(texts)] == [row.trait for row in rows]

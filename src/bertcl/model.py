@@ -95,7 +95,7 @@ class Model:
 
     @classmethod
     def ready(cls, *, device: str | None = None, encoder: FilePath | None = None) -> Self:
-        """The model in the package, which finds opinions in English reviews with no training. It cannot be changed."""
+        """The model in the package, which finds opinions in reviews with no training. It cannot be changed."""
         return cls.open(ready.FOLDER, device=device, encoder=encoder)
 
     @classmethod

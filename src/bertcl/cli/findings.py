@@ -59,7 +59,9 @@ def say_alerts(alerts: list[dict[str, Any]], write: Callable[[str], None]) -> No
 
 def tell_hints(summary: dict[str, Any]) -> None:
     if summary["unread"]:
-        tell("To read other languages, label some rows and run `bertcl learn --preset multilingual`.")
+        tell(
+            "The ready model reads fifty languages. For any other, label some rows and teach them to a model of your own."
+        )
     for hint in summary["hints"]:
         column = hint["column"] if re.fullmatch(r"[\w.-]+", hint["column"]) else f'"{hint["column"]}"'
         tell(f"Add {hint['flag']} {column} to see {_HINTS[hint['flag']]}.")

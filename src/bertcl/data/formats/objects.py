@@ -7,6 +7,7 @@ from typing import Any
 
 from bertcl.core.errors import DataError
 from bertcl.core.example import Example
+from bertcl.core.review import TRAITS
 from bertcl.data.cells import cell_text, whole_number
 from bertcl.data.columns import header_score
 from bertcl.data.formats import labelstudio, tagged
@@ -124,6 +125,7 @@ def _record(number: int, item: Any, reading: Reading) -> Record:
     opinion = Annotation(cell_text(item.aspect), label, _offset(item.start), _offset(item.end), item.category)
     if item.opinion:
         opinion = opinion.said(item.opinion, _offset(item.opinion_start), _offset(item.opinion_end))
+        opinion.trait = item.trait if item.trait in TRAITS else None
     return Record(number, cell_text(item.text), [opinion] if opinion.aspect or opinion.label else [])
 
 
