@@ -41,7 +41,7 @@ def test_plain_english_and_texts_without_words_need_no_detector(monkeypatch):
     assert list(map(identify, texts)) == ["en", "en", None, None, None]
 
 
-def test_a_multilingual_encoder_reads_any_language():
+def test_a_multilingual_encoder_reads_many_languages():
     assert reads("es", 250_000) and reads("en", 30_000) and not reads("es", 30_000)
 
 

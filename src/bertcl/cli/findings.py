@@ -59,9 +59,7 @@ def say_alerts(alerts: list[dict[str, Any]], write: Callable[[str], None]) -> No
 
 def tell_hints(summary: dict[str, Any]) -> None:
     if summary["unread"]:
-        tell(
-            "The ready model reads fifty languages. For any other, label some rows and teach them to a model of your own."
-        )
+        tell("The ready model reads fifty languages. For any other, teach a model of your own some labelled rows.")
     for hint in summary["hints"]:
         column = hint["column"] if re.fullmatch(r"[\w.-]+", hint["column"]) else f'"{hint["column"]}"'
         tell(f"Add {hint['flag']} {column} to see {_HINTS[hint['flag']]}.")
