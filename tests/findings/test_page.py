@@ -241,6 +241,8 @@ def test_two_tabs_share_edits_and_other_findings_do_not_get_them(visit, found):
     second.keyboard.press("Enter")
     expect(row(first, "Comfortable", "#praise")).to_be_visible()
     counts(first, "Leaks", 50)
+    expect(first.locator("#stars")).to_contain_text("Topics whose complaints you changed are left out")
+    expect(first.locator("#stars")).not_to_contain_text("Leaks")
     counts(visit(kettles(stars=None)), "Leaks", 40)
 
     first.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full') } }")
@@ -322,7 +324,7 @@ def test_a_crowded_page_prints_on_two_sheets(visit):
 def test_without_quotes_the_figures_and_edits_remain_and_no_text_or_row(visit, tmp_path):
     page = visit(kettles(quotes=False))
     file = (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert not any(words in file for words in ("No. 1", "caught fire", "none works", "GoPro", "-15"))
+    assert not any(words in file for words in ("No. 1", "caught fire", "none works", "GoPro", "-15", "spout leaks"))
     expect(page.get_by_role("searchbox")).to_have_count(0)
     expect(page.locator("#alerts li").first).to_contain_text("in row 247")
     press(page, "Rattling lid", "link")
@@ -332,6 +334,14 @@ def test_without_quotes_the_figures_and_edits_remain_and_no_text_or_row(visit, t
     expect(page.get_by_role("heading", level=1)).to_have_text("Leaks")
     expect(page.locator("#panels tbody tr")).to_contain_text(["30 of 120", "20 of 128"])
     assert "Rattling lid" in read_sheet(download(page, "Save topic sheet")[1])["Leaks"].examples
+
+
+def test_personal_data_in_a_sheet_is_masked_too(tmp_path):
+    with findings_file(
+        tmp_path / "page.html", findings(["It {-leaks}."], topics={"Leaks": "it leaks, ann@example.com"})
+    ):
+        pass
+    assert "it leaks, [e-mail]" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 def test_without_a_script_the_main_findings_can_still_be_read(browser, found, tmp_path):

@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date, timedelta
-from itertools import pairwise
+from itertools import islice, pairwise, starmap
 from typing import Any
 
 from markupsafe import Markup
@@ -14,7 +15,7 @@ from markupsafe import Markup
 from bertcl.core.pages import visible
 from bertcl.report.findings import Findings
 from bertcl.report.periods import Calendar
-from bertcl.report.quotes import Span
+from bertcl.report.quotes import Shown, Span
 from bertcl.report.reasons import REST
 from bertcl.report.reviews import NEGATIVE, REQUEST, Mention
 from bertcl.report.summary import Placed
@@ -22,7 +23,7 @@ from bertcl.report.summary import Placed
 Json = dict[str, Any]
 
 _BATCH = 1000  # reviews, which a browser reads or searches in a few milliseconds
-_LAST_SHORT = "\uffff"  # JavaScript counts any later character as two.
+_LONG = re.compile("[\U00010000-\U0010ffff]")  # JavaScript counts each of these characters as two.
 
 
 class PageData:
@@ -45,7 +46,7 @@ class PageData:
         about |= {
             "topics": list(self._listed()),
             "reasons": [{"reason": reason, "kind": kind} for reason, (_, kind) in self._reasons.items()],
-            "alerts": self._placing(self._summary["alerts"]),
+            "alerts": self._placing([it if it["harm"] else it | {"reviews": []} for it in self._summary["alerts"]]),
             "changes": self._placing(self._summary["changes"]),
             "columns": list(self._columns()),
             "trend": self._trend(),
@@ -61,18 +62,20 @@ class PageData:
         if self._has_quotes:
             every = [(it, True) for it in self._read] + [(it, False) for it in self._unread]
             every.sort(key=lambda pair: (-(pair[0].day or date.min).toordinal(), pair[0].review.row))
-            packed = [self._quoted(*pair) for pair in every]
+            packed: Iterator[list[Any]] = starmap(self._quoted, every)
         else:
-            packed = sorted(map(self._unquoted, self._read), key=repr)
-        return (_script_json(packed[start : start + _BATCH]) for start in range(0, len(packed), _BATCH))
+            packed = iter(sorted(map(self._unquoted, self._read), key=repr))
+        while batch := list(islice(packed, _BATCH)):
+            yield _script_json(batch)
 
     def _quoted(self, placed: Placed, is_read: bool) -> list[Any]:
         review, day, stars, _ = placed
-        has_long = max(review.text, default="") > _LAST_SHORT
-        long = [at for at, letter in enumerate(review.text) if letter > _LAST_SHORT] if has_long else []
+        long = [found.start() for found in _LONG.finditer(review.text)]
 
-        def shifted(span: Span | None) -> list[int] | None:
-            return [edge + bisect_left(long, edge) for edge in span] if span else None
+        def shifted(span: Span | None) -> Span | None:
+            return (
+                (span[0] + bisect_left(long, span[0]), span[1] + bisect_left(long, span[1])) if span and long else span
+            )
 
         said = [
             [*self._mention(it), self._reasons[it.reason][0], *map(shifted, (it.clause, it.words_span, it.term_span))]
@@ -103,7 +106,7 @@ class PageData:
         for row in self._sheet:
             name, kind = row["topic"], row["kind"]
             is_request = name in requested and (kind == REQUEST or name not in self._topics)
-            rows[name.casefold(), is_request].append((row["example"], kind))
+            rows[name.casefold(), is_request].append((self._example(row["example"]), kind))
         ranked = len(figures.topics) + len(figures.requests)
         for place, topic in enumerate(figures.listed):
             is_request = len(figures.topics) <= place < ranked
@@ -112,6 +115,10 @@ class PageData:
                 "is_unranked": place >= ranked,
                 "sheet": rows[topic["topic"].casefold(), is_request],
             }
+
+    def _example(self, text: str) -> str:
+        """The examples in a user's sheet are mostly quotes, from an earlier run."""
+        return Shown(text, keep_personal=not self._summary["masked"]).text if self._has_quotes else ""
 
     def _columns(self) -> Iterator[Json]:
         for (name, groups), places in zip(self._summary["groups"].items(), self._groups, strict=True):

@@ -4,7 +4,7 @@ import { el, field, fill, firstFew, named, note, number, option, percent } from 
 import { topicOptions } from "./dialogs.js";
 import { quotesLink } from "./query.js";
 import { NEGATIVE, about, toneOf } from "./reviews.js";
-import { everything, topics } from "./topics.js";
+import { everything, stillTested, topics } from "./topics.js";
 
 const Z = 1.959964; // for an interval of 95%
 const FEW_REVIEWS = 10; // Smaller groups come last, as in the summary.
@@ -90,19 +90,13 @@ function wilson(count, size) {
 }
 
 function standingOut({ groups, differences }, at) {
-  const worse = differences.filter(
-    ({ topic, differs }) => differs === "worse" && (topics[topic] ?? everything).isTested,
-  );
+  const [worse, voided] = stillTested(differences.filter(({ differs }) => differs === "worse"));
   const show = ({ group, topic, complaint_share: share, rest }) => {
     const figure = quotesLink({ topic, label: NEGATIVE, [`group${at}`]: group }, `${percent(share)} complain`);
     const what = topic !== null && [" of “", named(topics[topic].name), "”"];
     return el("li", el("b", named(groups[group])), ": ", figure, what, `, against ${percent(rest)} of the rest.`);
   };
-  if (!worse.length) return note("No group complains more than the rest beyond chance.");
-  return firstFew(
-    el("ul.sentences"),
-    worse.sort((a, b) => b.low - b.rest - (a.low - a.rest)),
-    MOST_STANDING_OUT,
-    show,
-  );
+  if (!worse.length) return note(voided || "No group complains more than the rest beyond chance.");
+  worse.sort((a, b) => b.low - b.rest - (a.low - a.rest));
+  return [firstFew(el("ul.sentences"), worse, MOST_STANDING_OUT, show), note(voided)];
 }

@@ -59,7 +59,7 @@ function search() {
 }
 
 function press({ key, target }) {
-  if ($("dialog").open || target.matches("select") || (target === searchBox && target.value)) return;
+  if ($("dialog").open || target.matches("select, [type=date]") || (target === searchBox && target.value)) return;
   if (key === "Escape" && currentQuery()) location.hash = "";
 }
 

@@ -6,7 +6,7 @@ import { $, button, counted, el, fill, firstFew, joined, named, note, number, pe
 import { arrow, groupsSection } from "./groups.js";
 import { link, quotesLink } from "./query.js";
 import { NEGATIVE, POSITIVE, REQUEST, about, titleOf, toneOf } from "./reviews.js";
-import { ANY, everything, ranking, sections, topics } from "./topics.js";
+import { ANY, everything, ranking, sections, stillTested, topics } from "./topics.js";
 import { trendChart } from "./trend.js";
 
 const MOST_PROBLEMS = 10;
@@ -142,7 +142,7 @@ function remarksCard() {
 }
 
 function changesSection() {
-  const changes = about.changes.filter(({ topic }) => topics[topic].isTested);
+  const [changes, voided] = stillTested(about.changes);
   const show = (change) => {
     if (!change)
       return el("li", el("h3", everything.name), el("p", "On any topic or none"), trendChart(everything, NEGATIVE));
@@ -156,17 +156,17 @@ function changesSection() {
     ];
     return el("li", el("h3", named(topic.name)), el("p", told), trendChart(topic, NEGATIVE, change));
   };
-  const rule = changes.length
-    ? "These changes are beyond chance."
-    : "No problem rose or fell by more than chance would explain.";
+  const rule = about.changes.length
+    ? changes.length > 0 && "These changes are beyond chance. "
+    : "No problem rose or fell beyond chance. ";
   const list = firstFew(el("ul.charts"), [null, ...changes], MOST_CHANGES + 1, show);
-  const legend = note(rule, " Pale bars rest on few reviews, and those with a cap go off the scale.");
+  const legend = note(rule, voided, "Pale bars rest on few reviews, and those with a cap go off the scale.");
   return el("section.card", { id: "changes" }, el("h2", "Over time"), list, legend);
 }
 
 function starsSection() {
   const { column, mean, out_of: top, rated, disagreeing } = about.stars;
-  const costs = about.stars.costs.filter(({ topic }) => topics[topic].isTested);
+  const [costs, voided] = stillTested(about.stars.costs);
   const show = ({ topic, reviews, cost, low, high, total }) =>
     el(
       "tr",
@@ -191,9 +191,12 @@ function starsSection() {
     "section.card.negative",
     { id: "stars" },
     el("h2", "What costs stars"),
-    costs.length ? [el("table.costs", head, body), more] : el("p", "No problem goes with fewer stars beyond chance."),
+    costs.length
+      ? [el("table.costs", head, body), more]
+      : !voided && el("p", "No problem goes with fewer stars beyond chance."),
     note(
       ["The mean of ", named(column), ` is ${mean.toFixed(2)} out of ${top}, over ${counted(rated, "review")}. `],
+      voided,
       costs.length > 0 && COST_MEANS,
       [
         "High stars and only complaints: ",

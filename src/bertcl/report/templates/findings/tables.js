@@ -2,7 +2,7 @@
 
 import { el } from "./dom.js";
 import { NEGATIVE, POSITIVE, REQUEST, about, reviews, titleOf } from "./reviews.js";
-import { ANY, topics } from "./topics.js";
+import { topics } from "./topics.js";
 
 const KIND_OF = new Map([
   [NEGATIVE, "complaint"],
@@ -37,51 +37,39 @@ export function saveReviews(chosen) {
 
 /** The sheet that --save-topics writes, with the edits made in it. A dropped topic's examples go under "other". */
 export function saveSheet() {
-  const moved = reviews.flatMap((review) =>
-    review.mentions.filter((it) => it.moved !== null).map((it) => [review, it]),
-  );
-  const taken = new Set(moved.map((pair) => clauseOf(...pair)));
-  const rows = [
-    ...topics.flatMap((topic) =>
-      examplesOf(topic)
-        .filter(([example]) => !taken.has(example))
-        .map((it) => [topic.now, ...it]),
-    ),
-    ...moved.map(([review, mention]) => [
-      mention.topic,
-      clauseOf(review, mention),
-      kindIn(mention.topic, mention.label),
-    ]),
-  ];
-  const ordered = rows
-    .sort(([a], [b]) => a.id - b.id)
-    .map(([topic, ...cells]) => JSON.stringify([topic.name, ...cells]));
-  saveTable("topics.csv", [["topic", "example", "kind"], ...[...new Set(ordered)].map((row) => JSON.parse(row))]);
+  const said = reviews.flatMap((review) => review.mentions.map((mention) => ({ review, mention })));
+  const moved = said.filter(({ mention }) => mention.moved !== null);
+  const taken = new Set(moved.map((each) => exampleOf(each)[0]));
+  const rows = [...Map.groupBy(topics, (topic) => topic.now)].flatMap(([topic, parts]) => {
+    const added = moved.filter(({ mention }) => mention.topic === topic).map(exampleOf);
+    const isEdited = parts.length > 1 || added.length > 0 || topic.name !== topic.found.topic;
+    const kept = parts.flatMap((part) =>
+      isEdited && !part.found.is_unranked ? editedRows(part, said) : part.found.sheet,
+    );
+    const all = [...kept.map(([example, kind]) => [taken.has(example) ? "" : example, kind]), ...added];
+    const takesAll = parts.some(({ found }) => found.sheet.some(([, kind]) => !kind)); // No row may narrow it.
+    const needed = all.filter(
+      ([example, kind]) => example || !all.some((row) => row[0] && [row[1], ""].includes(kind)),
+    );
+    return needed.map(([example, kind]) => [topic.name, example, takesAll ? "" : kind]);
+  });
+  saveTable("topics.csv", [
+    ["topic", "example", "kind"],
+    ...new Map(rows.map((row) => [JSON.stringify(row), row])).values(),
+  ]);
 }
 
-/** A topic that takes every kind of opinion must not be narrowed to one by a row that is added. */
-const kindIn = ({ found }, label) => (found.sheet.some(([, kind]) => !kind) ? "" : (KIND_OF.get(label) ?? ""));
+const exampleOf = ({ review, mention }) => [
+  about.quotes ? clauseOf(review, mention) : "",
+  KIND_OF.get(mention.label) ?? "",
+];
 
-/** Pairs of an example and its kind. A name that is given up stays as an example, since it says what belongs. */
-function examplesOf(topic) {
-  const { found, now } = topic;
-  const isEdited = now.name !== found.topic || topic.isMerged;
-  if (!isEdited || found.is_unranked) return found.sheet;
-  const its = found.sheet.length ? found.sheet : ownExamples(topic);
-  const kinds = its.length ? its.map(([, kind]) => kind) : [found.is_request ? REQUEST : kindIn(now, now.mainLabel)];
-  return [...kinds.map((kind) => [now.name === found.topic ? "" : found.topic, kind]), ...its].filter(isNeeded);
-}
-
-const isNeeded = ([example], _, all) => example || all.every(([each]) => !each);
-
-/** Praise is in no sheet until it is edited. */
-function ownExamples(topic) {
-  const isOwn = (mention) => about.quotes && mention.found === topic.id && mention.moved === null;
-  const pair = (review) => (mention) => [clauseOf(review, mention), KIND_OF.get(mention.label) ?? ""];
-  return topic.now
-    .reviews(ANY)
-    .flatMap((review) => review.mentions.filter(isOwn).map(pair(review)))
-    .slice(0, MOST_EXAMPLES);
+/** Praise has no rows until it is edited. A name that is given up stays as an example, since it says what belongs. */
+function editedRows({ id, found, now }, said) {
+  const isOwn = ({ mention }) => mention.found === id && mention.moved === null;
+  const rows = found.sheet.length ? found.sheet : said.filter(isOwn).slice(0, MOST_EXAMPLES).map(exampleOf);
+  const kinds = rows.length ? rows.map(([, kind]) => kind) : [found.is_request ? REQUEST : ""];
+  return [...kinds.map((kind) => [now.name === found.topic ? "" : found.topic, kind]), ...rows];
 }
 
 /** As core/formulas.py: an apostrophe keeps a spreadsheet from running a cell, and bertcl's readers take it off. */

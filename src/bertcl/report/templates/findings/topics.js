@@ -63,6 +63,13 @@ class Topic {
 export let topics, everything, other, harmed;
 
 export const reasonOf = (mention) => (mention.moved === null ? mention.reason : REST);
+
+/** Those of a test's results that still stand, and a sentence if edits have made any void. */
+export function stillTested(results) {
+  const standing = results.filter(({ topic }) => (topics[topic] ?? everything).isTested);
+  return [standing, standing.length < results.length && "Topics whose complaints you changed are left out. "];
+}
+
 export const ranking = (label) =>
   topics.filter((each) => each.isRanked && each.count(label)).sort((a, b) => b.count(label) - a.count(label));
 
