@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from bertcl import BertclError, Example, Model
 from bertcl.cli import app
+from bertcl.cli.findings import say_findings
 from bertcl.data import stream_texts
 from bertcl.output.files import replacing
 from bertcl.pipelines.journal import open_journal
@@ -81,6 +82,12 @@ def test_a_table_has_a_row_for_each_aspect_and_for_each_review_without_one(model
     ]
     assert float(rows[0]["score_positive"]) == reviews[0]["aspects"][0]["scores"]["positive"]
     assert sorted(path.name for path in file.parent.iterdir()) == ["out.csv", "reviews.csv"]
+
+
+def test_with_no_complaint_no_table_of_zeros_is_printed(capsys):
+    reviews = [("The [lid] is {+great}.", {"shop": shop}) for shop in ("York", "Leeds") * 12]
+    say_findings(opinions.findings(reviews, by="shop").summary())
+    assert "No complaint was found" in (printed := capsys.readouterr().out) and not re.search(r"\b0\b", printed)
 
 
 def test_findings_are_printed_or_written(model_dir, file):

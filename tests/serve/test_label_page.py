@@ -146,6 +146,31 @@ def test_each_action_by_mouse(page, saved):
 
 
 @in_both_browsers
+def test_a_request_and_harm_are_corrected_and_agree_with_the_label(page, tmp_path):
+    def shows(row, label, trait):
+        expect(row.locator("[aria-pressed=true]")).to_have_text(label)
+        expect(row.get_by_label("Request or harm")).to_have_value(trait)
+
+    great, awful = page.locator("#opinions li").first, page.locator("#opinions li").nth(-1)
+    great.get_by_label("Request or harm").select_option("harm: safety")
+    shows(great, "negative", "safety")
+    press(page, "1")
+    shows(great, "positive", "plain")
+    press(page, "t")
+    shows(great, "neutral", "request")
+    press(page, "ArrowDown Shift+T t u")
+    shows(awful, "negative", "privacy")
+    word(page, "cold").click()
+    press(page, "3 Enter")
+    ended(page)
+    rows = [json.loads(line) for line in (tmp_path / "labels/train.jsonl").read_text("utf-8").splitlines()]
+    decided = [("great", True, None), ("cold", False, None), ("awful", False, "privacy")]
+    assert [(row["opinion"], row["request"], row["harm"]) for row in rows] == decided
+    press(page, "u")
+    shows(awful, "negative", "privacy")
+
+
+@in_both_browsers
 def test_a_double_press_acts_once(begin, visit):
     labelling, client = begin([f"{TEXT} {number}" for number in range(3)])
     page = visit(client)

@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from bertcl.core.review import TRAITS
 from bertcl.data.prose import is_within_word
 from bertcl.pipelines.labelling import Labelling, Mark
 from bertcl.pipelines.labelling.session import Offer, Status
@@ -21,6 +22,7 @@ class View(BaseModel):
     domain: str
     folder: str
     labels: tuple[str, ...]
+    traits: tuple[str, ...] = TRAITS
     offer: Offer | None
     word_edges: list[int]
     """Where in the offer's text a word may start or end, for the model and so for the labeller."""

@@ -3,11 +3,12 @@
 import { $, button, el, tone } from "./view.js";
 
 const LONGEST_QUOTE = 24;
+const [PLAIN, REQUEST] = ["plain", "request"]; // Every other trait is a kind of harm.
 
 export class Editor {
   /** `onChange` is called whenever what is shown has changed. */
-  constructor(labels, onChange) {
-    Object.assign(this, { labels, onChange, left: new Map() });
+  constructor({ labels, traits }, onChange) {
+    Object.assign(this, { labels, traits, onChange, left: new Map() });
     const review = $("#review");
     const wordAt = ({ target }) => (target.dataset.word === undefined ? null : Number(target.dataset.word));
     let pressed = null;
@@ -82,9 +83,24 @@ export class Editor {
   label(label) {
     const { selection, current } = this;
     const same = selection && this.marks.find((each) => isSamePlace(each, selection) && each.label !== label);
-    if (same) this.replace(same, { ...same, label });
-    else if (selection) this.replace(null, { ...selection, label, aspect_start: null, aspect_end: null });
-    else if (current) this.replace(current, { ...current, label });
+    if (same) this.relabel(same, label);
+    else if (selection) this.replace(null, { ...selection, label, aspect_start: null, aspect_end: null, trait: PLAIN });
+    else if (current) this.relabel(current, label);
+  }
+
+  /** Of a label and a trait that cannot go together, the one chosen last stays. */
+  relabel(mark, label) {
+    this.replace(mark, { ...mark, label, trait: goTogether(label, mark.trait) ? mark.trait : PLAIN });
+  }
+
+  setTrait(mark, trait) {
+    const label = [mark.label, ...this.labels].find((each) => goTogether(each, trait)) ?? mark.label;
+    this.replace(mark, { ...mark, label, trait });
+  }
+
+  nextTrait(by) {
+    const { current, traits } = this;
+    if (current) this.setTrait(current, traits.at((traits.indexOf(current.trait ?? PLAIN) + by) % traits.length));
   }
 
   setAspect(mark = this.current, place = this.selection) {
@@ -99,14 +115,14 @@ export class Editor {
     if (mark) this.replace(mark, null);
   }
 
-  /** Words have one label. Other marks of the same words take the new one, and those that only overlap give way. */
+  /** Words have one label and trait. Other marks of the same words take them, and those that only overlap give way. */
   replace(old, mark) {
     const { marks, current } = this;
     this.earlier.push({ marks, current });
     this.later = [];
     const others = marks
       .filter((each) => each !== old)
-      .map((each) => (mark && isSamePlace(each, mark) ? { ...each, label: mark.label } : each))
+      .map((each) => (mark && isSamePlace(each, mark) ? { ...each, label: mark.label, trait: mark.trait } : each))
       .filter((each) => !mark || !overlaps(each, mark) || (each.label === mark.label && !isSameMark(each, mark)));
     this.marks = [...others, ...(mark ? [mark] : [])].sort((a, b) => a.start - b.start);
     this.current = mark ?? this.marks[marks.indexOf(old)] ?? this.marks.at(-1);
@@ -179,12 +195,25 @@ export class Editor {
     const choice = (label) =>
       el(`button.${tone(label)}`, label, {
         ariaPressed: String(label === mark.label),
-        onclick: () => this.replace(mark, { ...mark, label }),
+        onclick: () => this.relabel(mark, label),
       });
     const words = el("span.words", el("bdi", this.quote(mark)), el("span.quiet", about));
     words.onclick = ({ target }) => target === unlink || this.choose(mark);
     const reject = button("button.reject", "Reject", () => this.reject(mark));
-    return el("li", { ariaCurrent: String(mark === this.current) }, words, this.labels.map(choice), reject);
+    const choices = [this.labels.map(choice), this.traitMenu(mark), reject];
+    return el("li", { ariaCurrent: String(mark === this.current) }, words, choices);
+  }
+
+  traitMenu(mark) {
+    const title = (trait) => ({ [PLAIN]: "no request or harm", [REQUEST]: "request" })[trait] ?? `harm: ${trait}`;
+    const menu = el("select", { ariaLabel: "Request or harm" }, this.traits.map((each) => new Option(title(each), each)));
+    menu.value = mark.trait ?? PLAIN;
+    menu.classList.toggle("chosen", menu.value !== PLAIN);
+    menu.onchange = () => {
+      this.setTrait(mark, menu.value);
+      $("#review").focus({ preventScroll: true }); // In the menu, S would choose “safety”, and not skip.
+    };
+    return menu;
   }
 }
 
@@ -199,6 +228,12 @@ function wordsOf(text, edges) {
     start = end;
   }
   return words;
+}
+
+/** Harm is a complaint, and a request is never praise. */
+function goTogether(label, trait) {
+  if (trait === REQUEST) return label !== "positive";
+  return (trait ?? PLAIN) === PLAIN || label === "negative";
 }
 
 const isSamePlace = (a, b) => a.start === b.start && a.end === b.end;

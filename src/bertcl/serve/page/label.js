@@ -115,11 +115,13 @@ const CHANGING_KEYS = {
   delete: () => editor.reject(),
   a: () => editor.setAspect(),
   w: () => editor.setWords(),
+  t: (event) => editor.nextTrait(event.shiftKey ? -1 : 1),
 };
 
 function press(event) {
   const key = event.key.toLowerCase();
-  if (event.ctrlKey || event.metaKey || event.altKey || (key === "enter" && event.target.matches("button"))) return;
+  const isTaken = event.target.closest("select") || (key === "enter" && event.target.matches("button"));
+  if (event.ctrlKey || event.metaKey || event.altKey || isTaken) return;
   const label = view.labels[key - 1];
   const change = view.offer && (MOVING_KEYS[key] ?? CHANGING_KEYS[key] ?? (label && (() => editor.label(label))));
   if (!change && !BUTTON_KEYS[key]) return;
@@ -132,7 +134,7 @@ function press(event) {
 unlockThen(look, (first) => {
   $("#summary").append("Labelling ", el("bdi", first.domain));
   $("#saved").append("Each decision is saved at once in ", el("bdi", first.folder), ".");
-  editor = new Editor(first.labels, enableButtons);
+  editor = new Editor(first, enableButtons);
   for (const [name, act] of Object.entries(BUTTONS)) {
     $(`#${name}`).addEventListener("click", (event) => {
       $("#review").focus({ preventScroll: true }); // Enter then accepts, and does not press this button again.
