@@ -87,7 +87,8 @@ def test_a_table_has_a_row_for_each_aspect_and_for_each_review_without_one(model
 def test_with_no_complaint_no_table_of_zeros_is_printed(capsys):
     reviews = [("The [lid] is {+great}.", {"shop": shop}) for shop in ("York", "Leeds") * 12]
     say_findings(opinions.findings(reviews, by="shop").summary())
-    assert "No complaint was found" in (printed := capsys.readouterr().out) and not re.search(r"\b0\b", printed)
+    _, *lines = capsys.readouterr().out.splitlines()
+    assert lines[0] == "No complaint was found in 24 reviews." and not re.search(r"\b0\b", " ".join(lines))
 
 
 def test_findings_are_printed_or_written(model_dir, file):

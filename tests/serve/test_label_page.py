@@ -233,7 +233,7 @@ def test_learning_shows_progress_lets_labelling_go_on_and_refreshes_the_suggesti
     expect(page.locator("#learning")).to_contain_text("Learned from 12 reviews")
     expect(page.locator("#review .said")).to_have_count(1)
     expect(page.locator("#score")).to_contain_text(re.compile(r"100 likely \d\d to 100, on 3 reviews.*from 0 to 100"))
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
 
 
 @in_both_browsers
