@@ -104,7 +104,7 @@ def main(path):
         make(path)
     print(f"{path.stat().st_size / 1e6:.0f} MB. Medians of {ROUNDS}. A task under 0.05 s counts as 0.")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         rounds = [dict(measure(browser, path)) for _ in range(ROUNDS)]
     print(f"{'':<26}{'clock':>8}{'thread':>8}{'longest task':>14}{'heap':>10}")
     for name in rounds[0]:

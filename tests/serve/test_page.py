@@ -97,11 +97,12 @@ def test_opinions_and_aspects_are_marked_after_emoji(visit, start, model_dir):
     client, suggester = start(model), Suggester(great="positive", awful="negative")
     (found,) = suggester.analyze([text], "hotels")
     room = Aspect("room", text.index("room"), text.index(" is"), "positive", {"positive": 0.9})
-    model.analyze = lambda *_, **__: [replace(found, aspects=(room,))]
+    opinions = found.opinions[0], replace(found.opinions[1], harm="health")
+    model.analyze = lambda *_, **__: [replace(found, aspects=(room,), opinions=opinions)]
     ask(page := visit(client), text)
     expect(page.locator("#answer .opinion")).to_have_text(["great", "awful"])
     expect(page.locator("#answer mark")).to_have_text(["room"])
-    expect(page.locator("#answer .found > bdi:not(.chip)")).to_have_text(["room “great”", "“awful”"])
+    expect(page.locator("#answer .found > bdi:not(.chip)")).to_have_text(["room “great”", "“awful” (harm: health)"])
 
 
 def test_a_phone_shows_everything_without_scrolling_sideways(visit, start, model_copy):

@@ -75,6 +75,6 @@ function fullPage(job, hints) {
   const options = () => [["form", "findings"], ...[...new FormData(form)].filter(([, value]) => value)];
   const trouble = el("div", { role: "alert" });
   const save = saver(job, "Download the findings", "findings.html", options, trouble);
-  form.append(el("div", el("div.actions", save, el("span.quiet", "One page with every topic and its quotes, to forward.")), trouble));
+  form.append(el("div", el("div.actions", save, el("span.quiet", "One page with every topic and every review.")), trouble));
   return form;
 }

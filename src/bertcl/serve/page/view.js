@@ -60,7 +60,10 @@ export function verdicts(result) {
   return [...opinions, ...aspects.filter(({ start }) => !covered.has(start))].sort((a, b) => a.start - b.start);
 }
 
-export const caption = ({ aspect, opinion }) => [aspect, opinion && `“${opinion}”`].filter(Boolean).join(" ");
+export function caption({ aspect, opinion, request, harm }) {
+  const trait = harm ? `(harm: ${harm})` : request && "(request)";
+  return [aspect, opinion && `“${opinion}”`, trait].filter(Boolean).join(" ");
+}
 
 /** The text with its aspects and opinions marked. The server counts code points, and a JavaScript string does not. */
 export function marked(text, result, most = Infinity) {
