@@ -22,7 +22,7 @@ ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "corpus"))
 import marks  # noqa: E402
 
-TRADES = ["airlines", "railways", "coach-and-ferry-lines"]
+TRADES = ["airlines", "hotels", "holiday-rentals", "travel-agents", "car-hire"]
 SCREEN = {"width": 1200, "height": 860}
 HARM_KEPT = 0.1  # The corpus has far more reports of harm than a business does.
 IN_BOTH_MONTHS, DELAYS_BEFORE = 0.85, 0.15  # the chances that a review, and one of a delay, is in the earlier month too

@@ -63,11 +63,8 @@ function rankingCard(id, title, label) {
   const show = (topic) =>
     el(
       "li",
-      el(
-        "div.name",
-        link({ topic: topic.id, label }, named(topic.name)),
-        isMain && note(label ? causes(topic, label) : labelCounts(topic)),
-      ),
+      el("div.name", link({ topic: topic.id, label }, named(topic.name))),
+      isMain && el("p.note.why", label ? causes(topic, label) : labelCounts(topic)),
       isMain && shareBar(topic.count(label) / ranked[0].count(label)),
       el(
         "span.count",
