@@ -53,7 +53,10 @@ export function changeOf(topic) {
   const direction = topic.isTested && (baseline ?? step)?.direction;
   const verdict = direction && [arrow(direction, direction), " "];
   if (baseline) return el(`span.${direction || "note"}`, verdict, `was ${percent(baseline.before)}`);
-  return direction && el(`span.${direction}`, verdict, `since ${step.when}`);
+  return (
+    direction &&
+    el(`span.${direction}`, { title: `Since ${step.when}` }, verdict, direction === "worse" ? "rose" : "fell")
+  );
 }
 
 function rankingCard(id, title, label) {
@@ -154,7 +157,7 @@ function changesSection() {
     return el("li", el("h3", named(topic.name)), el("p", told), trendChart(topic, NEGATIVE, change));
   };
   const rule = about.changes.length
-    ? changes.length > 0 && "These changes are beyond chance. "
+    ? changes.length > 0 && "An arrow marks a change beyond chance. "
     : "No problem rose or fell beyond chance. ";
   const list = firstFew(el("ul.charts"), [null, ...changes], MOST_CHANGES + 1, show);
   const legend = note(rule, voided, "Pale bars rest on few reviews, and those with a cap go off the scale.");
