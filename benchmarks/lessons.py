@@ -1,6 +1,6 @@
 """Does a first lesson hold, and what does it cost elsewhere?
 
-python benchmarks/lessons.py DATA [--split dev] [--taught 16]
+python benchmarks/lessons.py DATA [--taught 16]
 
 A new domain learns 16 sentences on books or on groceries, and nothing else. Each has one complaint, which the ready
 model misses. It is then asked for those, for near-copies of them, and for the opinions of 40 other reviews.
@@ -43,9 +43,9 @@ def scores(model, rows, domain=None):
     return ", ".join(f"{name} F1 {100 * found[name].f1:.1f}" for name in ("triplets", "complaints"))
 
 
-def main(data, split, taught):
+def main(data, taught):
     for product in PRODUCTS:
-        rows = read(data / "dmaste" / product / f"{split}.txt").labelled()
+        rows = [row for name in ("test.txt", "dev.txt") for row in read(data / "dmaste" / product / name).labelled()]
         texts = list(dict.fromkeys(row.text for row in rows))[:OTHERS]
         others, lesson = (
             [row for row in rows if row.text in texts],
@@ -63,6 +63,5 @@ def main(data, split, taught):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--taught", type=int, default=16)
     main(**vars(parser.parse_args()))
