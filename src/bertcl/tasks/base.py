@@ -107,6 +107,10 @@ class Kind(ABC):
         """The share of its training that a task keeps, when it started as another and had so many items."""
         return 1.0
 
+    def holds(self, items: Sequence[Any], tokenizer: Tokenizer, head: Head) -> float:
+        """How much of what the items teach is in the head's answers, from 0 to 1. It is asked if `kept` is small."""
+        return 1.0
+
     def tuned(self, settings: Settings) -> Settings:
         """Domains disagree on what is worth finding, so such a task reads others' capsules but never moves them."""
         epochs = settings.extract_epochs

@@ -6,6 +6,7 @@ the tokens of its aspect, or at [CLS]. The polarity task judges the spans that a
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import torch
 from torch import Tensor
@@ -34,8 +35,6 @@ from bertcl.tasks.base import Context, Dataset, Head, Kind, repeats
 
 UNKNOWN = -1.0
 _REVIEWS_PER_MISTAKE = 4
-# With less of its training, a task misses some of the very opinions that it was taught, and their near-copies.
-_LEAST_KEPT = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +89,12 @@ class Opinions(Kind):
 
     def kept(self, items: int, settings: Settings) -> float:
         """On a few dozen reviews it overfits, and does best part of the way back to where it started."""
-        return max(_LEAST_KEPT, items / (items + _REVIEWS_PER_MISTAKE * settings.caution))
+        return items / (items + _REVIEWS_PER_MISTAKE * settings.caution)
+
+    def holds(self, items: Sequence[Found], tokenizer: Tokenizer, head: Head) -> float:
+        """The share of the texts in which it finds what is marked and no more, wherever it puts the ends."""
+        answers = self.decode([item.text for item in items], tokenizer, head)
+        return fmean(map(_agree, items, answers))
 
     def tuned(self, settings: Settings) -> Settings:
         """A row is a whole review, so a batch has fewer."""
@@ -98,6 +102,17 @@ class Opinions(Kind):
 
 
 OPINIONS = Opinions()
+
+
+def _agree(item: Found, answer: Found) -> bool:
+    if item.opinions is None:
+        return _covers(answer.aspects, item.aspects)
+    wanted, given = ([span for span, _ in each.opinions or ()] for each in (item, answer))
+    return _covers(given, wanted) and _covers(wanted, given)
+
+
+def _covers(spans: Sequence[Span], others: Sequence[Span]) -> bool:
+    return all(any(start < stop and first < end for start, end in spans) for first, stop in others)
 
 
 def _linked(items: Sequence[Found], tokenizer: Tokenizer, old: Head | None) -> Linked:

@@ -1,6 +1,7 @@
 """A new B-CL task while it trains: its own capsule and units, and what it borrows from earlier tasks."""
 
 from collections.abc import Sequence
+from copy import copy
 
 import torch
 from torch import Tensor
@@ -139,6 +140,13 @@ class CapsuleLearner(Learner):
         for name, value in self.start.items():
             if kept < 1 and (protected or name in _SHARED):
                 self.parameters[name].detach().lerp_(value, 1 - kept)
+
+    def shrunk(self, kept: float) -> Weights:
+        """The weights as `shrink` would leave them."""
+        trial = copy(self)
+        trial.parameters = {name: value.detach().clone() for name, value in self.parameters.items()}
+        trial.shrink(kept)
+        return trial.weights()
 
     def penalty(self, weights: Weights) -> Tensor | float:
         if not self.settings.units:

@@ -44,7 +44,8 @@ def learn_task(
         plan = plan_finder(nearest, settings)
         head = extended_head(dataset.head(trainer.backbone.encoder.hidden), dataset.labels, memory, plan.parent)
         trainer.fit(learner := trainer.learner(memory, plan, head), dataset, epochs)
-        learner.shrink(kind.kept(len(items), settings) if plan.parent else 1.0)
+        if plan.parent:
+            trainer.shrink(learner, kind, items, dataset)
         return NewTask(*learner.finish(dataset.labels, dataset.offsets, len(items)), {}, [])
 
     found = probe(trainer, memory, nearest, dataset) if nearest and settings.warm_start else Probe()

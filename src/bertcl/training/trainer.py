@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -12,7 +13,7 @@ from bertcl.encoders.backbone import Backbone
 from bertcl.method.adapter import Weights
 from bertcl.method.network import Network, adapted_layers
 from bertcl.store.memory import Memory
-from bertcl.tasks.base import Context, Dataset, Head
+from bertcl.tasks.base import Context, Dataset, Head, Kind
 from bertcl.training.holdout import balanced_sample
 from bertcl.training.initial import AuthorsInitial, Initial, nearest_mean_head
 from bertcl.training.learner import CapsuleLearner
@@ -21,6 +22,8 @@ from bertcl.training.plan import Plan
 from bertcl.training.precision import for_training
 
 _HEAD_ROWS = 256
+# The shares of its training that a lesson tries to keep, until its own rows hold. Under half, near-copies are missed.
+_LESSON_SHARES = (0.5, 0.65, 0.8)
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,19 @@ class Trainer:
         """Quick answers from a copy of the weights as they are now."""
         network = self.quick({name: value.clone() for name, value in weights.items()})
         return Head(tuple(labels), tuple(offsets.tolist()), lambda rows: network.logits(rows) + offsets)
+
+    def shrink(self, learner: CapsuleLearner, kind: Kind, items: Sequence[Any], dataset: Dataset) -> None:
+        """Keep the share of the training that the kind trusts, or as much more as a lesson needs in order to hold."""
+
+        def holds(kept: float) -> float:
+            head = self.head(learner.shrunk(kept), dataset.labels, dataset.offsets)
+            return kind.holds(items, self.backbone.tokenizer, head)
+
+        kept = kind.kept(len(items), self.settings)
+        if kept < _LESSON_SHARES[0]:
+            whole = holds(1)
+            kept = next((share for share in _LESSON_SHARES if holds(share) >= whole), 1)
+        learner.shrink(kept)
 
     def fitted_head(self, weights: Weights, dataset: Dataset) -> Weights:
         """A head for a dataset whose rows each have one label."""

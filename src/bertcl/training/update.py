@@ -57,7 +57,7 @@ def _retrain(trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any],
     plan = Plan(old.live(), old.route[1:], own.get("prior"), old.lenders[1:], apart=apart, resumes=True)
     learner = trainer.learner(memory.with_copy(memory, old, old.live()), plan, head)
     trainer.fit(learner, dataset, settings.update_epochs)
-    learner.shrink(kind.kept(len(items), settings))
+    trainer.shrink(learner, kind, items, dataset)
     if rows:
         gold = torch.tensor([dataset.labels.index(label) for label in labels])
         diverged(rows, gold, start, trainer.head(learner.weights(), dataset.labels, dataset.offsets))
