@@ -1,3 +1,4 @@
+import gc
 import shutil
 import sys
 import time
@@ -7,8 +8,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from bertcl import samples
+from bertcl import Model, samples
 from bertcl.cli import main
+
+
+def pytest_collection_finish():
+    """Torch and transformers leave a million objects, which each full collection of garbage would go through again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
@@ -33,17 +40,24 @@ def model_dir(tmp_path_factory, encoder_dir):
 
 
 @pytest.fixture
-def model_copy(tmp_path, model_dir):
+def model_copy(tmp_path, model_dir, few_probes):
     """A folder with that model, for a test to change."""
     return shutil.copytree(model_dir, tmp_path / "model")
 
 
 @pytest.fixture
-def few_probes(tmp_path, monkeypatch):
+def few_probes(tmp_path_factory, monkeypatch):
     """An update rehearses on the sample reviews, which the tiny encoder spells out letter by letter, and slowly."""
     lines = samples.DOMAINS["hotels"].read_text("utf-8").splitlines(keepends=True)
-    (path := tmp_path / "probes.csv").write_text("".join(lines[:7]), "utf-8")
+    (path := tmp_path_factory.mktemp("probes") / "probes.csv").write_text("".join(lines[:7]), "utf-8")
     monkeypatch.setattr(samples, "DOMAINS", {"hotels": path})
+
+
+@pytest.fixture
+def brief_learning(monkeypatch):
+    """For a test of commands that learn, when what they learn is not the point."""
+    learn, brief = Model.learn, {"epochs": 1, "extract_epochs": 1}
+    monkeypatch.setattr(Model, "learn", lambda *given, **options: learn(*given, **brief | options))
 
 
 @pytest.fixture

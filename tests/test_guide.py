@@ -4,6 +4,8 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
+
 from bertcl import Model, samples
 
 GUIDE = Path(__file__).parents[1] / "docs" / "guide.md"
@@ -14,10 +16,11 @@ def accept_and_learn(labelling, *_, **__):
     while offer := labelling.offer():
         labelling.decide(offer.text, offer.marks)
     if not labelling.model.names:
-        labelling.learn(min_steps=4).result()
+        labelling.learn().result()
 
 
-def test_the_guide_goes_from_an_export_to_a_gated_update(command, tmp_path, monkeypatch, few_probes):
+@pytest.mark.usefixtures("few_probes", "brief_learning")
+def test_the_guide_goes_from_an_export_to_a_gated_update(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("bertcl.serve.serve_labelling", accept_and_learn)
     heading, *reviews = samples.REVIEWS.read_text("utf-8").splitlines(keepends=True)

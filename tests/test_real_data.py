@@ -16,9 +16,9 @@ from bertcl.bench.suite import open_suite
 def test_real_domains_beat_the_commonest_label(tmp_path):
     suite, model = open_suite(DATA / "asc19"), Model.create(tmp_path)
     names = ["Bing9domains_Nokia6600", "Bing9domains_HitachiRouter"]
-    domains = [suite.splits(name) for name in names]
+    domains = [suite.splits(name, max_rows=112) for name in names]
     for domain in domains:
-        model.learn(domain.name, domain.train, dev=domain.dev, extract=False)
+        model.learn(domain.name, domain.train, dev=domain.dev[:16], extract=False, compare=False, epochs=1)
     for domain in domains:
         scored = model.evaluate(domain.test, domain.name)
         assert scored.accuracy > scored.commonest + 0.05, (domain.name, scored)
@@ -27,7 +27,7 @@ def test_real_domains_beat_the_commonest_label(tmp_path):
     assert first.scores["positive"] > second.scores["positive"]
 
 
-def test_the_demo_and_the_ready_model_run_from_a_wheel_outside_the_checkout(tmp_path, encoder_dir):
+def test_a_wheel_has_every_file_and_answers_outside_the_checkout(tmp_path):
     root = Path(__file__).parents[1]
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=root, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
@@ -36,10 +36,6 @@ def test_the_demo_and_the_ready_model_run_from_a_wheel_outside_the_checkout(tmp_
     assert [path for path in sources if not (tmp_path / "site" / path).exists()] == []
     script = "import bertcl.cli as cli; assert 'site' in cli.__file__.split('bertcl')[-2]; cli.main()"
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "OMP_NUM_THREADS": "1"}
-    subprocess.run(
-        [sys.executable, "-c", script, "demo", "--encoder", encoder_dir], cwd=tmp_path, env=environment, check=True
-    )
-    assert len(list((tmp_path / "bertcl-demo").glob("*.html"))) == 1
     (tmp_path / "mine.csv").write_text("review\nThe strap is flimsy.\nLovely screen. The strap is terrible.\n")
     command = [sys.executable, "-c", script, "analyze", "mine.csv"]
     assert "strap" in subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)

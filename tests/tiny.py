@@ -43,8 +43,8 @@ def quick_options(encoder):
     return ["--encoder", encoder, *(word for name, value in changes.items() for word in ("--set", f"{name}={value}"))]
 
 
-def save_encoder(folder, family="bert", seed=0):
-    """Three layers, 32 wide, with a vocabulary of the toy words and single characters."""
+def save_encoder(folder, family="bert", seed=0, layers=3):
+    """32 wide, with a vocabulary of the toy words and single characters."""
     words = [word for group in (*ASPECTS.values(), *OPINIONS.values()) for word in group]
     words += " ".join([*FRAMES, "but other and"]).replace("{}", "").split()
     characters = list(string.ascii_lowercase + string.digits + string.punctuation + "包装很丑效果好，")
@@ -58,7 +58,7 @@ def save_encoder(folder, family="bert", seed=0):
         family,
         vocab_size=len(vocabulary),
         hidden_size=32,
-        num_hidden_layers=3,
+        num_hidden_layers=layers,
         num_attention_heads=2,
         max_position_embeddings=258,
         pad_token_id=1,

@@ -1,6 +1,6 @@
 """Metrics, worked by hand."""
 
-import subprocess
+import runpy
 import sys
 from pathlib import Path
 
@@ -73,5 +73,6 @@ def test_span_f1_wants_both_ends():
     assert overlap([[(0, 4), (5, 9)], []], [[(0, 4), (5, 8)], [(1, 2)]]).f1 == 2 * 1 / (2 + 3)
 
 
-def test_the_docs_tables_are_those_of_the_result_files():
-    subprocess.run([sys.executable, Path(__file__).parents[2] / "benchmarks" / "tables.py", "--check"], check=True)
+def test_the_docs_tables_are_those_of_the_result_files(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["tables.py", "--check"])  # It exits if they differ.
+    runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "tables.py"), run_name="__main__")

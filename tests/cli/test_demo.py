@@ -12,9 +12,8 @@ def run(*arguments):
 
 
 @pytest.mark.filterwarnings("ignore:.*cannot read much of this text")
+@pytest.mark.usefixtures("brief_learning")
 def test_it_learns_in_turn_and_names_its_page_and_leaves_what_was_there(encoder_dir, tmp_path, monkeypatch):
-    learn = Model.learn
-    monkeypatch.setattr(Model, "learn", lambda *args, **options: learn(*args, epochs=1, extract_epochs=1, **options))
     monkeypatch.chdir(tmp_path)
     out = tmp_path / "bertcl-demo"
     (out / "model").mkdir(parents=True)

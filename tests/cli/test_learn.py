@@ -25,11 +25,10 @@ def test_learn_creates_the_model_and_ends_with_a_held_out_score(command, tmp_pat
     assert info.rows + info.held_out.rows == 96
 
 
-def test_a_new_process_adds_a_domain(tmp_path, model_copy, phones):
+def test_a_saved_model_gains_a_domain(command, tmp_path, model_copy, phones):
     dev = save_rows(tmp_path / "dev.csv", toy_rows("hotels"))
     arguments = ["learn", model_copy, phones, "--domain", "phones", "--preset", "fast", "--dev", dev, "--json"]
-    done = subprocess.run([sys.executable, "-m", "bertcl", *arguments, "--no-extract"], capture_output=True, check=True)
-    learned = json.loads(done.stdout)
+    learned = json.loads(command(*arguments, "--no-extract", "--epochs", 1).out)
     assert (learned["rows"], learned["held_out"]["rows"], learned["extraction_seconds"]) == (96, 96, None)
     assert list(Model.open(model_copy).domains) == ["cameras", "hotels", "phones"]
 

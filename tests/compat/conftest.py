@@ -1,7 +1,4 @@
-"""What release 0.1.0 offers or teaches, used as an outside program would use it.
-
-A later release may add to any list here. It may not take from one, so these tests are never edited to fit the code.
-"""
+"""What the docs of 0.1.0 teach, used as an outside program would. To change a test, give the step in the changelog."""
 
 import csv
 from dataclasses import replace

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import runpy
 import shutil
 from pathlib import Path
 
@@ -10,7 +9,6 @@ import pytest
 from tiny import quick_options, save_rows, toy_rows
 
 from bertcl import Model
-from bertcl.bench.report import report_runs
 
 # A flag that ends in = takes a value.
 READING = (
@@ -95,11 +93,6 @@ def test_version_and_the_status_of_a_mistake(command, tmp_path):
     assert command("info", tmp_path / "missing", status=2).out == ""
 
 
-def test_demo(command, encoder_dir, tmp_path):
-    command("demo", "--out", tmp_path, "--encoder", encoder_dir, "--device", "cpu")
-    assert Model.open(tmp_path / "model").domains and (tmp_path / "findings.html").is_file()
-
-
 def test_check(command, tmp_path):
     (file := tmp_path / "rows").write_text(f"{TEXT}|lens|good|4|8|optics\n|lens|good|||\n", encoding="utf-8")
     roles = ("text", "aspect", "label", "start", "end", "category")
@@ -171,25 +164,6 @@ def test_a_bad_row_has_an_error_in_place_of_an_answer(command, shop, tmp_path):
     has(lines(command("analyze", shop, file, "--json").out)[1], "text domain aspects revision flags error")
 
 
-def test_export(command, shop, tmp_path):
-    out = tmp_path / "onnx"
-    command("export", shop, "--domain=cameras", "--out", out, "--revision=2")
-    has([path.name for path in out.iterdir()], "model.onnx tokenizer.json config.json predict.py")
-    config = json.loads((out / "config.json").read_text(encoding="utf-8"))
-    has(config, "domain revision labels layout max_tokens cls_id sep_id mask_id unknown_id")
-    has(config, "ids_before_aspect ids_after_aspect")
-
-    predictor = runpy.run_path(str(out / "predict.py"))["Predictor"]()
-    (expected,) = Model.open(shop).predict([(TEXT, "lens")], "cameras")
-    assert predictor([(TEXT, "lens"), (TEXT, "lens", 4, 8)]) == [pytest.approx(expected.scores, abs=1e-4)] * 2
-    ids, _, reads = predictor.row(TEXT, "lens")
-    assert (ids[0], ids[-1], len(reads)) == (config["cls_id"], config["sep_id"], 2)
-    inputs = {each.name: (each.type, len(each.shape)) for each in predictor.session.get_inputs()}
-    ranks = {"input_ids": 2, "attention_mask": 2, "token_type_ids": 2, "read_mask": 3}
-    assert inputs == {name: ("tensor(int64)", rank) for name, rank in ranks.items()}
-    has([each.name for each in predictor.session.get_outputs()], "probabilities logits")
-
-
 def test_the_report_of_a_model(command, shop, tmp_path):
     command("report", shop, "--out", tmp_path / "model.csv", "--revision=2")
     has(table(tmp_path / "model.csv")[0], "domain source coupling units")
@@ -229,7 +203,7 @@ def test_bench_runs_every_method_and_a_users_own(bench, command, tmp_path):
         has(row, f"{name} {name}_sd")
     for name in ("accuracy", "macro_f1"):
         has(row, f"{name}_difference {name}_difference_low {name}_difference_high")
-    report_runs(tmp_path / "runs", tmp_path / "runs.tex")
+    command("report", tmp_path / "runs", "--out", tmp_path / "runs.tex")
     assert "tabular" in (tmp_path / "runs.tex").read_text(encoding="utf-8")
 
 

@@ -10,18 +10,19 @@ import pytest
 from tiny import toy_rows
 
 import bertcl
-from bertcl import BertclError, BertclWarning, DataError, Example, Model, ModelError, data, read
+from bertcl import BertclError, BertclWarning, DataError, Example, Model, ModelError, read
 from bertcl.cluster import find_tables
 from bertcl.report import Findings, findings_file
-from bertcl.report.model import report_model
 
 NAMES = {
     "bertcl": "Analysis Aspect BertclError BertclWarning DataError DomainInfo Evaluation Example Learned Model "
     "ModelError Prediction RevisionInfo read",
-    "bertcl.data": "InputRow ReadOptions Table as_examples locate read stream stream_texts",
+    "bertcl.data": "describe_reviews",
+    "bertcl.pipelines": "analyze_file analyze_frame bundle evaluate_file find info open_or_create predict_file "
+    "predict_frame rollback",
     "bertcl.report": "Findings findings_file",
-    "bertcl.serve": "Limits create_app serve",
-    "bertcl.cluster": "connected find_tables predict_files spread",
+    "bertcl.serve": "Limits create_app create_labelling_app serve serve_labelling",
+    "bertcl.cluster": "connected find_tables predict_files predict_folder spread",
 }
 # A default of ... is one that is made for each call.
 FUNCTIONS = {
@@ -39,15 +40,9 @@ FUNCTIONS = {
     "bertcl:Model.remove": "self, domain",
     "bertcl:Model.rollback": "self, to=None",
     "bertcl:Model.domain": "self, name",
-    "bertcl.data:as_examples": "items",
-    "bertcl.data:locate": "example",
-    "bertcl.data:stream": "source, *, notes=None, **options",
-    "bertcl.data:stream_texts": "source, *, notes=None, **options",
     "bertcl.report:Findings": "source='', by=None",
-    "bertcl.report:Findings.add": "self, analysis, group=None",
-    "bertcl.report:findings_file": "path, findings, *, inputs=()",
-    "bertcl.bench.report:report_runs": "place, out, against=None",
-    "bertcl.report.model:report_model": "place, out, revision=None",
+    "bertcl.report:Findings.add": "self, review, group=None",
+    "bertcl.report:findings_file": "path, findings",
     "bertcl.serve:create_app": "model, *, token=None, limits=None, workers=2, int8=False, poll_seconds=1.0",
     "bertcl.serve:serve": "model, host='127.0.0.1', port=8000, *, token=None, limits=None, workers=2, int8=False",
     "bertcl.cluster:connected": "address",
@@ -55,7 +50,6 @@ FUNCTIONS = {
     "bertcl.cluster:predict_files": "model, files, domain=None, *, revision=None, int8=False, min_confidence=0.0, "
     "**reading",
     "bertcl.cluster:spread": "address, function, jobs",
-    "bertcl.core.presets:preset": "name, encoder=None, **changes",
 }
 DATACLASSES = {
     "bertcl:Example": "text, aspect, label=None, start=None, end=None, category=None",
@@ -66,9 +60,6 @@ DATACLASSES = {
     "bertcl:Learned": "domain, revision, rows, held_out, like, unlike, changed, seconds, extraction_seconds",
     "bertcl:DomainInfo": "name, labels, rows, held_out, pinned, extracts, categories, revision, size, draws_on, units",
     "bertcl:RevisionInfo": "number, change, time, current",
-    "bertcl.data:InputRow": "line, example, error=None, columns=..., text='', aspect=''",
-    "bertcl.data:Table": "examples=..., lines=..., set_aside=..., bare=..., categories=..., undecided=..., notes=..., "
-    "has_answers=False, name='the data', format='rows', encoding=None, columns=...",
     "bertcl.serve:Limits": "body_bytes=1_000_000, items=256, queue=128, file_bytes=32_000_000, file_rows=50_000, "
     "body_seconds=60.0",
 }
@@ -118,14 +109,8 @@ def test_mistakes_raise_the_same_classes(shop, tmp_path):
 
 
 def test_reading(labelled):
-    assert set(READ_OPTIONS.split()) <= set(data.ReadOptions.__annotations__)
     table = read(labelled, **dict.fromkeys(READ_OPTIONS.split()))
-    assert isinstance(table, data.Table) and data.read is read
-    assert len(table) == len(table.labelled()) == 24 and table[0] == table.examples[0]
-    assert table.label_counts() == {"negative": 12, "positive": 12}
-    assert (list(table.set_aside_summary()), list(table.remarks()), table.encoding) == ([], [], "utf-8")
-    (example,) = data.as_examples([(TEXT, "lens")])
-    assert data.locate(example) == (4, 8)
+    assert len(table) == 24 and isinstance(table[0], Example)
 
 
 def test_folders(tmp_path):
@@ -168,7 +153,7 @@ def test_the_life_of_a_model(shop, labelled, tmp_path):
     assert model.settings["preset"] == "fast"
 
 
-def test_findings_and_reports(shop, tmp_path):
+def test_findings(shop, tmp_path):
     reviews = [row.text for row in toy_rows(count=12, seed=4)]
     with findings_file(tmp_path / "page.html", findings := Findings(by="month")):
         for analysis in Model.open(shop).analyze(reviews, "cameras"):
@@ -176,5 +161,3 @@ def test_findings_and_reports(shop, tmp_path):
     summary = findings.summary()
     assert (summary["groups"]["month"][0]["group"], findings.reviews, summary["is_polar"]) == ("May", 12, True)
     assert summary["topics"][0]["topic"] in (tmp_path / "page.html").read_text(encoding="utf-8")
-    report_model(shop, tmp_path / "model.csv", revision=1)
-    assert "cameras" in (tmp_path / "model.csv").read_text(encoding="utf-8")

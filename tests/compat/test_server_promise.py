@@ -1,11 +1,5 @@
 """Every route, and the keys of what it takes and gives."""
 
-import os
-import re
-import subprocess
-import sys
-
-import httpx
 import pytest
 from fastapi.testclient import TestClient
 
@@ -23,18 +17,10 @@ def has(found, keys):
 
 @pytest.fixture(scope="module")
 def client(shop):
-    flags = "--port=0 --host=127.0.0.1 --workers=1 --max-body-bytes=9000 --max-items=2 --max-queue=9 --revision=2"
-    arguments = [sys.executable, "-m", "bertcl", "serve", shop, *flags.split(), "--device=cpu"]
-    with subprocess.Popen(
-        arguments, stderr=subprocess.PIPE, text=True, env=os.environ | {"BERTCL_TOKEN": TOKEN}
-    ) as server:
-        try:
-            url = next(found[0] for line in server.stderr if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
-            headers = {"Authorization": f"Bearer {TOKEN}"}
-            with httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False) as client:
-                yield client
-        finally:
-            server.kill()
+    app = create_app(Model.open(shop, revision=2), token=TOKEN, limits=Limits(body_bytes=9000, items=2, queue=9))
+    with TestClient(app, base_url="http://localhost", headers={"Authorization": f"Bearer {TOKEN}"}) as client:
+        app.state.started.result(60)
+        yield client
 
 
 def test_answers(client):

@@ -191,8 +191,9 @@ def test_a_category_is_an_aspect_only_with_a_sign_of_it(save):
     assert next(stream(save(table(products)), category="category")).aspect == "hotel"
     labelled = save(table(products | {"sentiment": ["pos", "neg", "neg"]}))
     assert not describe_reviews(labelled).has_aspects
+    assert [row.category for row in read(labelled)] == ["hotel", "hostel", "inn"]
     with pytest.raises(DataError, match="--category-column"):
-        read(labelled)
+        read(save(table(products)))
 
 
 @needs_data

@@ -19,7 +19,7 @@ def variant(request, tmp_path_factory):
     """Each shape of network, with routes of up to three tasks."""
     torch.set_num_threads(1)
     (family, settings), folder = VARIANTS[request.param], tmp_path_factory.mktemp("variant")
-    encoder = save_encoder(folder / "encoder", family)
+    encoder = save_encoder(folder / "encoder", family, layers=2)
     model = tiny_model(folder / "model", encoder, max_tokens=48, warm_start=False, epochs=3, **settings)
     for domain, labels in [("cameras", 2), ("hotels", 2), ("phones", 3)]:
         model.learn(domain, toy_rows(domain, 48, tuple(OPINIONS)[:labels]), extract=False, compare=False)

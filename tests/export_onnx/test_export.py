@@ -8,6 +8,7 @@ import tomllib
 from pathlib import Path
 
 import onnx
+import onnx_ir
 import pytest
 import torch
 from packaging.requirements import Requirement
@@ -27,9 +28,24 @@ def assert_matches(model, domain, folder, examples, within=1e-4):
     assert [predictor([item])[0] for item in items] == expected
 
 
+def traced(folder):
+    return torch.onnx.ONNXProgram(onnx_ir.load(folder / "model.onnx"), None)
+
+
 def test_the_export_answers_as_the_library_alone_and_in_a_batch(model_dir, exported, examples):
     onnx.checker.check_model(exported / "model.onnx", full_check=True)
     assert_matches(Model.open(model_dir), "hotels", exported, examples)
+
+
+def test_the_graph_and_the_config_are_as_the_docs_describe_them(exported):
+    session = runpy.run_path(str(exported / "predict.py"))["Predictor"]().session
+    ranks = {"input_ids": 2, "attention_mask": 2, "token_type_ids": 2, "read_mask": 3}
+    inputs = {each.name: (each.type, len(each.shape)) for each in session.get_inputs()}
+    assert inputs == {name: ("tensor(int64)", rank) for name, rank in ranks.items()}
+    assert [each.name for each in session.get_outputs()] == ["probabilities", "logits"]
+    keys = "domain revision labels layout max_tokens cls_id sep_id mask_id unknown_id"
+    keys += " ids_before_aspect ids_after_aspect"
+    assert set(keys.split()) <= json.loads((exported / "config.json").read_text("utf-8")).keys()
 
 
 def test_no_file_holds_a_path_of_the_machine(model_dir, exported, encoder_dir):
@@ -51,7 +67,8 @@ def test_other_encoders_and_layouts_with_weights_too_large_for_one_file(variant,
     assert_matches(variant, "phones", tmp_path, examples)
 
 
-def test_int8_is_quiet_and_close(model_dir, examples, tmp_path, capfd):
+def test_int8_is_quiet_and_close(model_dir, exported, examples, tmp_path, capfd, monkeypatch):
+    monkeypatch.setattr("bertcl.export.graph.trace", lambda *_: traced(exported))  # It would give the same graph again.
     Model.open(model_dir).export("hotels", tmp_path, int8=True)
     assert capfd.readouterr() == ("", "")
     assert sorted(file.name for file in tmp_path.iterdir()) == FILES

@@ -10,7 +10,7 @@ from tiny import save_rows, tiny_model, toy_rows
 
 from bertcl import BertclError, BertclWarning, Model, ModelError
 from bertcl.core import arguments
-from bertcl.data.reading import texts_of
+from bertcl.data.reading import as_reviews
 
 PAIR = [("the lens is great", "lens")]
 
@@ -27,7 +27,7 @@ def test_analyze_reads_a_path_and_warns_of_a_files_name(tmp_path, model):
     with pytest.warns(BertclWarning, match=r"names a file.*Path\("):
         assert model.analyze(str(path))[0].text == str(path)
     with warnings.catch_warnings(action="error"):
-        assert len(texts_of("the lens is great " * 500 + "\0")) == 1
+        assert len(as_reviews("the lens is great " * 500 + "\0")) == 1
 
 
 def test_forms_that_mean_one_thing_are_taken(model_dir, model):

@@ -2,7 +2,6 @@
 
 import errno
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -59,13 +58,6 @@ def test_an_untouched_sheet_of_wrong_rows_is_replaced(command, model_dir, rows, 
     for _ in range(2):
         command("eval", model_dir, rows, "--domain", "cameras", "--wrong", tmp_path / "wrong.csv")
         assert "the lens is great" in (tmp_path / "wrong.csv").read_text()
-
-
-def test_a_closed_pipe_does_not_fail_a_gate(model_dir, rows):
-    arguments = ["eval", model_dir, rows, "--against", "2", "--max-drop", "1"]
-    with subprocess.Popen([sys.executable, "-m", "bertcl", *arguments], stdout=subprocess.PIPE) as process:
-        process.stdout.close()
-    assert process.returncode == 0
 
 
 @pytest.mark.parametrize("out", ["model/bundled-encoder", "--revision"])

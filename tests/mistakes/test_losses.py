@@ -138,6 +138,13 @@ def test_a_closed_pipe_does_not_cost_the_files(command, tmp_path, model_dir, row
 
 
 @pytest.mark.skipif(os.name == "nt", reason="a closed pipe is another error there")
+def test_a_closed_pipe_does_not_fail_a_gate(command, model_dir, rows, monkeypatch):
+    with closed_pipe() as out, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", out)
+        assert "Passed" in command("eval", model_dir, rows, "--against", 2, "--max-drop", 1).err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a closed pipe is another error there")
 def test_with_no_file_to_write_a_closed_pipe_ends_the_work(model_dir, rows, monkeypatch):
     batches, predict = [], Model.predict
     monkeypatch.setattr(Model, "predict", lambda *given, **options: batches.append(1) or predict(*given, **options))

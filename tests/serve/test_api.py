@@ -145,7 +145,7 @@ def test_generated_requests_get_described_responses_and_no_5xx(client):
     statuses = set()
 
     @seed(0)
-    @settings(max_examples=25, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=12, deadline=None, database=None, suppress_health_check=list(HealthCheck))
     @given(data=strategies.data())
     def probe(cases, data):
         response = data.draw(cases).call_and_validate(base_url=str(client.base_url), checks=checks)

@@ -1,6 +1,7 @@
 """A save that fails, at any point and in any way, leaves the old model or the new one."""
 
 import errno
+import inspect
 import io
 import itertools
 import json
@@ -26,7 +27,7 @@ from bertcl.store.schema import FORMAT
 def shifted(snapshot, keys=("capsule/0", "capsule/2")):
     """The snapshot with some parts rewritten, as learning would leave it."""
     memory = snapshot.memory
-    parts = {key: Part.of({n: t + 1 for n, t in memory.tensors(key).items()}) for key in keys}
+    parts = {key: Part({name: array + 1 for name, array in memory.parts[key].arrays.items()}) for key in keys}
     return replace(snapshot, memory=memory.with_parts(parts))
 
 
@@ -87,9 +88,11 @@ def test_a_failure_at_every_step_of_a_save(tmp_path, model_dir, error):
 
 WRITER = """
 import os, sys, pathlib
-from store.test_folder import Folder, shifted
+from dataclasses import replace
+from bertcl.store import Folder
+from bertcl.store.part import Part
 folder = Folder(pathlib.Path(sys.argv[1]))
-for _ in sys.stdin:  # Forking spares each writer the seconds that importing torch takes.
+for _ in sys.stdin:  # Forking spares each writer its imports.
     if child := os.fork():
         os.waitpid(child, 0)
         print("dead", flush=True)
@@ -103,17 +106,15 @@ for _ in sys.stdin:  # Forking spares each writer the seconds that importing tor
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the writers are forked")
-def test_real_kills_at_random_moments(model_copy):
+def test_real_kills_at_random_moments(model_copy, until):
     folder, chance = Folder(model_copy), random.Random(0)
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1]), "OMP_NUM_THREADS": "1"}
+    environment, script = os.environ | {"OMP_NUM_THREADS": "1"}, inspect.getsource(shifted) + WRITER
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-    with subprocess.Popen([sys.executable, "-c", WRITER, model_copy], env=environment, **pipes) as parent:
+    with subprocess.Popen([sys.executable, "-c", script, model_copy], env=environment, **pipes) as parent:
         for _ in range(25):
             parent.stdin.write("go\n")
             writer, start = int(parent.stdout.readline()), folder.pointer().current
-            for _ in range(2000):  # Reading during the writes must work too.
-                if folder.load().stamp.revision > start:
-                    break
+            until(lambda start=start: folder.load().stamp.revision > start)  # Reading during the writes must work too.
             time.sleep(chance.uniform(0, 0.05))
             os.kill(writer, 9)
             assert parent.stdout.readline() == "dead\n"

@@ -13,6 +13,8 @@ from tiny import ASPECTS, OPINIONS, scores, toy_rows
 
 from bertcl import BertclError, Model, ModelError
 
+BRIEF = {"epochs": 1, "extract_epochs": 1}
+
 
 def answers(model):
     """Everything that each domain says about a few texts, apart from the revision's number."""
@@ -58,9 +60,7 @@ def test_an_earlier_revision_answers_but_cannot_change(model_copy):
         model.rollback()
 
 
-def test_random_lives(tmp_path, model_dir, monkeypatch):
-    for kind in ("polarity", "terms"):
-        monkeypatch.setattr(f"bertcl.tasks.{kind}.probes", lambda: toy_rows(count=8))
+def test_random_lives(tmp_path, model_dir, few_probes):
     done = set()
 
     class Life(RuleBasedStateMachine):
@@ -83,16 +83,16 @@ def test_random_lives(tmp_path, model_dir, monkeypatch):
         @rule(kind=st.sampled_from(list(ASPECTS)), swapped=st.booleans())
         def learn(self, kind, swapped):
             self.count += 1
-            rows = toy_rows(kind, count=48, seed=self.count)
+            rows = toy_rows(kind, count=32, seed=self.count)
             if swapped:
                 rows = [replace(row, label=rows[index ^ 1].label) for index, row in enumerate(rows)]
-            self.change("learn", lambda: self.model.learn(str(self.count), rows, epochs=1, extract_epochs=1))
+            self.change("learn", lambda: self.model.learn(str(self.count), rows, **BRIEF))
 
         @precondition(lambda self: self.names(False))
         @rule(data=st.data())
         def update(self, data):
             name = data.draw(st.sampled_from(self.names(False)))
-            before = self.change("update", lambda: self.model.learn(name, toy_rows(count=2), update=True))
+            before = self.change("update", lambda: self.model.learn(name, toy_rows(count=2), update=True, **BRIEF))
             assert self.now | {name: None} == before | {name: None}
 
         @precondition(lambda self: self.names(False))

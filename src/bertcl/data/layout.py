@@ -160,7 +160,7 @@ class AspectLayout:
             return categories
         advice = "Name it with --aspect-column, or a column per category with --category-columns."
         for role, column in doubtful.items():
-            if has_usual_aspects(column, sample):
+            if has_usual_aspects(column, sample) or (role == "category" and "label" in self.roles):
                 self.roles[role], reading.may_be_reviews = column, True
                 return []
             advice = f'If {column!r} is what each row asks about, give --{role}-column "{column}".'

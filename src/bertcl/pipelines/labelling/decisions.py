@@ -12,7 +12,7 @@ from filelock import Timeout
 from bertcl.core.errors import DataError
 from bertcl.core.example import Example
 from bertcl.core.locks import if_stale, lock_of
-from bertcl.core.review import HARMS, TRAITS, Analysis
+from bertcl.core.review import HARMS, TRAITS, Review
 from bertcl.data.annotations import trait_of
 from bertcl.output.files import atomic
 from bertcl.output.writers import to_json
@@ -52,7 +52,7 @@ class Mark:
         return replace(row, opinion=text[self.start : self.end], opinion_start=self.start, opinion_end=self.end)
 
 
-def marks_of(analysis: Analysis) -> tuple[Mark, ...]:
+def marks_of(analysis: Review) -> tuple[Mark, ...]:
     return tuple(
         Mark(each.start, each.end, each.label, each.aspect_start, each.aspect_end, each.trait)
         for each in analysis.opinions

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bertcl.core.review import Analysis
+from bertcl.core.review import Review
 from bertcl.evaluation.intervals import bootstrap, percentiles
 from bertcl.pipelines.labelling.decisions import Decision, marks_of
 
@@ -20,7 +20,7 @@ class Score:
     high: float
 
 
-def score(tested: Sequence[tuple[Decision, Analysis]]) -> Score | None:
+def score(tested: Sequence[tuple[Decision, Review]]) -> Score | None:
     """None until there is an opinion to score. The interval resamples whole reviews, whose opinions go together."""
     pairs = [(set(decision.marks or ()), set(marks_of(analysis))) for decision, analysis in tested]
     # F1 is the sum of the first column over that of the second.

@@ -13,7 +13,7 @@ from bertcl.core.arguments import check_new_name
 from bertcl.core.errors import BertclError, DataError, GuardError
 from bertcl.core.example import POLARITIES
 from bertcl.core.paths import expanded
-from bertcl.core.review import Analysis
+from bertcl.core.review import Review
 from bertcl.data.spans import clean, squeeze
 from bertcl.evaluation.scoring import known_to
 from bertcl.model import Model
@@ -102,7 +102,7 @@ class Labelling:
         shuffled = sorted(texts.values(), key=lambda text: _hash(f"{seed} {text}"))
         self._texts = {text: _is_test(text) for text in [*shuffled, *(each.text for each in self._decisions)]}
         """Each review, some perhaps of an earlier file, and whether it is for testing."""
-        self._analyses: dict[str, Analysis] = {}
+        self._analyses: dict[str, Review] = {}
         self._offers: dict[str, Offer] = {}
         self._windows: dict[str, str] = {}
         """Who decided or undid each review. What was done before this session is anyone's."""
@@ -245,7 +245,7 @@ class Labelling:
         self._analyse([text], self._analyses)
         return Offer(text, marks_of(self._analyses[text]), self._is_tested(text))
 
-    def _analyse(self, texts: Sequence[str], into: dict[str, Analysis]) -> None:
+    def _analyse(self, texts: Sequence[str], into: dict[str, Review]) -> None:
         missing = [text for text in texts if text not in into]
         for start in range(0, len(missing), _AT_ONCE):
             if self._closed:
@@ -284,7 +284,7 @@ class Labelling:
             **settings,
         )
         self._report("refreshing the suggestions", 0, None)
-        new: dict[str, Analysis] = {}
+        new: dict[str, Review] = {}
         self._analyse([decision.text for decision in test], new)
         self._analyse(self._wanted(), new)
         before, after = (score([(each, analyses[each.text]) for each in test]) for analyses in (old, new))
