@@ -25,11 +25,12 @@ test: export OMP_NUM_THREADS = 1
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# Rebuilds the ready model and its graph from the public files in DATA, but not its card, README.md.
+# Rebuilds the ready models and the graph from corpus/ and the public files in DATA, but not their card, README.md.
 DATA ?= ../shared/data
 ready: setup
 	$(BIN)/python -m ready.build $(DATA) runs/ready
-	cd src/bertcl/ready/model && rm -r parts revisions
+	cd src/bertcl/ready && rm -r model/parts model/revisions accurate/parts accurate/revisions
+	cd runs/ready/teacher && cp -r bertcl.json parts revisions ../../../src/bertcl/ready/accurate
 	cd runs/ready/model && cp -r bertcl.json parts revisions ../../../src/bertcl/ready/model
 	$(BIN)/python -m bertcl.export.trace
 

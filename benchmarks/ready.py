@@ -85,7 +85,7 @@ def triplets(model, data, files):
     for folder in sorted(path for path in (data / "triplets").iterdir() if path.is_dir()):
         train, test = (next(folder.glob(f"{name}*")) for name in ("train", "dev" if "dev" in files[0].name else "test"))
         with tempfile.TemporaryDirectory() as scratch:
-            (new := Model.create(scratch, "accurate")).learn(folder.name, train)
+            (new := Model.create(scratch, "accurate", start="nothing")).learn(folder.name, train)
             print(f"{folder.name}: triplet F1 {new.evaluate(test).found['triplets'].f1:.1%}", flush=True)
 
 

@@ -36,7 +36,7 @@ from ready.meanings import Meanings
 from ready.reviews import Review
 
 STUDENT = PRESETS["fast"]
-TEACHER = STUDENT.change(encoder="FacebookAI/roberta-base")
+TEACHER = PRESETS["accurate"]
 
 SOURCES: dict[str, Callable[[Path], Iterable[Review]]] = {
     "dmaste": public.dmaste,

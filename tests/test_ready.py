@@ -1,5 +1,6 @@
 """The model in the package, on its real encoder."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from bertcl.encoders import trunk
 from bertcl.encoders.backbone import load_backbone
 
 REVIEW = "The screen is beautiful, but the battery is terrible. Would not buy again."
+SAID = [("screen", "positive"), ("battery", "negative"), (None, "negative")]
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +29,7 @@ def said(analysis):
 
 def test_it_finds_opinions_with_and_without_an_aspect(model):
     (analysis,) = model.analyze(REVIEW)
-    assert said(analysis) == [("screen", "positive"), ("battery", "negative"), (None, "negative")]
+    assert said(analysis) == SAID
     assert "buy" in analysis.opinions[-1].opinion and not analysis.flags
     answers = model.predict([(REVIEW, each.aspect) for each in analysis.aspects])
     assert [each.scores for each in analysis.aspects] == [pytest.approx(each.scores, abs=1e-5) for each in answers]
@@ -92,7 +94,7 @@ def test_requests_and_harm_reach_a_table_and_their_corrections_are_learned(comma
 
 
 def test_it_is_small_and_cannot_be_changed(model):
-    assert sum(path.stat().st_size for path in ready.FOLDER.rglob("*")) < 25_000_000
+    assert sum(path.stat().st_size for path in ready.FOLDER.parent.rglob("*")) < 25_000_000
     with pytest.raises(ModelError, match="cannot be changed"):
         model.pin("general")
 
@@ -126,8 +128,19 @@ def test_a_setting_or_another_encoder_starts_from_nothing(tmp_path, encoder_dir)
     assert tiny_model(tmp_path / "tiny", encoder_dir).settings["start"] == "nothing"
     with pytest.raises(ModelError, match="not made for the encoder"):
         tiny_model(tmp_path / "other", encoder_dir, start="ready")
-    with pytest.raises(BertclError, match="Only the preset 'fast'"):
-        preset("accurate", start="ready")
+    with pytest.raises(BertclError, match="Only 'fast' and 'accurate'"):
+        preset("base", start="ready")
+    assert (preset("accurate", start="nothing").layout, preset("accurate").layout) == ("prompt", "span")
+
+
+def test_the_preset_accurate_answers_with_the_teacher_and_starts_from_it(command, model_dir, tmp_path):
+    answer = json.loads(command("analyze", "--preset", "accurate", "--text", REVIEW, "--json").out)
+    assert [(each["aspect"], each["label"]) for each in answer["opinions"]][:2] == SAID[:2]
+    new = Model.create(tmp_path, "accurate", device="cpu")
+    assert new.settings["encoder"] == "FacebookAI/roberta-base"
+    assert new.analyze(REVIEW)[0].to_json()["opinions"] == answer["opinions"]
+    assert "no ready model" in command("analyze", "--preset", "base", "--text", REVIEW, status=2).err
+    assert "one of the two" in command("analyze", model_dir, "--preset", "accurate", "--text", REVIEW, status=2).err
 
 
 def test_a_folded_trunk_answers_as_one_beside_the_layers(encoder_dir):

@@ -73,12 +73,13 @@ class Model:
         folder = Folder(expanded(path).absolute())
         chosen = presets.preset(preset, encoder, **settings)
         folder.require_vacant()
-        start = Folder(ready.FOLDER).load()
+        start = Folder(ready.FOLDERS.get(preset, ready.FOLDER)).load()
         revision = start.stamp.encoder_revision if chosen.encoder == start.stamp.settings.encoder else None
         backbone = load_backbone(chosen, revision, device)
         is_same = backbone.fingerprint == start.stamp.encoder_fingerprint
-        if is_same and (preset, chosen.start) == ("fast", "nothing") and not settings.keys() & {"start", "layout"}:
-            return cls.create(path, preset, encoder=encoder, device=device, start="ready", **settings)  # It is a copy.
+        is_copy = is_same and preset in ready.FOLDERS and chosen.start == "nothing"
+        if is_copy and not settings.keys() & {"start", "layout"}:
+            return cls.create(path, preset, encoder=encoder, device=device, start="ready", **settings)
         if chosen.start == "ready" and not is_same:
             raise ModelError(
                 f"The ready model was not made for the encoder {chosen.encoder!r}. Give --set start=nothing."
@@ -94,9 +95,12 @@ class Model:
         return model
 
     @classmethod
-    def ready(cls, *, device: str | None = None, encoder: FilePath | None = None) -> Self:
-        """The model in the package, which finds opinions in reviews with no training. It cannot be changed."""
-        return cls.open(ready.FOLDER, device=device, encoder=encoder)
+    def ready(cls, preset: str = "fast", *, device: str | None = None, encoder: FilePath | None = None) -> Self:
+        """A model in the package, which finds opinions in reviews with no training. It cannot be changed.
+
+        That of the preset "accurate" reads only English, is several times slower, and needs torch.
+        """
+        return cls.open(ready.folder(preset), device=device, encoder=encoder)
 
     @classmethod
     def open(
@@ -330,7 +334,7 @@ class Model:
 
     def _torch_engine(self, snapshot: Snapshot | None = None) -> "TorchEngine":
         if self._loaded is None:
-            require_torch("A model of your own")
+            require_torch("Any model but the default ready one")
         from bertcl.encoders.backbone import same_backbone
         from bertcl.tasks.engine import TorchEngine
 
@@ -372,7 +376,7 @@ class Model:
             self._snapshot = self._folder.commit(snapshot.following(self._snapshot), change)
 
     def _require_current(self) -> None:
-        if self._folder.path == ready.FOLDER:
+        if self._folder.path in ready.FOLDERS.values():
             raise ModelError("The ready model cannot be changed. Learn into a new folder: that model starts from it.")
         if self._fixed:
             raise ModelError(f"Revision {self.revision} is open for reading only. Open the model without `revision`.")

@@ -45,6 +45,7 @@ def analyze(
     no_quotes: Annotated[bool, typer.Option("--no-quotes", help="Give the findings' figures alone.")] = False,
     min_confidence: options.MinConfidence = 0.0,
     int8: options.Int8 = False,
+    preset: options.ReadyPreset = None,
     revision: options.Revision = None,
     device: options.Device = None,
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Analyse a folder on a Ray cluster.")] = None,
@@ -52,7 +53,7 @@ def analyze(
     reading: ReadOptions,
 ) -> None:
     """Find what reviews complain of and praise. If a run that writes a file is cut short, run it again to resume."""
-    model, file = options.model_and_file(first, file, is_typed=text is not None)
+    model, file = options.model_and_file(first, file, preset, is_typed=text is not None)
     says_findings = file and not as_json and (findings or summary or baseline or not (out or label_studio))
     columns = {"by": by, "date": date, "date_order": date_order, "as_of": as_of, "stars": stars}
     if any(columns.values()) and not (findings or summary or says_findings):

@@ -34,6 +34,7 @@ def evaluate(
     ] = None,
     as_json: options.Json = False,
     int8: options.Int8 = False,
+    preset: options.ReadyPreset = None,
     revision: options.Revision = None,
     device: options.Device = None,
     *,
@@ -42,7 +43,7 @@ def evaluate(
     """Score the model on a labelled file, show where it is wrong, and compare it with another revision."""
     from bertcl.evaluation.gate import check_margin
 
-    model, file = options.model_and_file(first, file)
+    model, file = options.model_and_file(first, file, preset)
     if file is None:
         raise BertclError("Give a labelled FILE to score on.")
     if max_drop is not None:

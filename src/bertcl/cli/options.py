@@ -35,6 +35,7 @@ Token = Annotated[
 ]
 MinConfidence = Annotated[float, typer.Option(min=0.0, max=1.0, help="Answer 'unsure' below this probability.")]
 Preset = Annotated[str | None, typer.Option(help="fast (the default), base, accurate, multilingual or paper.")]
+ReadyPreset = Annotated[str | None, typer.Option(help="With no MODEL: fast (the default), or accurate for English.")]
 Encoder = Annotated[str | None, typer.Option(metavar="NAME_OR_DIR", help="An encoder in place of the preset's.")]
 Epochs = Annotated[int | None, typer.Option(min=1, help="Passes over the rows, in place of the preset's.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same model on one machine.")]
@@ -86,16 +87,24 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def model_and_file(first: str | None, second: str | None, *, is_typed: bool = False) -> tuple[Path, str | None]:
+def model_or_ready(model: str | None, preset: str | None) -> Path:
+    if model is not None and preset:
+        raise BertclError(f"--preset chooses a ready model, and {model} has a preset of its own. Give one of the two.")
+    return ready.folder(preset or "fast") if model is None else Path(model)
+
+
+def model_and_file(
+    first: str | None, second: str | None, preset: str | None, *, is_typed: bool = False
+) -> tuple[Path, str | None]:
     """MODEL and FILE. One name alone is the model if it is one, or if a text was typed in place of a file."""
     if first is None:
-        return ready.FOLDER, None
+        return model_or_ready(None, preset), None
     place = Path(first)
     if second is not None or is_model(place) or (is_typed and not place.is_file()):
-        return place, second
+        return model_or_ready(first, preset), second
     if first != "-" and not place.exists():
         raise BertclError(f"Cannot read {first}: there is no such file or model. Give a FILE of reviews.")
-    return ready.FOLDER, first
+    return model_or_ready(None, preset), first
 
 
 def opener(model: Path, revision: int | None = None, device: str | None = None) -> Callable[[], "bertcl.Model"]:

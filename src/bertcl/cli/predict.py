@@ -29,6 +29,7 @@ def predict(
     review_rows: Annotated[int, typer.Option(min=1, help="How many rows --review takes.")] = 100,
     label_studio: options.LabelStudio = None,
     int8: options.Int8 = False,
+    preset: options.ReadyPreset = None,
     revision: options.Revision = None,
     device: options.Device = None,
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Score a folder on Ray, into --out.")] = None,
@@ -36,7 +37,7 @@ def predict(
     reading: ReadOptions,
 ) -> None:
     """Give the sentiment of each row's aspect: one row out for each row in."""
-    model, file = options.model_and_file(first, file, is_typed=text is not None or aspect is not None)
+    model, file = options.model_and_file(first, file, preset, is_typed=text is not None or aspect is not None)
     with progress_bar("Predicting") as progress:
         asked: dict = {"domain": domain, "int8": int8, "min_confidence": min_confidence, "progress": progress}
         if ray is None:

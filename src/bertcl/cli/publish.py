@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bertcl import pipelines, ready
+from bertcl import pipelines
 from bertcl.cli import options
 from bertcl.cli.terminal import say
 
@@ -45,6 +45,7 @@ def serve(
     max_items: Annotated[int | None, typer.Option(min=1, help="Answer 422 to a request with more items.")] = None,
     max_queue: Annotated[int | None, typer.Option(min=1, help="Answer 429 while this many requests wait.")] = None,
     int8: options.Int8 = False,
+    preset: options.ReadyPreset = None,
     revision: options.Revision = None,
     device: options.Device = None,
 ) -> None:
@@ -53,5 +54,5 @@ def serve(
 
     given = {"body_bytes": max_body_bytes, "items": max_items, "queue": max_queue}
     limits = server.Limits(**{name: value for name, value in given.items() if value is not None})
-    opened = options.opener(Path(model or ready.FOLDER), revision, device)()
+    opened = options.opener(options.model_or_ready(model, preset), revision, device)()
     server.serve(opened, host, port, token=token, limits=limits, workers=workers, int8=int8)

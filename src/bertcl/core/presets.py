@@ -8,14 +8,20 @@ from bertcl.core.paths import expanded
 from bertcl.core.settings import Settings
 
 _READY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_ROBERTA = "FacebookAI/roberta-base"
 _BERT = "google-bert/bert-base-uncased"
 
+# These two have a ready model each. From nothing, a row that names its aspect learns faster than one in their layout.
+_FROM_NOTHING = {
+    "fast": Settings(),
+    "accurate": Settings(preset="accurate", encoder=_ROBERTA, layout="prompt", adapted_layers=6, learning_rate=1e-3),
+}
+_FROM_READY = {"start": "ready", "layout": "span", "max_tokens": 256, "caution": 12}
+
 PRESETS = {
-    "fast": Settings(encoder=_READY, start="ready", layout="span", max_tokens=256, caution=12),
+    "fast": _FROM_NOTHING["fast"].change(encoder=_READY, **_FROM_READY),
     "base": Settings(preset="base", encoder=_BERT, layout="prompt", adapted_layers=None, learning_rate=1e-3),
-    "accurate": Settings(
-        preset="accurate", encoder="FacebookAI/roberta-base", layout="prompt", adapted_layers=6, learning_rate=1e-3
-    ),
+    "accurate": _FROM_NOTHING["accurate"].change(**_FROM_READY),
     "multilingual": Settings(
         preset="multilingual",
         encoder=_READY,
@@ -64,12 +70,11 @@ def preset(name: str, encoder: str | os.PathLike[str] | None = None, **changes: 
     if name not in PRESETS:
         raise BertclError(f"There is no preset {name!r}. Choose one of: {', '.join(PRESETS)}.")
     chosen = PRESETS[name].change(**changes)
-    fits = (chosen.start, chosen.layout, chosen.recipe) == ("ready", "span", "ours")
-    if fits and ("start" in changes or chosen.encoder == _READY):
+    fits = name in _FROM_NOTHING and (chosen.start, chosen.layout, chosen.recipe) == ("ready", "span", "ours")
+    if fits and ("start" in changes or chosen.encoder == PRESETS[name].encoder):
         return chosen
     if changes.get("start") == "ready":
         raise BertclError(
-            "Only the preset 'fast', in its own layout and recipe, can start from the ready model. Leave out start."
+            "Only 'fast' and 'accurate', in their own layout and recipe, start from a ready model. Leave out start."
         )
-    # The layout and length of `fast` are the ready model's. From nothing, a row that names its aspect learns faster.
-    return Settings().change(**changes | {"start": "nothing"}) if name == "fast" else chosen
+    return _FROM_NOTHING[name].change(**changes | {"start": "nothing"}) if name in _FROM_NOTHING else chosen

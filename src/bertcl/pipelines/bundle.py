@@ -21,7 +21,7 @@ def bundle(path: FilePath | None, out: FilePath, *, revision: int | None = None,
 
     source = Folder(expanded(path).absolute() if path else ready.FOLDER)
     snapshot = source.load(revision)
-    if source.path == ready.FOLDER:  # As a new model has it, so that domains learned in the bundle start from it.
+    if source.path in ready.FOLDERS.values():  # As a new model has it, so that the bundle's domains start from it.
         snapshot = replace(snapshot, domains={}, start=snapshot.domains[ready.DOMAIN])
     hidden = [name for name, domain in snapshot.domains.items() if domain.private]
     asked = {private} if isinstance(private, str) else set(private)
