@@ -46,7 +46,7 @@ def as_people_write(reviews: Sequence[Review], chance: random.Random) -> Iterato
 
 def side_by_side(reviews: Sequence[Review], chance: random.Random) -> Iterator[Review]:
     """Short reviews are run together in pairs, so that praise often stands beside a complaint."""
-    short = []
+    short: list[Review] = []
     for review in chance.sample(reviews, len(reviews)):
         if len(review.text) >= SHORT or any(headed(review.text)) or chance.random() >= _JOINED:
             yield review

@@ -5,7 +5,7 @@
     3. The teacher labels English reviews that nobody has marked.
     4. The student goes on, with all of these.
 
-Each stage leaves a model in OUT, and a run that was stopped goes on where it was. It takes 90 minutes on one core.
+Each stage leaves a model in OUT, and a run that was stopped goes on where it was. It takes two hours on one core.
 """
 
 import argparse

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch.nn import functional as F
@@ -55,7 +56,9 @@ def fit(
     meanings.learn(text for review in reviews for mark in review.marks for text in mark.meaning)
     work = batches(reviews, backbone.tokenizer, random.Random(0))
     steps, began = len(work) // _BATCHES_A_STEP, time.monotonic()
-    state = torch.load(checkpoint) if checkpoint.exists() else {"step": 0, "weights": start, "mean": start}
+    state: dict[str, Any] = {"step": 0, "weights": start, "mean": start}
+    if checkpoint.exists():
+        state = torch.load(checkpoint)
     weights = {name: value.clone().requires_grad_() for name, value in state["weights"].items()}
     mean = {name: value.clone() for name, value in state["mean"].items()}
     heads, rest = ([t for name, t in weights.items() if name.startswith("head") == each] for each in (True, False))

@@ -69,6 +69,13 @@ def test_a_language_that_its_encoder_never_learned_is_flagged(model):
     assert (review.language, review.flags) == ("sw", (UNREAD,))
 
 
+def test_no_threshold_hides_harm_and_no_crash_passes_for_an_alert(command, monkeypatch):
+    asked = "analyze", "--text", "The kettle gave me an electric shock.", "--alert"
+    assert "safety" in command(*asked, "--min-confidence", "1", status=1).out
+    monkeypatch.setattr(Model, "analyze", lambda *_, **__: 1 / 0)
+    assert "ZeroDivisionError" in command(*asked, status=2).err
+
+
 def test_like_problems_lie_together_in_any_language(model):
     texts = ["My parcel came two weeks late.", "El paquete llegó con dos semanas de retraso.", "The waiter was rude."]
     late, retraso, rude = (review.opinions[0].vector for review in model.analyze(texts))

@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+import traceback
 import warnings
 from typing import Annotated
 
@@ -50,4 +51,7 @@ def main() -> None:
         app(prog_name="bertcl", windows_expand_args=False)  # It would expand $$, %VAR% and * inside --text.
     except (BertclError, OSError) as error:
         tell(f"Error: {error}")
+        sys.exit(2)
+    except Exception:  # Python would exit with 1, which a script takes for an alert.
+        traceback.print_exc()
         sys.exit(2)

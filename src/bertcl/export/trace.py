@@ -112,7 +112,7 @@ def _take_out(graph: ir.Graph, arrays: Arrays) -> None:
         assert tensor is not None
         if (name := names.pop(digest(tensor.numpy()), None)) == WORDS:
             graph.initializers.pop(str(value.name))
-            value.name, value.const_value, value.shape = name, None, ir.Shape(["rows", tensor.shape[1]])
+            value.name, value.const_value, value.shape = name, None, ir.Shape(["rows", tensor.numpy().shape[1]])
             graph.inputs.append(value)
         elif name:
             value.name = name

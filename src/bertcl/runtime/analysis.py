@@ -85,7 +85,7 @@ def able_domains(engine: Engine, domains: Sequence[Domain], asked: Sequence[str]
 
 def _traits(label: str, chances: Scores) -> tuple[bool, str | None]:
     """Whether an opinion is a request, which praise never is, and the harm that it reports, if it is a complaint."""
-    if label == "negative" and sum(chances.get(kind, 0) for kind in HARMS) > _HARM:
+    if label.endswith("negative") and sum(chances.get(kind, 0) for kind in HARMS) > _HARM:
         return False, max(HARMS, key=chances.__getitem__)
     return label != "positive" and chances.get("request", 0) > 0.5, None
 
@@ -129,8 +129,9 @@ class _Reader:
         for (start, end), aspect in judged.opinions:
             its = scores[aspect] if aspect and counts[aspect] == 1 else scores[start, end]
             words, (first, last) = aspect and text[slice(*aspect)], aspect or (None, None)
-            label, vector = best_label(its, self.least), judged.vectors.get(((start, end), aspect))
-            request, harm = _traits(label, judged.traits.get((start, end), {}))
+            request, harm = _traits(best_label(its, 0), judged.traits.get((start, end), {}))
+            label = best_label(its, 0 if harm else self.least)  # No threshold may hide a report of harm.
+            vector = judged.vectors.get(((start, end), aspect))
             opinions.append(
                 Opinion(text[start:end], start, end, label, its, words, words, first, last, request, harm, vector)
             )

@@ -44,7 +44,7 @@ def _judged(passages: Iterable[tuple[Passage, Mapping[str, Readout]]], tasks: Ma
     judged, sums = Judged([], [], {}), []
     for passage, read in passages:
         sums += _add(judged, passage, read, tasks)
-    judged.vector = normalized(sum(sums, np.float32(0))) if sums else None
+    judged.vector = normalized(np.sum(sums, 0)) if sums else None
     return judged
 
 

@@ -38,7 +38,7 @@ class PieceTokenizer(Tokenizer):
         vocabulary = zip(map(bytes.decode, self._pieces[places].tolist()), self._scores[places].tolist(), strict=True)
         small = tokenizers.Tokenizer(tokenizers.models.Unigram([("<unknown piece>", -100.0), *vocabulary], 0))
         small.normalizer, small.pre_tokenizer = self.backend.normalizer, self.backend.pre_tokenizer
-        ids = [self.unknown, *self._ids[places].tolist()]
+        ids = [self.unknown or 0, *self._ids[places].tolist()]
         return [Encoded([ids[n] for n in each.ids], each.offsets) for each in small.encode_batch(texts)]
 
 

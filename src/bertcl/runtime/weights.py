@@ -24,7 +24,7 @@ import tokenizers
 
 from bertcl import ready
 from bertcl.core.errors import ModelError
-from bertcl.core.paths import expanded
+from bertcl.core.paths import cache_folder, expanded
 from bertcl.runtime.pieces import piece_table
 from bertcl.store import Snapshot
 from bertcl.store.files import write_atomically
@@ -73,8 +73,7 @@ def load(snapshot: Snapshot, elsewhere: str | None) -> Filled:
     """Each file appears whole, and any two runs write the same. A cache that cannot be used only costs time."""
     place = elsewhere and os.path.realpath(expanded(elsewhere))
     key = hashlib.sha256(json.dumps([_VERSION, shipped(), place]).encode()).hexdigest()[:16]
-    root = os.environ.get("BERTCL_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "bertcl")
-    folder = Path(os.path.expanduser(root), key)  # noqa: PTH111  Path.expanduser fails for a user with no home.
+    folder = cache_folder() / key
     with suppress(Exception):  # It is missing or damaged. The three libraries share no base class for that.
         return _read(folder)
     filled = fill(shipped(), snapshot, elsewhere)
