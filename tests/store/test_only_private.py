@@ -20,4 +20,4 @@ def test_the_ready_model_does_not_answer_unasked_for_a_private_domain(tmp_path):
     assert comparison.changed == () and comparison.found == comparison.found_after != {}
 
     with Labelling(model, [TEXT], "second", tmp_path / "labels", private=True) as labelling:
-        assert labelling.offer().marks == (Mark(8, 15, "negative", 4, 7),)
+        assert labelling.offer().marks == (Mark(8, 15, "negative", 4, 7, "plain"),)
