@@ -4,6 +4,7 @@ import sys
 import time
 import warnings
 from functools import cache
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -51,6 +52,27 @@ def few_probes(tmp_path_factory, monkeypatch):
     lines = samples.DOMAINS["hotels"].read_text("utf-8").splitlines(keepends=True)
     (path := tmp_path_factory.mktemp("probes") / "probes.csv").write_text("".join(lines[:7]), "utf-8")
     monkeypatch.setattr(samples, "DOMAINS", {"hotels": path})
+
+
+@pytest.fixture(scope="session")
+def backbones():
+    return {}
+
+
+@pytest.fixture(scope="module")
+def shared_encoder(backbones):
+    """Loading the default encoder into torch takes seconds, and nothing changes it. So it is loaded once."""
+    from bertcl.encoders import backbone
+
+    def load(settings, revision=None, device=None, load=backbone.load_backbone):
+        if settings.start != "ready" or Path(settings.encoder).is_dir():
+            return load(settings, revision, device)
+        key = settings.layout, settings.max_tokens, revision, backbone.choose_device(device)
+        return backbones.get(key) or backbones.setdefault(key, load(settings, revision, device))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(backbone, "load_backbone", load)
+        yield
 
 
 @pytest.fixture

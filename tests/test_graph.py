@@ -48,6 +48,7 @@ def exact():
     return exact
 
 
+@pytest.mark.usefixtures("shared_encoder")
 def test_it_is_near_the_same_weights_in_float32(model, exact, expected):
     found, wanted = (
         {(each.text, its.start, its.end): its.scores["negative"] for each in side for its in each.opinions}

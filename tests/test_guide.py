@@ -19,7 +19,7 @@ def accept_and_learn(labelling, *_, **__):
         labelling.learn().result()
 
 
-@pytest.mark.usefixtures("few_probes", "brief_learning")
+@pytest.mark.usefixtures("shared_encoder", "few_probes", "brief_learning")
 def test_the_guide_goes_from_an_export_to_a_gated_update(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("bertcl.serve.serve_labelling", accept_and_learn)

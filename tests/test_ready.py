@@ -14,6 +14,8 @@ from bertcl.core.review import UNREAD
 from bertcl.encoders import trunk
 from bertcl.encoders.backbone import load_backbone
 
+pytestmark = pytest.mark.usefixtures("shared_encoder")
+
 REVIEW = "The screen is beautiful, but the battery is terrible. Would not buy again."
 SAID = [("screen", "positive"), ("battery", "negative"), (None, "negative")]
 

@@ -6,6 +6,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 from shared_data import DATA, needs_data
 
 from bertcl import Model
@@ -13,6 +14,7 @@ from bertcl.bench.suite import open_suite
 
 
 @needs_data
+@pytest.mark.usefixtures("shared_encoder")
 def test_real_domains_beat_the_commonest_label(tmp_path):
     suite, model = open_suite(DATA / "asc19"), Model.create(tmp_path)
     names = ["Bing9domains_Nokia6600", "Bing9domains_HitachiRouter"]

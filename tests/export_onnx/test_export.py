@@ -104,6 +104,7 @@ def test_a_file_that_appears_during_the_export_is_kept(model_dir, tmp_path, monk
     assert [file.read_text() for file in tmp_path.rglob("*.*")] == ["mine"]
 
 
+@pytest.mark.usefixtures("shared_encoder")
 def test_a_domain_on_the_ready_model_with_its_corrections(tmp_path, examples):
     model, correction = Model.create(tmp_path / "model", device="cpu"), Example("the zoom is great", "zoom", "negative")
     model.learn("cameras", toy_rows(count=16), min_steps=2, extract=False)

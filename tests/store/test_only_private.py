@@ -8,6 +8,7 @@ from bertcl.pipelines.labelling import Labelling, Mark
 TEXT = "The lid rattles."
 
 
+@pytest.mark.usefixtures("shared_encoder")
 def test_the_ready_model_does_not_answer_unasked_for_a_private_domain(tmp_path):
     model = Model.create(tmp_path / "model")
     rows = [Example(TEXT, "lid", "negative"), Example("The spout is neat.", "spout", "positive")]

@@ -7,6 +7,8 @@ import pytest
 
 from bertcl import BertclWarning, Example, Model
 
+pytestmark = pytest.mark.usefixtures("shared_encoder")
+
 WORDS = {"great": "positive", "lovely": "positive", "awful": "negative", "terrible": "negative"}
 QUICKLY = {"extract": False, "min_steps": 12}
 NO_LESSONS = "bertcl.training.domain._LARGE_FIRST", 0  # So that a few rows learn as a whole file does.
