@@ -182,3 +182,5 @@ def test_findings_are_shown_and_download_with_the_likely_columns(visit, start, m
     name, saved = download(page, "Download the findings")
     assert name == "week-findings.html"
     assert "the pool is awful" in saved.read_text("utf-8")
+    page.locator("[name=quotes]").select_option("Figures alone")
+    assert "the pool is awful" not in download(page, "Download the findings")[1].read_text("utf-8")

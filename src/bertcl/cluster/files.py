@@ -10,7 +10,7 @@ from contextlib import closing
 from functools import lru_cache, partial
 from itertools import islice, tee
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import bertcl
 from bertcl.cluster.connection import connected
@@ -85,7 +85,8 @@ def answer_batches(
 
     if not ray.is_initialized():  # Ray would start a cluster of its own.
         raise BertclError("There is no connection to a Ray cluster. Call this within `connected(address)`.")
-    copy, remote = ray.put(ModelCopy.pack(model, revision)), ray.remote(num_cpus=1)(_answer)
+    copy = ray.put(ModelCopy.pack(model, revision))
+    remote: Any = ray.remote(num_cpus=1)(cast(Any, _answer))
     tasks = (remote.remote([copy], method, options, batch) for batch in rows)  # In a list, the copy is not fetched.
     waiting: deque[Any] = deque()
     told: set[str] = set()

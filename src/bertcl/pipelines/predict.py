@@ -49,6 +49,10 @@ def predict_file(
             if len(heap) > review_rows:
                 del doubts[heapq.heappop(heap)[1]]
 
+    def tell(row: InputRow) -> None:
+        if on_answer:
+            on_answer(row, row.prediction)
+
     def add_task(row: InputRow) -> None:
         tasks.add_row(row, locate_term(row.example) if row.example and is_named(row.example) else None)
 
@@ -60,7 +64,6 @@ def predict_file(
         model = opened(model)
         labels = labels_of(model, domain)
         ask = partial(model.predict, domain=domain, int8=int8, min_confidence=min_confidence)
-        tell = on_answer and (lambda row: on_answer(row, row.prediction))
         answers = shown(run(rows, ask, progress), tell, sheet and doubt, tasks and add_task)
         if results:
             write_predictions(results, answers, labels)

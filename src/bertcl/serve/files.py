@@ -107,7 +107,8 @@ def _within_limits(found: Iterable[Row], path: Path, limits: Limits) -> list[Row
         rows.append(row)
         columns.update(row.columns)
         # A small file can unpack to a huge table: a workbook stores a repeated text once, and JSON omits empty cells.
-        characters += sum(len(str(cell)) for cell in (row.text, getattr(row, "aspect", ""), *row.columns.values()))
+        cells = [row.text, getattr(row, "aspect", ""), *row.columns.values()]
+        characters += sum(len(str(cell)) for cell in cells)
         if len(rows) > limits.file_rows:
             raise DataError(f"{path} has more than {limits.file_rows:,} rows. {_USE_THE_COMMAND}")
         if characters > limits.file_bytes or len(rows) * len(columns) > _CELLS_PER_ROW * limits.file_rows:

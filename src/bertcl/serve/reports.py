@@ -68,8 +68,9 @@ def _write_reviews(model: Model, reviews: Sequence[Review], path: Path, options:
 
 
 def _answered(rows: Sequence[Row], lines: Iterable[bytes], kind: str) -> list[Row]:
+    parse: Callable[[bytes], Any] = _review if kind == "reviews" else _PREDICTION.validate_json
     try:
-        answers = zip(rows, map(_review if kind == "reviews" else _PREDICTION.validate_json, lines), strict=True)
+        answers = zip(rows, map(parse, lines), strict=True)
         return [row.answered(its) if its else replace(row, error=row.error or "not answered") for row, its in answers]
     except ValueError as error:
         raise DataError("`answers` needs one line for each row of the file: its answer as JSON, or null.") from error

@@ -59,7 +59,7 @@ class Predictions(BaseModel):
 
 class Analyses(BaseModel):
     analyses: list[Review]
-    vectors: list[str] = Field([], description="If asked for. Send each to /v1/report in its answer, as `vectors`.")
+    vectors: list[str] = Field(default=[], description="If asked for. Send each to /v1/report, as its `vectors`.")
 
 
 class Domains(BaseModel):

@@ -8,6 +8,10 @@ const MOST_REASONS = 3;
 const COLUMNS = { date: "Trends over", stars: "Stars in", by: "Compare by" };
 const GIVEN = { topics: "Topic sheet", baseline: "Earlier summary" };
 const DATE_ORDERS = { "": "Tell from the file", dmy: "Day first", mdy: "Month first", ymd: "Year first" };
+const PRIVACY = {
+  quotes: ["Reviews", { "": "Quote every one", false: "Figures alone" }],
+  keep_personal: ["E-mail, phone, card and account numbers", { "": "Mask them, but not names", true: "Keep them" }],
+};
 
 export function findings(job, signal) {
   const content = el("div.stack");
@@ -69,12 +73,14 @@ function fullPage(job, hints) {
     const likely = hints.find(({ flag }) => flag === `--${name}`)?.column;
     return field(title, name, [new Option("No column", ""), others.map((each) => new Option(each, each, false, each === likely))]);
   });
-  const orders = Object.entries(DATE_ORDERS).map(([value, title]) => new Option(title, value));
+  const choices = (titles) => Object.entries(titles).map(([value, title]) => new Option(title, value));
   const asOf = el("label", "Count “2 days ago” from", el("input", { type: "date", name: "as_of" }));
-  const form = el("form", others.length > 0 && el("div.fields", fields, field("Order of a date", "date_order", orders), asOf));
+  const ofColumns = others.length > 0 && [fields, field("Order of a date", "date_order", choices(DATE_ORDERS)), asOf];
+  const privacy = Object.entries(PRIVACY).map(([name, [title, titles]]) => field(title, name, choices(titles)));
+  const form = el("form", el("div.fields", ofColumns, privacy));
   const options = () => [["form", "findings"], ...[...new FormData(form)].filter(([, value]) => value)];
   const trouble = el("div", { role: "alert" });
   const save = saver(job, "Download the findings", "findings.html", options, trouble);
-  form.append(el("div", el("div.actions", save, el("span.quiet", "One page with every topic and every review.")), trouble));
+  form.append(el("div", el("div.actions", save, el("span.quiet", "One page with every topic.")), trouble));
   return form;
 }
