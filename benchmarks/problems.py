@@ -26,7 +26,7 @@ TRADES = {
     "test": ["cruises", "dentists", "retail-employers", "water-companies"],
 }
 WHOLES = {"food general", "course general", "hotel general", "phone general"}  # verdicts, which are no problems
-TWEETS = 1500
+TWEETS = 1200
 REVIEWS = 350
 QUESTIONS = 1000
 COMMONEST = 5
@@ -51,13 +51,13 @@ def shuffled(items):
 
 
 def tweets(data, part):
-    rows = shuffled(
-        [row for row in table(data / "problems/airline-tweets.csv") if row["airline_sentiment"] == "negative"]
-    )
+    """The negative ones that have one of the six reasons."""
+    rows = shuffled([row for row in table(data / "problems/airline-tweets.csv") if row["airline_sentiment"] == "negative"])
+    rows = [row for row in rows if row["negativereason"] in REASONS]
     pairs = [(re.sub("|".join(PASTED), lambda it: PASTED[it[0]], row["text"]), row["negativereason"]) for row in rows]
     mine = pairs[:TWEETS] if part == "dev" else pairs[TWEETS : 2 * TWEETS]
     spare = {name: [text for text, its in pairs[2 * TWEETS :] if its == reason] for reason, name in REASONS.items()}
-    return Known([text for text, _ in mine], [{REASONS.get(its, its)} for _, its in mine], [*REASONS.values()], spare)
+    return Known([text for text, _ in mine], [{REASONS[its]} for _, its in mine], [*REASONS.values()], spare)
 
 
 def roast(data, part, trade):
