@@ -90,7 +90,8 @@ def analyze_file(
             writing.enter_context(sheet_file(save_topics, found))
         tasks = label_studio and writing.enter_context(open_tasks(label_studio))
         model = opened(model)
-        labels, found.embed = labels_of(model, domain, aspects), model.embed
+        labels = labels_of(model, domain, aspects)
+        found.use(model, aspects)
         asked: dict[str, Any] = {"domain": domain, "aspects": aspects, "int8": int8, "min_confidence": min_confidence}
         ask: Callable[[list[Review]], list[Review]] = partial(model.analyze, **asked)
         if ray is not None:

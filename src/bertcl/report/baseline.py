@@ -7,18 +7,20 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel, NonNegativeInt, PositiveInt, ValidationError, model_validator
 
 from bertcl.core.errors import DataError
 from bertcl.core.paths import expanded
 from bertcl.report.catalogue import Catalogue, Centres
+from bertcl.report.discovery import fewest
 from bertcl.report.reviews import COMPLAINT, KINDS, NEGATIVE, PRAISE
 from bertcl.report.sheet import Given, Sheet
 from bertcl.report.topics import OVERALL, Sorting
 from bertcl.report.vectors import packed, unit, unpacked
 from bertcl.report.wording import Said
 
-_SAMPLED = 2000  # complaints, which show whether a topic that is found later was there already
+_SAMPLED = 1500  # complaints, which show whether a topic that is found later was there already
 _TERMS = 5  # of each topic, which stand in for its examples
 _SAME_SPACE = 0.97  # the least cosine of two probes. Processors round differently.
 
@@ -32,7 +34,7 @@ class _Kept(BaseModel):
     """The summary's `centres`."""
 
     hidden: PositiveInt
-    probe: str
+    probe: list[float]
     sheet: str
     """A digest of the sheet that the topics came from."""
     kinds: dict[str, _Vectors]
@@ -43,7 +45,7 @@ class _Kept(BaseModel):
 
     @model_validator(mode="after")
     def _is_whole(self) -> "_Kept":
-        sizes = [(self.probe, 1), (self.sample, len(self.sample_reviews))]
+        sizes = [(self.sample, len(self.sample_reviews))]
         sizes += [(its.vectors, len(its.names)) for its in self.kinds.values()]
         if self.kinds.keys() != set(KINDS) or any(len(unpacked(text, self.hidden)) != size for text, size in sizes):
             raise ValueError("its vectors are damaged")
@@ -84,8 +86,9 @@ class Baseline(BaseModel):
         A topic that has kept its centres keeps its figure. For any other, the sample is sorted as today's reviews are.
         """
         listed = {it.topic.casefold(): it.negative for it in self.topics}
-        counts = {it.name: (listed.get(it.name.casefold(), 0), self.reviews) for it in sorting.topics}
-        if (kept := self._in_space(sorting.catalogue)) and sorting.centres[COMPLAINT].names:
+        unlisted = min(self.reviews, fewest(self.complaining) - 1)  # So few would have made no topic.
+        counts = {it.name: (listed.get(it.name.casefold(), unlisted), self.reviews) for it in sorting.topics}
+        if (kept := self._in_space(sorting.catalogue)) and kept.sampled:
             names = sorting.names(COMPLAINT, unpacked(kept.sample, kept.hidden))
             resorted = Counter(name for name, _ in set(zip(names, kept.sample_reviews, strict=True)))
             changed = set(sorting.centres[COMPLAINT].names)
@@ -94,9 +97,12 @@ class Baseline(BaseModel):
         return counts
 
     def _in_space(self, catalogue: Catalogue) -> _Kept | None:
-        if not self.centres or self.centres.hidden != len(catalogue.probe):
+        if not self.centres or (len(self.centres.probe), self.centres.hidden) != (
+            len(catalogue.probe),
+            catalogue.hidden,
+        ):
             return None
-        likeness = unpacked(self.centres.probe, self.centres.hidden)[0] @ unit(catalogue.probe)
+        likeness = unit(np.array(self.centres.probe)) @ unit(catalogue.probe)
         return self.centres if likeness >= _SAME_SPACE else None
 
 
@@ -116,19 +122,19 @@ def read_baseline(source: str | os.PathLike[str] | Mapping[str, Any]) -> Baselin
     return baseline
 
 
-def keep(sorting: Sorting, sheet: Sheet) -> dict[str, Any]:
-    """What a summary needs to serve as a baseline."""
+def keep(sorting: Sorting, sheet: Sheet, quotes: bool) -> dict[str, Any]:
+    """What a summary needs to serve as a baseline. A vector gives its words away, so only `quotes` allow a sample."""
     sample: list[Said] = []
     numbers: list[int] = []
     sampled = 0
-    for sampled, review in enumerate(sorting.reviews, 1):
+    for sampled, review in enumerate(sorting.reviews * quotes, 1):
         sample += [Said(review, it) for it in review.mentions if it.label == NEGATIVE and it.topic != OVERALL]
         numbers += [sampled] * (len(sample) - len(numbers))
         if len(sample) >= _SAMPLED:
             break
     return _Kept(
-        hidden=len(sorting.catalogue.probe),
-        probe=packed(sorting.catalogue.probe),
+        hidden=sorting.catalogue.hidden,
+        probe=[round(each, 3) for each in sorting.catalogue.probe.tolist()],
         sheet=_digest(sheet),
         kinds={kind: _Vectors(names=its.names, vectors=packed(its.vectors)) for kind, its in sorting.centres.items()},
         sampled=sampled,

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +16,14 @@ import numpy as np
 from bertcl.core.paths import cache_folder
 from bertcl.output.files import atomic
 from bertcl.report.vectors import Embed, by_spelling, unit
+from bertcl.report.words import DIMENSIONS, word_vectors
 
 VERDICT = ""
 """The name of a centre that gathers opinions on the whole, which give no cause."""
 
 _PROBE = "The parcel came late, and nobody answered the phone."
 _STARRED = re.compile(r"\*(.*?)\*")
+_WORDS = 0.7  # the weight of a text's words, against 1 for its meaning
 _IN_USE = 0.02  # the share of reviews that must use a trade's word
 _TEXTS_READ = 2000  # enough to tell that share
 _WORTH_CACHING = 1.0  # seconds
@@ -43,8 +46,10 @@ class Centres(NamedTuple):
 class Entry(NamedTuple):
     kind: str
     name: str
+    """Of its topic."""
     needs: list[str]
     phrases: list[str]
+    """Its own name, and its examples."""
 
 
 class Catalogue:
@@ -57,27 +62,38 @@ class Catalogue:
         self._entries = entries() if embed else []
         means = _means(self._embed, self.probe) if embed else np.zeros((0, len(self.probe)), np.float32)
         self._origin = means.sum(0) / max(1, len(means))
-        self._vectors = self.placed(means)
+        words = [unit(word_vectors(entry.phrases).sum(0)) for entry in self._entries]
+        self._vectors = self._placed(means, np.reshape(words, (-1, DIMENSIONS)))
+        self.hidden: int = self._vectors.shape[1]
         read = [text.lower() for text in texts[:: len(texts) // _TEXTS_READ + 1]]
-        words = {word for entry in self._entries for word in entry.needs}
-        self._used = {word for word in words if sum(word in text for text in read) > _IN_USE * len(read)}
+        needed = {word for entry in self._entries for word in entry.needs}
+        used = {word for word in needed if sum(word in text for text in read) > _IN_USE * len(read)}
+        fits = np.array([used.issuperset(entry.needs) for entry in self._entries], bool)
+        self._entries, self._vectors = list(compress(self._entries, fits)), self._vectors[fits]
 
-    def placed(self, vectors: np.ndarray) -> np.ndarray:
-        """Less what all opinions share, so that a cosine means much the same with any encoder."""
-        return unit(vectors.astype(np.float32) - self._origin)
+    def placed(self, meanings: np.ndarray, texts: Sequence[str]) -> np.ndarray:
+        """The encoder's vectors, joined to those of the texts' words. -> [texts, hidden]"""
+        return self._placed(meanings, word_vectors(texts) * self.has_meanings)
 
     def embed(self, texts: list[str]) -> np.ndarray:
-        return np.asarray(self._embed(texts), np.float32) if texts else self._vectors[:0]
+        return np.asarray(self._embed(texts), np.float32) if texts else self.probe[None][:0]
 
     def topics(self, kind: str) -> Centres:
         return self._centres([it.kind == kind and it.name != VERDICT for it in self._entries])
 
+    def reasons(self, kind: str) -> Centres:
+        """The same centres, each under its own name."""
+        return self.topics(kind)._replace(names=[it.phrases[0] for it in self._entries if it.kind == kind and it.name])
+
     def verdicts(self, kind: str) -> Centres:
         return self._centres([it.kind == kind and it.name == VERDICT for it in self._entries])
 
+    def _placed(self, meanings: np.ndarray, words: np.ndarray) -> np.ndarray:
+        """What all opinions share is taken off, so that a cosine means much the same with any encoder."""
+        return unit(np.hstack([unit(meanings - self._origin), _WORDS * words], dtype=np.float32))
+
     def _centres(self, wanted: list[bool]) -> Centres:
-        fits = [self._used.issuperset(entry.needs) for entry in self._entries]
-        return Centres([entry.name for entry in self._entries], self._vectors).only(np.logical_and(wanted, fits))
+        return Centres([entry.name for entry in self._entries], self._vectors).only(wanted)
 
 
 @cache
@@ -87,8 +103,8 @@ def entries() -> list[Entry]:
     for kind, listed in tomllib.loads(files(__package__).joinpath("catalogue.toml").read_text("utf-8")).items():
         found += [Entry(kind, VERDICT, [], [each]) for each in listed.pop("Verdict", "").split("; ") if each]
         for starred, examples in listed.items():
-            name = starred.replace("*", "")
-            found.append(Entry(kind, name, _STARRED.findall(starred.lower()), [name, *examples.split("; ")]))
+            names, needs = starred.replace("*", "").split(" > "), _STARRED.findall(starred.lower())
+            found.append(Entry(kind, names[0], needs, [names[-1], *examples.split("; ")]))
     return found
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from bertcl.core.example import POLARITIES
 from bertcl.core.review import UNFAMILIAR, UNREAD, UNSURE, Opinion, Review
 from bertcl.data.cells import cell_text
+from bertcl.model import Model
 from bertcl.output.files import FilePath
 from bertcl.report.alerts import alerts, compare
 from bertcl.report.baseline import keep, read_baseline
@@ -26,6 +27,8 @@ from bertcl.report.terms import natural
 from bertcl.report.topics import OTHER, Sorting
 from bertcl.report.vectors import Embed
 from bertcl.report.wording import Wording
+from bertcl.runtime.categories import matching
+from bertcl.runtime.topics import named_aspect
 
 Rows = Sequence[Mapping[str, Any]]
 
@@ -63,6 +66,7 @@ class Findings:
         self.domains: Counter[str] = Counter()
         self._sheet = {} if topics is None else read_sheet(topics)
         self._baseline = None if baseline is None else read_baseline(baseline)
+        self._is_closed = False
         self._reviews: list[Counted] = []
         self._unread: list[tuple[str | None, Counted]] = []
         self._possible_labels: set[str] = set()
@@ -75,6 +79,14 @@ class Findings:
     def reviews(self) -> int:
         """How many the figures count."""
         return len(self._reviews)
+
+    def use(self, model: Model, aspects: Sequence[str] | None = None) -> None:
+        """Take the `embed` of the model that answers. The `aspects` that it is asked for become a sheet of names, and
+        the only topics, unless it has learned any of them as a category.
+        """
+        self.embed = model.embed
+        if aspects and not any(matching(it.categories, name) for it in model.domains.values() for name in aspects):
+            self._sheet, self._is_closed = {name: Given() for name in aspects}, True
 
     def check(self, rows: Iterable[Review]) -> None:
         """Find the named columns in any case, and refuse what cannot be read as dates or stars, before any work."""
@@ -127,7 +139,12 @@ class Findings:
             if counted and counted.whole and said:
                 opinions = (Opinion(review.text, 0, len(review.text), NEUTRAL, {NEUTRAL: 1.0}),)
             names = (topics[each.topic].name if each.topic > OTHER else None for each in said)
-            yield replace(review, opinions=tuple(replace(it, topic=next(names, None)) for it in opinions))
+            review = replace(review, opinions=tuple(replace(it, topic=next(names, None)) for it in opinions))
+            if self._is_closed and counted:
+                review = replace(
+                    review, aspects=tuple(named_aspect(it.aspect, review.opinions) for it in review.aspects)
+                )
+            yield review
 
     def sheet(self) -> list[dict[str, Any]]:
         """The rows of a topic sheet: the complaints and requests that were found, and any topics of your own."""
@@ -149,8 +166,8 @@ class Findings:
             summary |= {"requests": figures.requests} | figures.unranked
             summary |= {"groups": {name: [] for name in self.by}, "changes": [], "trend": None, "stars": None}
             summary |= self._by_columns(figures)
-            summary["headlines"] = ["".join(text for text, _ in sentence) for sentence in headlines(summary)]
-            summary["centres"] = keep(sorting, self._sheet)
+            summary["headlines"] = headlines(summary)
+            summary["centres"] = keep(sorting, self._sheet, self.quotes)
             self._worked_out = summary, figures
         return self._worked_out
 
@@ -190,10 +207,9 @@ class Findings:
         if UNREAD in analysis.flags:
             self._unread.append((analysis.language, Counted(row, shown.text, [], cells)))
             return
-        said = list(mentions(analysis, shown))
-        self._reviews.append(
-            Counted(row, shown.text, said, cells, whole(analysis, shown) if self._sheet and not said else None)
-        )
+        said = list(mentions(analysis, shown, self._is_closed))
+        stand_in = whole(analysis, shown) if self._sheet and not (said or self._is_closed) else None
+        self._reviews.append(Counted(row, shown.text, said, cells, analysis.language, stand_in))
         self._possible_labels.update(
             *(each.scores for each in analysis.aspects), *(it.scores for it in analysis.opinions)
         )
@@ -219,7 +235,7 @@ class Findings:
             if self._baseline:
                 kept = self._baseline.kept(catalogue, sheet)
                 sheet = sheet or self._baseline.as_sheet()
-            self._sorting = Sorting(self._reviews, catalogue, wording, sheet, kept)
+            self._sorting = Sorting(self._reviews, catalogue, wording, sheet, kept, self._is_closed)
         return self._sorting
 
     def _compare(self, figures: Figures) -> None:

@@ -191,7 +191,11 @@ def _count_topics(reviews: Sequence[Counted], topics: Sequence[Topic], labels: S
         return sorted(found, key=lambda each: (each["kind"], -each["count"], each["reason"]))
 
     return [
-        {"topic": topic.name, "terms": topic.terms[:_MOST_TERMS], "reviews": brought_up[number]}
+        {
+            "topic": topic.name,
+            "terms": [term for term, _ in topic.terms.most_common(_MOST_TERMS)],
+            "reviews": brought_up[number],
+        }
         | {label: said[number, label] for label in (POSITIVE, NEGATIVE, "neutral")}
         | {"labels": {label: said[number, label] for label in labels}}
         | {"reasons": [reason for label in labels for reason in commonest(number, label)]}

@@ -5,14 +5,14 @@ Each is a name with centres, and a mention goes to the nearest centre of its kin
 
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 
 import numpy as np
 
 from bertcl.report.catalogue import VERDICT, Catalogue, Centres
-from bertcl.report.discovery import discover
+from bertcl.report.discovery import FITS, discover, recentred
 from bertcl.report.reasons import find_reasons
 from bertcl.report.reviews import COMPLAINT, KINDS, REQUEST, Counted, Mention
 from bertcl.report.sheet import Sheet
@@ -22,10 +22,10 @@ from bertcl.report.wording import Said, Wording
 OVERALL, OTHER = 0, 1
 """The first two topics, which are never ranked: verdicts on the whole, and remarks that are like no others."""
 
-_FITS = 0.35  # the least cosine of a mention with its topic's centre
-_COVERED = 0.45  # and of a centre that the reviews form with a given one that stands for it
-_VERDICT = 0.55  # and of a verdict with one of the catalogue's,
+_VERDICT = 0.45  # the least cosine of a verdict with one of the catalogue's,
 _PART = 0.1  # plus this if it is about a part of the product
+_TOGETHER = 2  # the weight in an example's centre of its topic's mean
+_AT_ONCE = 4096  # mentions
 _EXAMPLES = 8  # of each topic, in a saved sheet
 _LONGEST_READ = 1000  # characters of a clause
 _HARMS = {  # for harm that fits no topic
@@ -42,8 +42,8 @@ class Topic:
     name: str
     is_request: bool = False
     is_given: bool = False
-    terms: list[str] = field(default_factory=list)
-    """Its mentions' aspects, or their words where they have none. The commonest are first."""
+    terms: Counter[str] = field(default_factory=Counter)
+    """Its mentions' aspects, or their words where they have none."""
     examples: list[str] = field(default_factory=list)
     """For a saved sheet, if it holds complaints or requests."""
 
@@ -51,7 +51,8 @@ class Topic:
 class Sorting:
     """Gives each mention its `topic`, a place in `topics`, and its `reason`.
 
-    `kept` are last month's centres, by kind. They stand for the sheet too, if there is one.
+    `kept` are last month's centres, by kind. They stand for the sheet too, if there is one. If it `is_closed`, what
+    fits no given topic has none.
     """
 
     def __init__(
@@ -61,8 +62,9 @@ class Sorting:
         wording: Wording,
         sheet: Sheet,
         kept: dict[str, Centres] | None,
+        is_closed: bool,
     ) -> None:
-        self.catalogue, self._wording = catalogue, wording
+        self.catalogue, self._wording, self._is_closed = catalogue, wording, is_closed
         self.topics = [Topic("overall"), Topic("other")]
         self.centres: dict[str, Centres] = {}
         # What a sheet lists under "other" is set aside, so that a dropped topic does not come back as new.
@@ -71,25 +73,32 @@ class Sorting:
         self.reviews = sorted(reviews, key=lambda each: zlib.crc32(each.text.encode(errors="replace")))
         said = [Said(each, it) for each in self.reviews for it in ([each.whole] if each.whole else each.mentions)]
         self._embed(said)
-        given = kept or self._from_sheet(sheet, said)
+        given = kept or self._from_sheet(sheet)
         self._given = {name.casefold(): name for its in given.values() for name in its.names}
         for name, its in sheet.items():
             self._number(name, its.kinds == [REQUEST])
         for kind in KINDS:
-            self._sort(kind, [each for each in said if each.mention.kind == kind], given[kind])
+            vectors = self.vectors(mine := [each for each in said if each.mention.kind == kind])
+            self._sort(kind, mine, vectors, given[kind], is_fixed=bool(kept))
+            self._explain(mine, vectors, catalogue.reasons(kind))
         for review in reviews:
             if review.whole:
                 review.mentions = [review.whole] * self.topics[review.whole.topic].is_given
-        self._explain(Said(each, it) for each in self.reviews for it in each.mentions)
 
     def vectors(self, said: Sequence[Said]) -> np.ndarray:
-        return self.catalogue.placed(np.array([it.vector for _, it in said]).reshape(-1, len(self.catalogue.probe)))
+        """In half precision. -> [said, hidden]"""
+        vectors = np.empty((len(said), self.catalogue.hidden), np.float16)
+        for start in range(0, len(said), _AT_ONCE):
+            part = said[start : start + _AT_ONCE]
+            meanings = np.array([mention.vector for _, mention in part], np.float32)
+            vectors[start : start + _AT_ONCE] = self.catalogue.placed(meanings, list(map(_english, part)))
+        return vectors
 
     def names(self, kind: str, vectors: np.ndarray) -> list[str | None]:
         """Each one's topic, or None if nothing fits."""
         centres = self.centres[kind]
         places, likeness = nearest(vectors, centres.vectors)
-        return [centres.names[at] if fit >= _FITS else None for at, fit in zip(places.tolist(), likeness, strict=True)]
+        return [centres.names[at] if fit >= FITS else None for at, fit in zip(places.tolist(), likeness, strict=True)]
 
     def _embed(self, said: Sequence[Said]) -> None:
         """Where the model gave no vector in this space, the clause is read."""
@@ -101,40 +110,46 @@ class Sorting:
             elif mention.vector is None or mention.vector.shape != shape:
                 lacking[review.text[slice(*mention.clause)][:_LONGEST_READ]].append(mention)
         texts = list(lacking)
-        for batch in (texts[start : start + 4096] for start in range(0, len(texts), 4096)):
+        for batch in (texts[start : start + _AT_ONCE] for start in range(0, len(texts), _AT_ONCE)):
             for text, vector in zip(batch, self.catalogue.embed(batch).astype(np.float16), strict=True):
                 for mention in lacking[text]:
                     mention.vector = vector
 
-    def _from_sheet(self, sheet: Sheet, said: Sequence[Said]) -> dict[str, Centres]:
+    def _from_sheet(self, sheet: Sheet) -> dict[str, Centres]:
+        """A centre for each name and example, drawn towards the others of its topic."""
         names = [name for name, given in sheet.items() for _ in (name, *given.examples)]
         phrases = [phrase for name, given in sheet.items() for phrase in (name.replace("_", " "), *given.examples)]
-        vectors = self.catalogue.placed(self.catalogue.embed(phrases))
+        vectors = self.catalogue.placed(self.catalogue.embed(phrases), phrases)
         topics = np.repeat(np.arange(len(sheet)), [1 + len(given.examples) for given in sheet.values()])
-        centres = Centres(names, unit(vectors + 2 * unit(sums(vectors, topics))[topics]))
+        centres = Centres(names, unit(vectors + _TOGETHER * unit(sums(vectors, topics))[topics]))
         return {kind: centres.only([kind in (sheet[name].kinds or KINDS) for name in names]) for kind in KINDS}
 
-    def _sort(self, kind: str, said: list[Said], given: Centres) -> None:
-        for _, mention in said:
-            is_verdict = self._wording.is_verdict(mention)
-            self._put(mention, mention.named or (VERDICT if is_verdict else None))
-        said = [each for each in said if each.mention.topic != OVERALL and each.mention.named is None]
-        vectors, known = self.vectors(said), self.catalogue.topics(kind)
-        rivals = nearest(vectors, known.joined(given).vectors)[1].clip(min=_VERDICT)
-        rivals += _PART * np.array([bool(self._wording.about(mention)) for _, mention in said])
-        has_cause = nearest(vectors, self.catalogue.verdicts(kind).vectors)[1] <= rivals
-        for _, mention in compress(said, ~has_cause):
-            self._put(mention, VERDICT)
-        said, vectors = list(compress(said, has_cause)), vectors[has_cause]
+    def _sort(self, kind: str, said: Sequence[Said], vectors: np.ndarray, given: Centres, is_fixed: bool) -> None:
+        known = self.catalogue.topics(kind)
+        is_verdict = self._are_verdicts(kind, said, vectors, known.joined(given))
+        for (_, mention), is_overall in zip(said, is_verdict, strict=True):
+            self._put(mention, mention.named or (VERDICT if is_overall else None))
+        is_open = ~is_verdict & np.array([mention.named is None for _, mention in said], bool)
+        said, vectors = list(compress(said, is_open)), vectors[is_open]
+        if not is_fixed:
+            given = Centres(given.names, recentred(given.vectors, vectors))
 
-        def typical(members: np.ndarray) -> str:
-            return self._wording.name([said[at] for at in members], vectors[members])
+        def typical(members: np.ndarray) -> tuple[str, np.ndarray]:
+            its = [said[at] for at in members]
+            place = self._wording.typical(its, vectors[members])
+            return self._wording.name(its, place), vectors[members[place]]
 
-        found = discover(vectors, np.array([review.row for review, _ in said], int), known, typical)
-        is_known = np.array([name.casefold() in self._given for name in found.names], bool)
-        self.centres[kind] = given.joined(found.only(~is_known & (nearest(found.vectors, given.vectors)[1] < _COVERED)))
+        found = discover(vectors, np.array([review.row for review, _ in said], int), known, given, typical)
+        self.centres[kind] = given.joined(found.only([name.casefold() not in self._given for name in found.names]))
         for (_, mention), name in zip(said, self.names(kind, vectors), strict=True):
-            self._put(mention, name)
+            self._put(mention, None if self._is_closed and name not in given.names else name)
+
+    def _are_verdicts(self, kind: str, said: Sequence[Said], vectors: np.ndarray, causes: Centres) -> np.ndarray:
+        """Those that are so by their words, or are nearer to one of the catalogue's than to any cause."""
+        rivals = nearest(vectors, causes.vectors)[1].clip(min=_VERDICT)
+        rivals += _PART * np.array([bool(self._wording.about(mention)) for _, mention in said])
+        are_bare = np.array([self._wording.is_verdict(mention) for _, mention in said], bool)
+        return are_bare | (nearest(vectors, self.catalogue.verdicts(kind).vectors)[1] > rivals)
 
     def _put(self, mention: Mention, name: str | None) -> None:
         if mention.named:
@@ -152,24 +167,29 @@ class Sorting:
             self.topics.append(Topic(self._given.get(key[0], name), is_request, key[0] in self._given))
         return self._numbers[key]
 
-    def _explain(self, said: Iterable[Said]) -> None:
+    def _explain(self, said: Sequence[Said], vectors: np.ndarray, known: Centres) -> None:
         """Each topic's terms, reasons and examples."""
-        split, terms = defaultdict(list), defaultdict(Counter[str])
-        for each in said:
-            split[each.mention.topic, each.mention.label].append(each)
-            terms[each.mention.topic][self._wording.about(each.mention) or each.mention.words] += 1
-        for number, counts in terms.items():
-            self.topics[number].terms = [term for term, _ in counts.most_common() if term]
-        for (number, _), its in split.items():
-            vectors = self.vectors(its)
-            find_reasons(its, vectors, self._wording)
+        split = defaultdict(list)
+        for place, (review, mention) in enumerate(said):
+            if not review.whole or self.topics[mention.topic].is_given:
+                split[mention.topic, mention.label].append(place)
+        for (number, _), places in split.items():
+            topic, its = self.topics[number], [said[place] for place in places]
+            topic.terms.update(filter(None, (self._wording.about(mention) or mention.words for _, mention in its)))
+            find_reasons(its, vectors[places], self._wording, known.only([it != topic.name for it in known.names]))
             if its[0].mention.kind in (COMPLAINT, REQUEST):
-                self.topics[number].examples = _examples(its, vectors)
+                topic.examples = _examples(its, vectors[places])
+
+
+def _english(said: Said) -> str:
+    """Other languages are left to the encoder, since their words would part them from the English."""
+    review, mention = said
+    return f"{mention.term} {review.text[slice(*mention.clause)]}" if review.language in (None, "en") else ""
 
 
 def _examples(said: Sequence[Said], vectors: np.ndarray) -> list[str]:
     """Spread over the more typical half, so that they show a topic's range and none of its strays."""
-    order = np.argsort(-(vectors @ vectors.sum(0)), kind="stable")[: max(_EXAMPLES, len(said) // 2)]
+    order = np.argsort(-(vectors @ vectors.sum(0, np.float32)), kind="stable")[: max(_EXAMPLES, len(said) // 2)]
     clauses = list(
         dict.fromkeys(" ".join(said[at].review.text[slice(*said[at].mention.clause)].split()) for at in order)
     )

@@ -40,7 +40,7 @@ def sums(vectors: np.ndarray, clusters: np.ndarray) -> np.ndarray:
     totals = np.zeros((clusters.max(initial=-1) + 1, vectors.shape[1]), np.float32)
     for start in range(0, len(vectors), _AT_ONCE):
         part = slice(start, start + _AT_ONCE)
-        totals += (np.arange(len(totals))[:, None] == clusters[part]) @ vectors[part]
+        totals += (np.arange(len(totals))[:, None] == clusters[part]) @ vectors[part].astype(np.float32)
     return totals
 
 
@@ -49,7 +49,7 @@ def cluster(vectors: np.ndarray, likeness: float, most: int = _MOST_CLUSTERED) -
 
     That is worked out for the first `most`. Each later one joins the nearest cluster by the same rule, or gets -1.
     """
-    head, tail = vectors[:most], vectors[most:]
+    head, tail = vectors[:most].astype(np.float32), vectors[most:]
     if len(head) < 2:
         return np.arange(len(vectors))
     found = _average_linkage(head @ head.T, likeness)

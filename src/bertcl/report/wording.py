@@ -12,25 +12,11 @@ from bertcl.report.reviews import Counted, Mention
 from bertcl.report.subject import subject_terms
 from bertcl.report.terms import stem
 from bertcl.report.vectors import unit
+from bertcl.report.words import EMPTY, WORD
 
-# An opinion that has only these words, and those of its aspect, says nothing of why.
-_VERDICT_WORDS = """
-    bad worse worst terrible terribly awful horrible horrid horrendous dreadful poor poorly appalling atrocious abysmal
-    shocking rubbish junk garbage trash crap crappy shit shitty lousy pathetic useless suck sucks sucked joke disgrace
-    disgraceful ridiculous unacceptable nightmare disaster mess mediocre subpar fail hate hated dislike unhappy upset
-    disappointing disappointed disappointment annoying annoyed frustrating frustrated unimpressed dissatisfied sad shame
-    avoid problem problems issue issues complaints wrong negative good better best great excellent amazing awesome
-    perfect perfectly nice fine wonderful fantastic brilliant superb super outstanding lovely beautiful incredible cool
-    love loved like liked enjoy enjoyed happy pleased satisfied impressed impressive recommend recommended thanks thank
-    ok okay average decent special alright wow top well worked works a an the is are was were be been am it its it's
-    this that i we you my our your me so very really too quite pretty just absolutely totally completely extremely
-    highly truly simply rather bit little much more most not no never ever again nothing at all of to as for with and
-    do don't did didn't does isn't wasn't would wouldn't will won't could can't have had has such what how
-    overall seen there
-"""
-_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
 _NOT_A_NAME = re.compile(r"(?<!\w)[@#]\w+|https?://\S+|www\.\S+|^\W*\d+[.):]\s*")
 _OPENING = re.compile(r"^\W*(?:(?:the|an?|my|our|your|their|its|this|and|but|so|also|then|plus|that)\s+)*", re.I)
+_SHOUTED = re.compile(r"\b(?:[A-Z]{4,}|NOT?|TOO)\b")
 _EDGES = " .,;:!?*\"'()-–—…。！，"
 _TEXTS_READ = 5000  # enough to see each common word in lower case
 _CANDIDATES = 30  # the most typical wordings, of which one is chosen
@@ -53,10 +39,9 @@ class Wording:
         self._quotes = quotes
         texts, terms = [each.text for each in reviews], {it.term for each in reviews for it in each.mentions}
         self._wholes = subject_terms(terms, texts, names)
-        self._empty = set(_VERDICT_WORDS.split())
         common = (phrase for entry in entries() for phrase in entry.phrases)
         read = " ".join([*texts[:: len(texts) // _TEXTS_READ + 1], *common])
-        self._lower = set(filter(str.islower, set(_WORD.findall(read))))
+        self._lower = set(filter(str.islower, set(WORD.findall(read))))
 
     def about(self, mention: Mention) -> str:
         """Its term, unless that stands for the whole product."""
@@ -64,37 +49,36 @@ class Wording:
 
     def is_bare(self, mention: Mention) -> bool:
         """Whether it gives no cause, as "terrible" and "poor management" do."""
-        return self._empty.issuperset(set(_WORD.findall(mention.words)) - set(_WORD.findall(mention.term)))
+        return EMPTY.issuperset(set(WORD.findall(mention.words)) - set(WORD.findall(mention.term)))
 
     def is_verdict(self, mention: Mention) -> bool:
         """Whether it gives no cause, and is about the whole."""
         return not self.about(mention) and self.is_bare(mention)
 
-    def typical(self, said: Sequence[Said], vectors: np.ndarray) -> str:
-        """The short wording that is most like them all, in words that others use too. vectors: [said, hidden]"""
-        likeness = vectors @ unit(vectors.sum(0))
+    def typical(self, said: Sequence[Said], vectors: np.ndarray) -> int:
+        """The place of the short wording that is most like them all, in words that others use too. vectors: [said, hidden]"""
+        likeness = vectors @ unit(vectors.sum(0, np.float32))
         best = np.argsort(-likeness, kind="stable")[:_CANDIDATES].tolist()
         phrases = [self.phrase(said[index]) for index in best]
-        words = [{stem(word) for word in _WORD.findall(phrase.lower())} for phrase in phrases]
+        words = [{stem(word) for word in WORD.findall(phrase.lower())} for phrase in phrases]
         uses = Counter(word for its in words for word in its)
 
         def fit(place: int) -> float:
             phrase, its = phrases[place], words[place]
             own = sum(uses[word] == 1 for word in its) / len(its) if its else 9
-            is_proper = any(map(self._is_proper, _WORD.findall(phrase)[1:])) or any(map(str.isdigit, phrase))
+            is_proper = any(map(self._is_proper, WORD.findall(phrase)[1:])) or any(map(str.isdigit, phrase))
             cost = _CHARACTER_COST * max(0, len(phrase) - _BEST_LENGTH) + _PROPER_COST * is_proper
             return likeness[best[place]] - cost - _OWN_WORDS_COST * own
 
-        phrase = phrases[max(range(len(best)), key=fit)]
-        return phrase if len(phrase) <= _LONGEST else (phrase[:_LONGEST].rpartition(" ")[0] or phrase[:_LONGEST]) + "…"
+        return best[max(range(len(best)), key=fit)]
 
-    def name(self, said: Sequence[Said], vectors: np.ndarray) -> str:
+    def name(self, said: Sequence[Said], typical: int) -> str:
         """Of a topic. It is the commonest aspect if there are no opinions, or if they may not be quoted."""
         terms = Counter(filter(None, (self.about(mention) for _, mention in said)))
         if terms and not (self._quotes and any(mention.words for _, mention in said)):
             return terms.most_common(1)[0][0]
-        typical = self.typical(said, vectors)
-        return typical[:1].upper() + typical[1:]
+        phrase = self.phrase(said[typical])
+        return phrase[:1].upper() + phrase[1:]
 
     def phrase(self, said: Said) -> str:
         """An opinion with its aspect, unless that is the whole product or a person."""
@@ -108,9 +92,11 @@ class Wording:
                 words = text[term[1] : end] if is_person and term[0] == start and term[1] < end else words
             elif not is_person:
                 gap = text[min(end, term[1]) : max(start, term[0])]
-                is_close = self._empty.issuperset(_WORD.findall(gap.lower())) and len(gap) < 16
+                is_close = EMPTY.issuperset(WORD.findall(gap.lower())) and len(gap) < 16
                 words = text[min(start, term[0]) : max(end, term[1])] if is_close else f"{aspect}: {words}"
-        return _OPENING.sub("", " ".join(_NOT_A_NAME.sub("", words).split())).strip(_EDGES)
+        words = _OPENING.sub("", " ".join(_NOT_A_NAME.sub("", words).split())).strip(_EDGES)
+        words = _SHOUTED.sub(lambda match: match[0].lower(), words)
+        return words if len(words) <= _LONGEST else (words[:_LONGEST].rpartition(" ")[0] or words[:_LONGEST]) + "…"
 
     def _is_proper(self, word: str) -> bool:
         return word.istitle() and len(word) > 2 and word.lower() not in self._lower and "'" not in word

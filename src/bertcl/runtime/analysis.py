@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import starmap
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from bertcl.runtime.opinions import Judged
 from bertcl.runtime.prediction import best_label
 from bertcl.runtime.scores import Scores, aspect_scores
 from bertcl.runtime.terms import find_terms
-from bertcl.runtime.topics import Named, name_topics
+from bertcl.runtime.topics import named_aspect, with_names
 from bertcl.store import Domain
 
 _HARM = 0.5  # the least chance that a complaint reports any harm
@@ -108,14 +108,12 @@ class _Reader:
         learned = {
             name: known for name in names if (known := matching(self.engine.labels(CATEGORIES, self.domain), name))
         }
-        opinions: list[list[Opinion]] = [[] for _ in self.texts]
-        named = [Named([], {}) for _ in self.texts]
+        read = [Read([], []) for _ in self.texts]
         if self.engine.labels(OPINIONS, self.domain):
-            opinions = [each.opinions for each in self.everything()]
-            named = name_topics(self.engine, opinions, names)
-        for its, (topics, mentioned), categories in zip(opinions, named, self._categories(learned), strict=True):
-            its = [replace(opinion, topic=topic) for opinion, topic in zip(its, topics, strict=True)]
-            yield Read([categories.get(name) or self._topic(name, mentioned[name], its) for name in names], its)
+            read = list(self.everything())
+        named = with_names(self.engine, [each.opinions for each in read], names)
+        for each, its, categories in zip(read, named, self._categories(learned), strict=True):
+            yield Read([categories.get(name) or named_aspect(name, its) for name in names], its, each.vector)
 
     def _opinions(self, text: str, judged: Judged) -> Read:
         """An aspect's only opinion has that aspect's scores, so that one question has one answer."""
@@ -171,11 +169,6 @@ class _Reader:
         return iter(
             aspect_scores(examples, self.engine.tokenizer, self.engine.scorer(POLARITY, self.domain, self.int8))
         )
-
-    def _topic(self, name: str, mentioned: float, opinions: Sequence[Opinion]) -> Aspect:
-        its = [opinion.scores for opinion in opinions if opinion.topic == name] or [each.scores for each in opinions]
-        labels = self.engine.labels(POLARITY, self.domain) if its else ()
-        return self._mention(name, mentioned, {label: sum(each[label] for each in its) / len(its) for label in labels})
 
     def _mention(self, name: str, mentioned: float, scores: dict[str, float]) -> Aspect:
         polar, silent = {label: mentioned * chance for label, chance in scores.items()}, {NOT_MENTIONED: 1 - mentioned}

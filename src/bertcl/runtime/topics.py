@@ -1,42 +1,38 @@
-"""Which of some named topics each opinion is about, by the meaning of the names and with no training."""
+"""Topics that are asked for by name, in one review at a time. The findings, which see a whole file, do better."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
-from bertcl.core.review import Opinion
+from bertcl.core.review import NOT_MENTIONED, Aspect, Opinion
 from bertcl.runtime.engine import Engine
-from bertcl.runtime.scores import normalized, sigmoid
+from bertcl.runtime.scores import normalized
 
 _FRAMES = ("{}", "good {}", "bad {}", "{} was great", "{} was poor")
 _VAGUE = ("product", "thing", "it", "quality", "experience", "this")
-# An opinion is as likely as not about a topic at this cosine, and the odds grow by e with each step. Its aspect alone
-# is surer evidence than its aspect with its words, by this much.
-_EVEN, _STEP, _HANDICAP = 0.3, 0.04, 0.06
+_ABOUT = 0.3  # the least cosine of an opinion with its topic
 
 
-class Named(NamedTuple):
-    topics: list[str | None]
-    """For each opinion of a review."""
-    mentioned: dict[str, float]
-    """For each name, the chance that the review brings it up."""
+def with_names(engine: Engine, opinions: Sequence[Sequence[Opinion]], names: Sequence[str]) -> list[list[Opinion]]:
+    """Each review's opinions, each with the nearest name as its topic, or None."""
+    if not (flat := [each for its in opinions for each in its]):
+        return [[] for _ in opinions]
+    vectors = [getattr(each, "vector", None) for each in flat]
+    if any(each is None for each in vectors):
+        vectors = list(engine.embed([f"{each.aspect or ''} {each.opinion}".strip() for each in flat]))
+    cosines = np.einsum("oh,nh->on", np.array(vectors), _meanings(engine, names))
+    topics = (names[int(row.argmax())] if row.max() >= _ABOUT else None for row in cosines)
+    return [[replace(each, topic=next(topics)) for each in its] for its in opinions]
 
 
-def name_topics(engine: Engine, opinions: Sequence[Sequence[Opinion]], names: Sequence[str]) -> list[Named]:
-    flat, meanings = [each for its in opinions for each in its], _meanings(engine, names)
-    phrases = [each.aspect or each.opinion for each in flat] + [
-        f"{each.aspect or ''} {each.opinion}".strip() for each in flat
-    ]
-    alone, whole = np.split(np.einsum("ph,nh->pn", engine.embed(phrases), meanings), 2)
-    chances = sigmoid((np.maximum(alone, whole - _HANDICAP) - _EVEN) / _STEP)
-    chances = chances * np.eye(len(names))[chances.argmax(1)]  # An opinion has one topic.
-    named = []
-    for its in np.split(chances, np.cumsum([len(each) for each in opinions]))[:-1]:
-        topics = [names[int(row.argmax())] if row.max() >= 0.5 else None for row in its]
-        mentioned = its.max(0, initial=0).tolist()
-        named.append(Named(topics, dict(zip(names, mentioned, strict=True))))
-    return named
+def named_aspect(name: str, opinions: Sequence[Opinion]) -> Aspect:
+    """What a review says of a topic: its surest complaint, as the findings count any, or else its surest opinion."""
+    if not (its := [each for each in opinions if each.topic == name]):
+        return Aspect(name, None, None, NOT_MENTIONED, {NOT_MENTIONED: 1.0})
+    chosen = max(its, key=lambda each: (not each.request, each.label == "negative", each.confidence))
+    label, scores = ("neutral", {"neutral": 1.0}) if chosen.request else (chosen.label, chosen.scores)
+    return Aspect(name, None, None, label, scores | {NOT_MENTIONED: 0.0})
 
 
 def _meanings(engine: Engine, names: Sequence[str]) -> np.ndarray:

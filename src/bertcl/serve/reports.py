@@ -16,9 +16,8 @@ from bertcl.core.review import Prediction, Review, Row
 from bertcl.model import Model
 from bertcl.output.files import open_output
 from bertcl.output.schema import write_predictions, write_reviews
-from bertcl.report import findings_file
+from bertcl.report import Findings, findings_file
 from bertcl.report.files import sheet_file, summary_file
-from bertcl.report.findings import find
 from bertcl.report.vectors import with_vectors
 from bertcl.serve.schemas import ReportOptions
 
@@ -58,7 +57,14 @@ def write_report(
 
 def _write_reviews(model: Model, reviews: Sequence[Review], path: Path, options: ReportOptions, given: Any) -> None:
     columns = options.model_dump(include={"by", "date", "date_order", "as_of", "stars", "keep_personal", "quotes"})
-    findings = find(reviews, embed=model.embed, source=options.name, **columns, **given)
+    findings = Findings(options.name, **columns, **given)
+    named = list(dict.fromkeys(it.aspect for review in reviews for it in review.aspects if it.start is None))
+    if named and given.get("topics"):
+        raise DataError("The answers are for categories, and the sheet names topics too. Add those names to the sheet.")
+    findings.use(model, named)
+    findings.check(reviews)
+    for review in reviews:
+        findings.add(review)
     if options.form in _FINDINGS:
         with _FINDINGS[options.form](path, findings):
             return
