@@ -35,6 +35,7 @@ class _Kept(BaseModel):
 
     hidden: PositiveInt
     probe: list[float]
+    subject: list[str]
     sheet: str
     """A digest of the sheet that the topics came from."""
     kinds: dict[str, _Vectors]
@@ -135,6 +136,7 @@ def keep(sorting: Sorting, sheet: Sheet, quotes: bool) -> dict[str, Any]:
     return _Kept(
         hidden=sorting.catalogue.hidden,
         probe=[round(each, 3) for each in sorting.catalogue.probe.tolist()],
+        subject=sorting.catalogue.subject,
         sheet=_digest(sheet),
         kinds={kind: _Vectors(names=its.names, vectors=packed(its.vectors)) for kind, its in sorting.centres.items()},
         sampled=sampled,

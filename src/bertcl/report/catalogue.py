@@ -16,7 +16,7 @@ import numpy as np
 from bertcl.core.paths import cache_folder
 from bertcl.output.files import atomic
 from bertcl.report.vectors import Embed, by_spelling, unit
-from bertcl.report.words import DIMENSIONS, word_vectors
+from bertcl.report.words import DIMENSIONS, WORD, word_vectors
 
 VERDICT = ""
 """The name of a centre that gathers opinions on the whole, which give no cause."""
@@ -30,7 +30,7 @@ _WORTH_CACHING = 1.0  # seconds
 
 
 class Centres(NamedTuple):
-    """Unit vectors, each with the name of its topic. A topic may have several. vectors: [centres, hidden]"""
+    """Vectors of at most unit length, each with the name of its topic. A topic may have several. vectors: [centres, hidden]"""
 
     names: list[str]
     vectors: np.ndarray
@@ -53,27 +53,32 @@ class Entry(NamedTuple):
 
 
 class Catalogue:
-    """Its entries as `embed` sees them. With no `embed` it has none, and only spellings are alike."""
+    """Its entries as `embed` sees them. With no `embed` it has none, and only spellings are alike.
 
-    def __init__(self, embed: Embed | None, texts: Sequence[str]) -> None:
+    The space leaves out what the words of the `subject` mean, or else "hotel" would be the first topic of hotels.
+    """
+
+    def __init__(self, embed: Embed | None, texts: Sequence[str], subject: list[str]) -> None:
         self.has_meanings, self._embed = embed is not None, embed or by_spelling
         self.probe = np.asarray(self._embed([_PROBE]), np.float32)[0]
         """It tells one encoder's space from another's."""
         self._entries = entries() if embed else []
         means = _means(self._embed, self.probe) if embed else np.zeros((0, len(self.probe)), np.float32)
         self._origin = means.sum(0) / max(1, len(means))
-        words = [unit(word_vectors(entry.phrases).sum(0)) for entry in self._entries]
+        self.subject = subject
+        self._axes = np.linalg.qr((self.embed(subject) - self._origin).T)[0]  # [dimensions, subject]
+        words = [unit(word_vectors(entry.phrases, subject).sum(0)) for entry in self._entries]
         self._vectors = self._placed(means, np.reshape(words, (-1, DIMENSIONS)))
         self.hidden: int = self._vectors.shape[1]
-        read = [text.lower() for text in texts[:: len(texts) // _TEXTS_READ + 1]]
+        read = [" ".join(["", *WORD.findall(text.lower())]) for text in texts[:: len(texts) // _TEXTS_READ + 1]]
         needed = {word for entry in self._entries for word in entry.needs}
-        used = {word for word in needed if sum(word in text for text in read) > _IN_USE * len(read)}
+        used = {word for word in needed if sum(f" {word}" in text for text in read) > _IN_USE * len(read)}
         fits = np.array([used.issuperset(entry.needs) for entry in self._entries], bool)
         self._entries, self._vectors = list(compress(self._entries, fits)), self._vectors[fits]
 
     def placed(self, meanings: np.ndarray, texts: Sequence[str]) -> np.ndarray:
         """The encoder's vectors, joined to those of the texts' words. -> [texts, hidden]"""
-        return self._placed(meanings, word_vectors(texts) * self.has_meanings)
+        return self._placed(meanings, word_vectors(texts, self.subject) * self.has_meanings)
 
     def embed(self, texts: list[str]) -> np.ndarray:
         return np.asarray(self._embed(texts), np.float32) if texts else self.probe[None][:0]
@@ -81,16 +86,19 @@ class Catalogue:
     def topics(self, kind: str) -> Centres:
         return self._centres([it.kind == kind and it.name != VERDICT for it in self._entries])
 
-    def reasons(self, kind: str) -> Centres:
-        """The same centres, each under its own name."""
-        return self.topics(kind)._replace(names=[it.phrases[0] for it in self._entries if it.kind == kind and it.name])
+    def reasons(self, topic: str) -> Centres:
+        """The entries that count under it, by their own names."""
+        entries = Centres([it.phrases[0] for it in self._entries], self._vectors)
+        return entries.only([topic == it.name != it.phrases[0] for it in self._entries])
 
     def verdicts(self, kind: str) -> Centres:
         return self._centres([it.kind == kind and it.name == VERDICT for it in self._entries])
 
     def _placed(self, meanings: np.ndarray, words: np.ndarray) -> np.ndarray:
         """What all opinions share is taken off, so that a cosine means much the same with any encoder."""
-        return unit(np.hstack([unit(meanings - self._origin), _WORDS * words], dtype=np.float32))
+        meanings = meanings - self._origin
+        meanings = meanings - meanings @ self._axes @ self._axes.T
+        return unit(np.hstack([unit(meanings), _WORDS * words], dtype=np.float32))
 
     def _centres(self, wanted: list[bool]) -> Centres:
         return Centres([entry.name for entry in self._entries], self._vectors).only(wanted)

@@ -6,6 +6,7 @@ import numpy as np
 
 from bertcl.report.catalogue import Centres
 from bertcl.report.vectors import cluster, nearest, sums, unit
+from bertcl.report.words import DIMENSIONS
 
 Typical = Callable[[np.ndarray], tuple[str, np.ndarray]]
 """From the places of some mentions to a name for them, and the vector of the one that it was taken from."""
@@ -13,12 +14,19 @@ Typical = Callable[[np.ndarray], tuple[str, np.ndarray]]
 # The least cosines.
 FITS = 0.37  # of a mention with its topic's centre
 _SEEDED = 0.3  # of a mention with a catalogue's entry that it speaks for
-_ALIKE = 0.38  # of the mentions of a cluster, on average
-_NAMED = 0.6  # of a topic's centre with the entry whose name it takes
+_SURE = 0.42  # of a mention with a centre that it moves
+_ALIKE = 0.42  # of the mentions of a cluster, on average
+_LIKE_MEANING = 0.6  # of a name's meaning with that of its topic's mentions,
+_LIKE_WORDS = 0.4  # and of its words with theirs,
+_SAME_MEANING = 0.85  # unless the meaning is this near
 _COVERED = 0.55  # of a centre with a given one that makes it needless
 
 _WORTH = 0.003  # what a main topic must add to the mean cosine of all mentions with their nearest centre
-_OWN = 0.2  # A cluster is fitted to these reviews, so it must beat the catalogue by this much.
+_LEAST_GAIN = 0.2  # and to their sum, where they are few
+_ROUNDS = 4
+_FITTED = 0.12  # A cluster is fitted to these reviews, so it must beat an entry by this much.
+_OWN = 0.88  # the length of a centre that the catalogue cannot name. At full length, it gathers all that is vague.
+_MISFIT = 0.1  # A mention that is so much nearer to an entry than to any main topic is about something else.
 _PULL = 0.7  # the weight of a centre's start, against 1 for the mean of its mentions
 _MOST_READ = 4000  # mentions, which are enough to show the main topics
 _MOST_CLUSTERED = 1000
@@ -34,18 +42,23 @@ def discover(vectors: np.ndarray, reviews: np.ndarray, known: Centres, given: Ce
     main = _main(sample, known, _named(sample, clusters, known, typical), given)
     main = Centres(main.names, recentred(np.vstack([main.vectors, given.vectors]), sample)[: len(main.names)])
     groups, likeness = nearest(vectors, np.vstack([main.vectors, given.vectors]))
-    is_loose, clusters = likeness < FITS, np.full(len(vectors), -1)
+    is_loose = likeness < (nearest(vectors, known.vectors)[1] - _MISFIT).clip(min=FITS)
+    clusters = np.full(len(vectors), -1)
     main = main.only(np.isin(np.arange(len(main.names)), groups[~is_loose & (_large(groups, reviews, least) >= 0)]))
     clusters[is_loose] = cluster(vectors[is_loose], _ALIKE)
     found = main.joined(_named(vectors, _large(clusters, reviews, least), known, typical))
-    return found.only(nearest(found.vectors, given.vectors)[1] < _COVERED)
+    return found.only(nearest(unit(found.vectors), given.vectors)[1] < _COVERED)
 
 
-def recentred(centres: np.ndarray, vectors: np.ndarray, fits: float = _SEEDED) -> np.ndarray:
-    """Each is moved towards the mentions that are nearest to it, and so learns how these reviews put the matter."""
+def recentred(centres: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """Each is moved towards the mentions that are nearest to it, and so learns how these reviews put the matter.
+
+    A short one is in their words already, and stays.
+    """
     groups, likeness = nearest(vectors, centres)
-    totals = sums(vectors, np.where(likeness < fits, -1, groups))
-    return unit(_PULL * centres + np.pad(unit(totals), [(0, len(centres) - len(totals)), (0, 0)]))
+    totals = sums(vectors, np.where(likeness < _SURE, -1, groups), len(centres))
+    moved = unit(_PULL * centres + unit(totals))
+    return np.where(np.linalg.norm(centres, axis=1, keepdims=True) > (1 + _OWN) / 2, moved, centres)
 
 
 def fewest(reviews: int) -> int:
@@ -54,33 +67,59 @@ def fewest(reviews: int) -> int:
 
 
 def _named(vectors: np.ndarray, clusters: np.ndarray, known: Centres, typical: Typical) -> Centres:
-    """A cluster takes the name of an entry that it is near, or else its own typical wording.
+    """A cluster takes the name of the nearest entry if that is true of it, or else its own typical wording.
 
     Its centre lies midway between its mean and its name, so that the name is true of what the centre gathers.
     """
     means, names = unit(sums(vectors, clusters)), []
-    for number, (entry, fit) in enumerate(zip(*nearest(means, known.vectors), strict=True)):
-        if fit >= _NAMED:
-            name, vector = known.names[entry], known.vectors[entry]
+    for number, entry in enumerate(nearest(means, known.vectors)[0]):
+        if known.names and _is_true(known.vectors[entry], means[number]):
+            name, vector, length = known.names[entry], known.vectors[entry], 1.0
         else:
-            name, vector = typical(np.flatnonzero(clusters == number))
+            name, vector, length = *typical(np.flatnonzero(clusters == number)), _OWN
         names.append(name)
-        means[number] += vector
-    return Centres(names, unit(means)).only(list(map(bool, names)))
+        means[number] = length * unit(means[number] + vector)
+    return Centres(names, means).only(list(map(bool, names)))
 
 
 def _main(vectors: np.ndarray, known: Centres, own: Centres, given: Centres) -> Centres:
-    """One at a time, the entry or cluster that brings the mentions nearest to a centre. So none repeats another."""
+    """The entries and clusters that fit the mentions best.
+
+    An entry may be chosen only because nothing is nearer. It is then struck out, and the choice is made again.
+    """
     candidates = known.joined(own)
     likeness = vectors @ candidates.vectors.T
-    likeness[:, len(known.names) :] -= _OWN
-    likeness[:, nearest(candidates.vectors, given.vectors)[1] >= _COVERED] = 0
-    best = nearest(vectors, given.vectors)[1].clip(min=_SEEDED).astype(np.float32)
-    is_chosen = np.zeros(len(candidates.names), bool)
-    while (gains := (likeness - best[:, None]).clip(min=0).sum(0)).max(initial=0) > max(0.2, _WORTH * len(vectors)):
-        is_chosen[gains.argmax()] = True
-        best = np.maximum(best, likeness[:, gains.argmax()])
-    return candidates.only(is_chosen)
+    likeness[:, len(known.names) :] -= _FITTED
+    likeness[:, nearest(unit(candidates.vectors), given.vectors)[1] >= _COVERED] = 0
+    floor = nearest(vectors, given.vectors)[1].clip(min=_SEEDED).astype(np.float32)
+    for _ in range(_ROUNDS):
+        chosen = _choose(likeness, floor)
+        groups = np.column_stack([floor, likeness[:, chosen]]).argmax(1) - 1
+        means = sums(vectors, groups, len(chosen))
+        untrue = [at for at, mean in zip(chosen, means, strict=True) if not _is_true(candidates.vectors[at], mean)]
+        likeness[:, untrue] = 0
+        if not untrue:
+            break
+    return candidates.only(np.isin(np.arange(len(candidates.names)), [*{*chosen} - {*untrue}]))
+
+
+def _choose(likeness: np.ndarray, best: np.ndarray) -> list[int]:
+    """One at a time, the candidate that brings the mentions nearest to a centre. So none repeats another."""
+    chosen, worth = [], max(_LEAST_GAIN, _WORTH * len(best))
+    (useful,) = np.nonzero((likeness - best[:, None]).clip(min=0).sum(0) > worth)
+    while len(useful):
+        gains = (likeness[:, useful] - best[:, None]).clip(min=0).sum(0)
+        if gains.max() > worth:
+            chosen.append(int(useful[gains.argmax()]))
+            best = np.maximum(best, likeness[:, chosen[-1]])
+        useful = useful[gains > worth]  # A gain never grows.
+    return chosen
+
+
+def _is_true(name: np.ndarray, mean: np.ndarray) -> bool:
+    """Whether mentions mean what a name does, and use its words too or are very near it."""
+    meaning, words = (unit(name[part]) @ unit(mean[part]) for part in (np.s_[:-DIMENSIONS], np.s_[-DIMENSIONS:]))
+    return meaning >= _SAME_MEANING or (meaning >= _LIKE_MEANING and words >= _LIKE_WORDS)
 
 
 def _large(groups: np.ndarray, reviews: np.ndarray, least: int) -> np.ndarray:

@@ -230,8 +230,10 @@ class Findings:
 
     def _sorted(self) -> Sorting:
         if self._sorting is None:
-            catalogue = Catalogue(self.embed, [review.text for review in self._reviews])
             wording, sheet, kept = Wording(self._reviews, self._columns.product_names(), self.quotes), self._sheet, None
+            earlier = self._baseline and self._baseline.centres
+            texts = [review.text for review in self._reviews]
+            catalogue = Catalogue(self.embed, texts, earlier.subject if earlier else wording.subject)
             if self._baseline:
                 kept = self._baseline.kept(catalogue, sheet)
                 sheet = sheet or self._baseline.as_sheet()

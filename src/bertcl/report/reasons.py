@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -14,25 +15,40 @@ REST, NO_REASON = "other reasons", "no reason given"
 _MOST_CAUSES = 8
 _MOST_CLUSTERED = 400  # A topic's main causes show in a sample.
 _SMALLEST = 0.02  # the least share of them that makes a cause
-_ALIKE = 0.45  # the least mean cosine among the mentions that start a cause
-_FITS = 0.5  # and that of a mention with its cause's centre
-_NAMED = 0.7  # and that of a centre with the catalogue's entry whose name it takes
+_SHARED = 0.45  # how much is taken off of what a topic's mentions share, so that their differences show
+_ALIKE = 0.26  # the least mean cosine among the mentions that start a cause
+_FITS = 0.35  # and that of a mention with its cause's centre
+_NAMED = 0.5  # and that of a mention with one of the catalogue's reasons
 
 
 def find_reasons(said: Sequence[Said], vectors: np.ndarray, wording: Wording, known: Centres) -> None:
     """Give a `reason` to each of the mentions that a topic has with one label. vectors: [said, hidden]"""
     has_cause = np.array([not wording.is_bare(mention) for _, mention in said])
-    causal, vectors = [each for each, is_causal in zip(said, has_cause, strict=True) if is_causal], vectors[has_cause]
-    groups = cluster(vectors[:_MOST_CLUSTERED], _ALIKE)
-    least = 1 if len(causal) <= _MOST_CAUSES else max(2, _SMALLEST * len(groups))
-    largest = [group for group, count in Counter(groups.tolist()).most_common(_MOST_CAUSES) if count >= least]
-    causes, likeness = nearest(vectors, centres := unit(sums(vectors[:_MOST_CLUSTERED], groups))[largest])
-    entries, fits = nearest(centres, known.vectors)
-    reasons = {review.row: REST for review, _ in causal}
-    for cause in reversed(range(len(largest))):  # A review that gives several is under the commonest.
-        if len(members := np.flatnonzero((causes == cause) & (likeness >= _FITS))):
-            its = [causal[at] for at in members]
-            name = known.names[entries[cause]] if fits[cause] >= _NAMED else wording.phrase(its[wording.typical(its, vectors[members])])
-            reasons |= {review.row: name.lower() or REST for review, _ in its}
+    causal, vectors = list(compress(said, has_cause)), vectors[has_cause]
+    entries, likeness = nearest(vectors, known.vectors)
+    names = [known.names[entry] if fit >= _NAMED else "" for entry, fit in zip(entries, likeness, strict=True)]
+    (unnamed,) = np.nonzero(likeness < _NAMED)
+    for members in _causes(vectors[unnamed]):
+        its = [causal[at] for at in unnamed[members]]
+        name = wording.phrase(its[wording.typical(its, vectors[unnamed[members]])])
+        for at in unnamed[members]:
+            names[at] = name
+    counts = Counter(name.lower() for name in names if name)
+    least = 1 if len(causal) <= _MOST_CAUSES else max(2, _SMALLEST * len(causal))
+    kept = {name: count for name, count in counts.most_common(_MOST_CAUSES) if count >= least}
+    reasons = {}
+    # A review that gives several causes is under the commonest.
+    for name, (review, _) in sorted(zip(map(str.lower, names), causal, strict=True), key=lambda it: kept.get(it[0], 0)):
+        reasons[review.row] = name if name in kept else REST
     for review, mention in said:
         mention.reason = reasons.get(review.row, NO_REASON)
+
+
+def _causes(vectors: np.ndarray) -> list[np.ndarray]:
+    """The places of the members of the largest clusters."""
+    centre = unit(vectors.sum(0, np.float32))
+    vectors = unit(vectors - _SHARED * np.outer(vectors @ centre, centre))
+    groups = cluster(sample := vectors[:_MOST_CLUSTERED], _ALIKE)
+    largest = [group for group, _ in Counter(groups.tolist()).most_common(_MOST_CAUSES)]
+    causes, likeness = nearest(vectors, unit(sums(sample, groups))[largest])
+    return [np.flatnonzero((causes == cause) & (likeness >= _FITS)) for cause in np.unique(causes[likeness >= _FITS])]

@@ -80,7 +80,7 @@ class Sorting:
         for kind in KINDS:
             vectors = self.vectors(mine := [each for each in said if each.mention.kind == kind])
             self._sort(kind, mine, vectors, given[kind], is_fixed=bool(kept))
-            self._explain(mine, vectors, catalogue.reasons(kind))
+            self._explain(mine, vectors)
         for review in reviews:
             if review.whole:
                 review.mentions = [review.whole] * self.topics[review.whole.topic].is_given
@@ -167,7 +167,7 @@ class Sorting:
             self.topics.append(Topic(self._given.get(key[0], name), is_request, key[0] in self._given))
         return self._numbers[key]
 
-    def _explain(self, said: Sequence[Said], vectors: np.ndarray, known: Centres) -> None:
+    def _explain(self, said: Sequence[Said], vectors: np.ndarray) -> None:
         """Each topic's terms, reasons and examples."""
         split = defaultdict(list)
         for place, (review, mention) in enumerate(said):
@@ -176,7 +176,7 @@ class Sorting:
         for (number, _), places in split.items():
             topic, its = self.topics[number], [said[place] for place in places]
             topic.terms.update(filter(None, (self._wording.about(mention) or mention.words for _, mention in its)))
-            find_reasons(its, vectors[places], self._wording, known.only([it != topic.name for it in known.names]))
+            find_reasons(its, vectors[places], self._wording, self.catalogue.reasons(topic.name))
             if its[0].mention.kind in (COMPLAINT, REQUEST):
                 topic.examples = _examples(its, vectors[places])
 

@@ -13,6 +13,7 @@ from bertcl.report.terms import stem
 Embed = Callable[[list[str]], np.ndarray]
 
 _MOST_CLUSTERED = 1500  # Average linkage takes their square in memory.
+_STEPS = 250  # of a packed number, from 0 to 1. One of a unit vector's hundreds is hardly ever above a half.
 _AT_ONCE = 1024  # vectors, which bounds the memory of a product
 
 
@@ -35,9 +36,9 @@ def nearest(vectors: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndar
     return index, likeness
 
 
-def sums(vectors: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+def sums(vectors: np.ndarray, clusters: np.ndarray, count: int = 0) -> np.ndarray:
     """Of each cluster. A vector in cluster -1 is in none. -> [clusters, hidden]"""
-    totals = np.zeros((clusters.max(initial=-1) + 1, vectors.shape[1]), np.float32)
+    totals = np.zeros((count or clusters.max(initial=-1) + 1, vectors.shape[1]), np.float32)
     for start in range(0, len(vectors), _AT_ONCE):
         part = slice(start, start + _AT_ONCE)
         totals += (np.arange(len(totals))[:, None] == clusters[part]) @ vectors[part].astype(np.float32)
@@ -59,12 +60,11 @@ def cluster(vectors: np.ndarray, likeness: float, most: int = _MOST_CLUSTERED) -
 
 def packed(vectors: np.ndarray) -> str:
     """For JSON, at a byte a number."""
-    peaks = np.abs(vectors).max(-1, keepdims=True).clip(min=1e-9)
-    return base64.b64encode((vectors / peaks * 127).round().astype(np.int8).tobytes()).decode()
+    return base64.b64encode((_STEPS * vectors).round().clip(-127, 127).astype(np.int8).tobytes()).decode()
 
 
 def unpacked(text: str, hidden: int) -> np.ndarray:
-    return unit(np.frombuffer(base64.b64decode(text), np.int8).reshape(-1, hidden).astype(np.float32))
+    return np.frombuffer(base64.b64decode(text), np.int8).reshape(-1, hidden).astype(np.float32) / _STEPS
 
 
 def vectors_of(review: Review) -> str:

@@ -19,11 +19,15 @@ _OPENING = re.compile(r"^\W*(?:(?:the|an?|my|our|your|their|its|this|and|but|so|
 _SHOUTED = re.compile(r"\b(?:[A-Z]{4,}|NOT?|TOO)\b")
 _EDGES = " .,;:!?*\"'()-–—…。！，"
 _TEXTS_READ = 5000  # enough to see each common word in lower case
+_SUBJECTS = 3
+_COMMON = 0.02  # A word for the whole is the aspect of this many mentions to a review,
+_FEW = 10  # and of so many in all.
 _CANDIDATES = 30  # the most typical wordings, of which one is chosen
 _LONGEST = 60  # characters of a name
 _BEST_LENGTH = 22  # Each character beyond this costs a wording some of its cosine,
 _CHARACTER_COST = 0.004  # this much.
 _OWN_WORDS_COST = 0.25  # for a wording whose words no other review uses
+_VAGUE_COST = 0.06  # for having no aspect
 _PROPER_COST = 0.3  # for naming a person, a place or a number
 
 
@@ -37,8 +41,11 @@ class Wording:
 
     def __init__(self, reviews: Sequence[Counted], names: Iterable[str], quotes: bool) -> None:
         self._quotes = quotes
-        texts, terms = [each.text for each in reviews], {it.term for each in reviews for it in each.mentions}
+        texts, terms = [each.text for each in reviews], Counter(it.term for each in reviews for it in each.mentions)
         self._wholes = subject_terms(terms, texts, names)
+        nouns = sorted((it for it in self._wholes if it.isalpha() and it not in EMPTY), key=lambda it: (-terms[it], it))
+        self.subject = [it for it in nouns[:_SUBJECTS] if terms[it] >= max(_FEW, _COMMON * len(reviews))]
+        """The commonest words for the whole, such as "hotel". They say nothing of which problem a complaint is."""
         common = (phrase for entry in entries() for phrase in entry.phrases)
         read = " ".join([*texts[:: len(texts) // _TEXTS_READ + 1], *common])
         self._lower = set(filter(str.islower, set(WORD.findall(read))))
@@ -68,17 +75,22 @@ class Wording:
             own = sum(uses[word] == 1 for word in its) / len(its) if its else 9
             is_proper = any(map(self._is_proper, WORD.findall(phrase)[1:])) or any(map(str.isdigit, phrase))
             cost = _CHARACTER_COST * max(0, len(phrase) - _BEST_LENGTH) + _PROPER_COST * is_proper
+            cost += _VAGUE_COST * (not self.about(said[best[place]].mention))
             return likeness[best[place]] - cost - _OWN_WORDS_COST * own
 
         return best[max(range(len(best)), key=fit)]
 
     def name(self, said: Sequence[Said], typical: int) -> str:
-        """Of a topic. It is the commonest aspect if there are no opinions, or if they may not be quoted."""
+        """Of a topic. It is the commonest aspect if there are no opinions, or if they may not be quoted.
+
+        It is empty if the typical wording is only a verdict.
+        """
         terms = Counter(filter(None, (self.about(mention) for _, mention in said)))
         if terms and not (self._quotes and any(mention.words for _, mention in said)):
             return terms.most_common(1)[0][0]
         phrase = self.phrase(said[typical])
-        return phrase[:1].upper() + phrase[1:]
+        is_telling = any(word not in EMPTY and word not in self._wholes for word in WORD.findall(phrase.lower()))
+        return (phrase[:1].upper() + phrase[1:]) * is_telling
 
     def phrase(self, said: Said) -> str:
         """An opinion with its aspect, unless that is the whole product or a person."""

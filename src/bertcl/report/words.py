@@ -28,6 +28,7 @@ _JOINING = """
     simply rather bit little much more most not no never ever again nothing at all of to as for with and or but by from
     in on do don't did didn't does doesn't isn't wasn't would wouldn't will won't can could can't have had has such what
     how when who which why if than then there here any some get got about also even only still now overall seen
+    one thing things way lot without
 """
 EMPTY = frozenset((_JUDGING + _JOINING).split())
 """Words that say nothing of what happened."""
@@ -38,12 +39,13 @@ _STEM = 6  # letters, at which "cancelled" and "cancellation" meet
 _ROWS = 4096  # of the table of random vectors. Few words of one file share a row.
 
 
-def word_vectors(texts: Sequence[str]) -> np.ndarray:
+def word_vectors(texts: Sequence[str], ignored: Sequence[str] = ()) -> np.ndarray:
     """Of length one, or zero for a text with no telling word. -> [texts, DIMENSIONS]"""
     vectors, table = np.zeros((len(texts), DIMENSIONS), np.float32), _table()
+    left_out = set(map(_row, ignored))
     for vector, text in zip(vectors, texts, strict=True):
         if words := set(WORD.findall(_NO_WORD.sub(" ", text.lower().replace("’", "'")))) - EMPTY:
-            table[sorted(set(map(_row, words)))].sum(0, out=vector)
+            table[sorted(set(map(_row, words)) - left_out)].sum(0, out=vector)
     return unit(vectors)
 
 
