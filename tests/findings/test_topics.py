@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -64,7 +65,7 @@ def test_a_person_a_handle_or_a_number_is_in_no_name(review):
 
 
 def test_reasons_divide_a_topic_with_bare_verdicts_last():
-    said = ["whistles shrilly"] * 3 + ["perished quickly"] * 2 + ["bad"] * 6 + [f"x{n} y{n} z{n}" for n in range(9)]
+    said = ["whistles shrilly"] * 3 + ["perished quickly"] * 2 + ["bad"] * 6 + [f"x{n} y{n} z{n}" for n in "abcdefghi"]
     reviews = [f"The [gasket] {{-{words}}}." for words in said] + ["The [gasket] is {-bad}, {-whistles shrilly}."]
     (gasket,) = topics(reviews, topics={"Gasket": []}).values()
     reasons = [(each["reason"], each["count"], each["kind"]) for each in gasket["reasons"]]
@@ -133,6 +134,28 @@ def test_names_that_were_asked_for_are_the_topics():
         ("Delivery", 1),
         ("shipping", 1),
     ]
+
+
+def test_names_that_the_model_has_not_learned_are_sorted_as_a_sheet_and_each_row_agrees():
+    unsorted = tuple(
+        Aspect(name, None, None, "not mentioned", {"not mentioned": 1.0}) for name in ("Delivery", "price")
+    )
+    marked = ["The [courier] was {+great}. The [courier] was {-slow}.", "It {-leaks}.", "{?Cut the price}."]
+    reviews, found = [replace(each, aspects=unsorted) for each in answers(marked)], Findings()
+    found.use(SimpleNamespace(embed=embed, domains={}), ["Delivery", "price"])
+    for review in reviews:
+        found.add(review)
+    assert [(it["topic"], it["negative"]) for it in found.summary()["topics"]] == [("Delivery", 1), ("price", 0)]
+    assert [[it.label for it in each.aspects] for each in found.with_topics(reviews)] == [
+        ["negative", "not mentioned"],
+        ["not mentioned", "not mentioned"],
+        ["not mentioned", "neutral"],
+    ]
+
+
+def test_the_products_own_name_draws_no_complaints_together():
+    reviews = [f"This [kettle] kettle {{-{words}}}." for words in ("whistles", "wobbles")] * 12
+    assert list(complaints(reviews).values()) == [12, 12]
 
 
 @pytest.mark.parametrize(("encoder", "first"), [(embed, ("Late delivery", 4)), (None, ("delivery", 2))])

@@ -1,7 +1,7 @@
 """What someone should look at today: harm, new problems, and problems that got worse."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bertcl.core.pages import counted, percent, visible
@@ -15,18 +15,23 @@ Json = dict[str, Any]
 _HARMS = {"health": "harm to health", "safety": "a danger", "privacy": "a breach of privacy"}
 
 
-def compare(topics: Sequence[Json], reviews: int, earlier: Mapping[str, tuple[int, int]]) -> list[Json | None]:
-    """Each topic's share of complaints then and now. `earlier` has its complaints then, and out of how many reviews."""
-    pairs = [(topic[NEGATIVE], *earlier[topic["topic"]]) for topic in topics]
-    level = ALPHA / max(1, sum(now + then >= FEW_COMPLAINTS for now, then, _ in pairs))
+def compare(figures: Figures, earlier: Mapping[str, tuple[int, int]], size: int) -> list[Json | None]:
+    """Each topic's share of complaints then and now.
 
-    def compared(now: int, then: int, size: int) -> Json:
-        before, after = then / size, now / reviews
-        differs = now + then >= FEW_COMPLAINTS and fisher(now, reviews, now + then, reviews + size) < level
-        direction = None if not differs else "worse" if after > before else "better"
-        return {"before": before, "after": after, "complaints_before": then, "direction": direction}
+    `earlier` has a topic's complaints then, and out of how many reviews. One that it lacks had none among `size` that
+    anyone saw, so it is tested against as many as could have gone unseen.
+    """
+    reviews, unseen = len(figures.reviews), min(size, fewest(figures.complaining))
+    counts = [(it[NEGATIVE], *earlier.get(it["topic"], (0, size)), it["topic"] in earlier) for it in figures.topics]
+    level = ALPHA / max(1, sum(now + then >= FEW_COMPLAINTS for now, then, *_ in counts))
 
-    return [compared(*pair) if reviews and (pair[0] or pair[1]) else None for pair in pairs]
+    def compared(now: int, then: int, among: int, is_counted: bool) -> Json:
+        tested = then if is_counted else min(unseen, now * among // reviews)
+        differs = now + then >= FEW_COMPLAINTS and fisher(now, reviews, now + tested, reviews + among) < level
+        direction = None if not differs else "worse" if now / reviews > then / among else "better"
+        return {"before": then / among, "after": now / reviews, "complaints_before": then, "direction": direction}
+
+    return [compared(*each) if reviews and (each[0] or each[1]) else None for each in counts]
 
 
 def alerts(figures: Figures) -> list[Json]:
@@ -47,12 +52,9 @@ def alerts(figures: Figures) -> list[Json]:
 
 
 def _risen(figures: Figures) -> Iterator[tuple[int, str, str]]:
-    """With a sheet and no baseline, a new topic must be clearly larger than those that a saved sheet leaves out."""
-    reviews = len(figures.reviews)
-    unseen = {topic["topic"]: (fewest(figures.complaining), reviews) for topic in figures.topics}
-    for place, (topic, assumed) in enumerate(
-        zip(figures.topics, compare(figures.topics, reviews, unseen), strict=True)
-    ):
+    """With a sheet and no baseline, a new topic is tested as if the sheet came from an export of this size."""
+    assumptions = compare(figures, {}, len(figures.reviews))
+    for place, (topic, assumed) in enumerate(zip(figures.topics, assumptions, strict=True)):
         change = topic["baseline"] or (assumed if topic["new"] else None)
         if change and change["direction"] == "worse":
             now = f"{percent(change['after'])} of reviews ({topic[NEGATIVE]:,})"

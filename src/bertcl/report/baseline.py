@@ -13,7 +13,6 @@ from pydantic import BaseModel, NonNegativeInt, PositiveInt, ValidationError, mo
 from bertcl.core.errors import DataError
 from bertcl.core.paths import expanded
 from bertcl.report.catalogue import Catalogue, Centres
-from bertcl.report.discovery import fewest
 from bertcl.report.reviews import COMPLAINT, KINDS, NEGATIVE, PRAISE
 from bertcl.report.sheet import Given, Sheet
 from bertcl.report.topics import OVERALL, Sorting
@@ -82,16 +81,16 @@ class Baseline(BaseModel):
         }
 
     def counts(self, sorting: Sorting, sheet: Sheet) -> dict[str, tuple[int, int]]:
-        """For each of today's topics, the reviews that complained of it then, and out of how many.
+        """The reviews that complained of today's topics then, and out of how many, as far as that is known.
 
         A topic that has kept its centres keeps its figure. For any other, the sample is sorted as today's reviews are.
         """
         listed = {it.topic.casefold(): it.negative for it in self.topics}
-        unlisted = min(self.reviews, fewest(self.complaining) - 1)  # So few would have made no topic.
-        counts = {it.name: (listed.get(it.name.casefold(), unlisted), self.reviews) for it in sorting.topics}
+        names = (it.name for it in sorting.topics if it.name.casefold() in listed)
+        counts = {name: (listed[name.casefold()], self.reviews) for name in names}
         if (kept := self._in_space(sorting.catalogue)) and kept.sampled:
-            names = sorting.names(COMPLAINT, unpacked(kept.sample, kept.hidden))
-            resorted = Counter(name for name, _ in set(zip(names, kept.sample_reviews, strict=True)))
+            topics = sorting.names(COMPLAINT, unpacked(kept.sample, kept.hidden))
+            resorted = Counter(name for name, _ in set(zip(topics, kept.sample_reviews, strict=True)))
             changed = set(sorting.centres[COMPLAINT].names)
             changed -= set(kept.kinds[COMPLAINT].names) if self.kept(sorting.catalogue, sheet) else set()
             counts |= {name: (resorted[name], kept.sampled) for name in changed}

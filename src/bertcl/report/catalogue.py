@@ -30,7 +30,7 @@ _WORTH_CACHING = 1.0  # seconds
 
 
 class Centres(NamedTuple):
-    """Vectors of at most unit length, each with the name of its topic. A topic may have several. vectors: [centres, hidden]"""
+    """Vectors of at most unit length, each with the name of its topic, which may have several. [centres, hidden]"""
 
     names: list[str]
     vectors: np.ndarray

@@ -246,7 +246,7 @@ class Findings:
             topic["new"] = bool(self._sheet or self._baseline) and not topic["given"]
         if self._baseline:
             earlier = self._baseline.counts(self._sorted(), self._sheet)
-            for topic, change in zip(figures.topics, compare(figures.topics, self.reviews, earlier), strict=True):
+            for topic, change in zip(figures.topics, compare(figures, earlier, self._baseline.reviews), strict=True):
                 topic["baseline"] = change
 
     def _about(self) -> dict[str, Any]:

@@ -63,7 +63,7 @@ class Wording:
         return not self.about(mention) and self.is_bare(mention)
 
     def typical(self, said: Sequence[Said], vectors: np.ndarray) -> int:
-        """The place of the short wording that is most like them all, in words that others use too. vectors: [said, hidden]"""
+        """The place of the short wording that is most like them all, in words that others use too."""
         likeness = vectors @ unit(vectors.sum(0, np.float32))
         best = np.argsort(-likeness, kind="stable")[:_CANDIDATES].tolist()
         phrases = [self.phrase(said[index]) for index in best]
