@@ -19,7 +19,7 @@ _ALIKE = 0.42  # of the mentions of a cluster, on average
 _LIKE_MEANING = 0.6  # of a name's meaning with that of its topic's mentions,
 _LIKE_WORDS = 0.4  # and of its words with theirs,
 _SAME_MEANING = 0.85  # unless the meaning is this near
-_COVERED = 0.55  # of a centre with a given one that makes it needless
+_COVERED = 0.45  # of a centre with a given one that makes it needless
 
 _WORTH = 0.003  # what a main topic must add to the mean cosine of all mentions with their nearest centre
 _LEAST_GAIN = 0.2  # and to their sum, where they are few
@@ -40,7 +40,7 @@ def discover(vectors: np.ndarray, reviews: np.ndarray, known: Centres, given: Ce
     least, sample = fewest(len(np.unique(reviews))), vectors[:_MOST_READ].astype(np.float32)
     clusters = _large(cluster(sample, _ALIKE, _MOST_CLUSTERED), reviews[:_MOST_READ], max(3, least))
     main = _main(sample, known, _named(sample, clusters, known, typical), given)
-    main = Centres(main.names, recentred(np.vstack([main.vectors, given.vectors]), sample)[: len(main.names)])
+    main = Centres(main.names, recentred(np.vstack([main.vectors, given.vectors]), sample, _SURE)[: len(main.names)])
     groups, likeness = nearest(vectors, np.vstack([main.vectors, given.vectors]))
     is_loose = likeness < (nearest(vectors, known.vectors)[1] - _MISFIT).clip(min=FITS)
     clusters = np.full(len(vectors), -1)
@@ -50,13 +50,13 @@ def discover(vectors: np.ndarray, reviews: np.ndarray, known: Centres, given: Ce
     return found.only(nearest(unit(found.vectors), given.vectors)[1] < _COVERED)
 
 
-def recentred(centres: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+def recentred(centres: np.ndarray, vectors: np.ndarray, least: float) -> np.ndarray:
     """Each is moved towards the mentions that are nearest to it, and so learns how these reviews put the matter.
 
     A short one is in their words already, and stays.
     """
     groups, likeness = nearest(vectors, centres)
-    totals = sums(vectors, np.where(likeness < _SURE, -1, groups), len(centres))
+    totals = sums(vectors, np.where(likeness < least, -1, groups), len(centres))
     moved = unit(_PULL * centres + unit(totals))
     return np.where(np.linalg.norm(centres, axis=1, keepdims=True) > (1 + _OWN) / 2, moved, centres)
 

@@ -18,12 +18,16 @@ from bertcl.report.reviews import COMPLAINT, KINDS, REQUEST, Counted, Mention
 from bertcl.report.sheet import Sheet
 from bertcl.report.vectors import nearest, sums, unit
 from bertcl.report.wording import Said, Wording
+from bertcl.runtime.topics import name_vectors
 
 OVERALL, OTHER = 0, 1
 """The first two topics, which are never ranked: verdicts on the whole, and remarks that are like no others."""
 
 _VERDICT = 0.45  # the least cosine of a verdict with one of the catalogue's,
 _PART = 0.1  # plus this if it is about a part of the product
+_FRAMED = 1.0  # the weight of a name's meaning as reviews would use it, against 1 for the bare name
+_ADAPTED = 0.3
+_STEPS = 1
 _TOGETHER = 2  # the weight in an example's centre of its topic's mean
 _AT_ONCE = 4096  # mentions
 _EXAMPLES = 8  # of each topic, in a saved sheet
@@ -119,8 +123,11 @@ class Sorting:
         """A centre for each name and example, drawn towards the others of its topic."""
         names = [name for name, given in sheet.items() for _ in (name, *given.examples)]
         phrases = [phrase for name, given in sheet.items() for phrase in (name.replace("_", " "), *given.examples)]
-        vectors = self.catalogue.placed(self.catalogue.embed(phrases), phrases)
         topics = np.repeat(np.arange(len(sheet)), [1 + len(given.examples) for given in sheet.values()])
+        meanings, firsts = self.catalogue.embed(phrases), np.unique(topics, return_index=True)[1]
+        if sheet and self.catalogue.has_meanings:
+            meanings[firsts] += _FRAMED * name_vectors(self.catalogue.embed, [phrases[at] for at in firsts])
+        vectors = self.catalogue.placed(meanings, phrases)
         centres = Centres(names, unit(vectors + _TOGETHER * unit(sums(vectors, topics))[topics]))
         return {kind: centres.only([kind in (sheet[name].kinds or KINDS) for name in names]) for kind in KINDS}
 
@@ -131,8 +138,8 @@ class Sorting:
             self._put(mention, mention.named or (VERDICT if is_overall else None))
         is_open = ~is_verdict & np.array([mention.named is None for _, mention in said], bool)
         said, vectors = list(compress(said, is_open)), vectors[is_open]
-        if not is_fixed:
-            given = Centres(given.names, recentred(given.vectors, vectors))
+        for _ in range(0 if is_fixed else _STEPS):
+            given = Centres(given.names, recentred(given.vectors, vectors, _ADAPTED))
 
         def typical(members: np.ndarray) -> tuple[str, np.ndarray]:
             its = [said[at] for at in members]

@@ -1,6 +1,6 @@
-"""Topics that are asked for by name, in one review at a time. The findings, which see a whole file, do better."""
+"""Topics that are asked for by name, in one review at a time. The findings start from the same vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +21,7 @@ def with_names(engine: Engine, opinions: Sequence[Sequence[Opinion]], names: Seq
     vectors = [getattr(each, "vector", None) for each in flat]
     if any(each is None for each in vectors):
         vectors = list(engine.embed([f"{each.aspect or ''} {each.opinion}".strip() for each in flat]))
-    cosines = np.einsum("oh,nh->on", np.array(vectors), _meanings(engine, names))
+    cosines = np.einsum("oh,nh->on", np.array(vectors), name_vectors(engine.embed, names))
     topics = (names[int(row.argmax())] if row.max() >= _ABOUT else None for row in cosines)
     return [[replace(each, topic=next(topics)) for each in its] for its in opinions]
 
@@ -35,8 +35,8 @@ def named_aspect(name: str, opinions: Sequence[Opinion]) -> Aspect:
     return Aspect(name, None, None, label, scores | {NOT_MENTIONED: 0.0})
 
 
-def _meanings(engine: Engine, names: Sequence[str]) -> np.ndarray:
+def name_vectors(embed: Callable[[list[str]], np.ndarray], names: Sequence[str]) -> np.ndarray:
     """Each name as reviews would use it, less what any word would share with it there. -> [names, hidden]"""
-    framed = engine.embed([frame.format(name) for name in (*names, *_VAGUE) for frame in _FRAMES])
+    framed = embed([frame.format(name) for name in (*names, *_VAGUE) for frame in _FRAMES])
     vectors = framed.reshape(-1, len(_FRAMES), framed.shape[1]).mean(1)
     return normalized(vectors[: len(names)] - 0.9 * vectors[len(names) :].mean(0))
