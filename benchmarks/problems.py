@@ -52,7 +52,9 @@ def shuffled(items):
 
 def tweets(data, part):
     """The negative ones that have one of the six reasons."""
-    rows = shuffled([row for row in table(data / "problems/airline-tweets.csv") if row["airline_sentiment"] == "negative"])
+    rows = shuffled(
+        [row for row in table(data / "problems/airline-tweets.csv") if row["airline_sentiment"] == "negative"]
+    )
     rows = [row for row in rows if row["negativereason"] in REASONS]
     pairs = [(re.sub("|".join(PASTED), lambda it: PASTED[it[0]], row["text"]), row["negativereason"]) for row in rows]
     mine = pairs[:TWEETS] if part == "dev" else pairs[TWEETS : 2 * TWEETS]

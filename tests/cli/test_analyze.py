@@ -145,6 +145,8 @@ def test_topics_are_kept_from_week_to_week_and_alerts_set_the_status(model_dir, 
         ("1 report of a danger", "31"),
         ("A new problem", "16"),
     ]
+    with pytest.raises(BertclError, match="no review to look at"):
+        week([], *given, "--alert")
     for options in ("--summary", "last.json"), ("--save-topics", "t.csv"), ("--aspects", "price"):
         with pytest.raises(BertclError, match=r"also the input|both name the topics"):
             week(worse, *given, *options)

@@ -38,6 +38,51 @@ def test_a_saved_sheet_sorts_a_later_export_and_the_rest_is_new(name, tmp_path):
     assert alerts(summary) == [("new", "Gasket whistles")] and summary["alerts"][0]["reviews"] == [*range(12, 42)]
 
 
+@pytest.mark.parametrize("quotes", [True, False])
+def test_an_unedited_sheet_gives_its_own_file_the_same_topics(quotes):
+    chance, parts = random.Random(0), ["lid", "gasket", "handle", "delivery", "price"]
+    faults = ["leaks", "drips", "whistles", "wobbles", "late", "rude", "rusts"]
+    reviews = [f"The [{chance.choice(parts)}] {{-{' '.join(chance.sample(faults, 2))}}}." for _ in range(150)]
+    reviews += ["It {!scalded my wrist}.", "{?Add a dark mode}.", "The [lid] {-leaks} {-whistles}."]
+    first = findings(reviews, quotes=quotes)
+    again = findings(reviews, topics=first.sheet(), quotes=quotes)
+    assert [*again.with_topics(answers(reviews))] == [*first.with_topics(answers(reviews))]
+    assert len(complaints(again.summary())) > 4 and complaints(again.summary()) == complaints(first.summary())
+
+
+def test_a_found_topic_that_a_name_stands_for_becomes_it():
+    reviews = [*month(), *["{-No wheelchair access}."] * 3, *["{-No wheelchair ramp, steps, no access}."] * 12]
+    assert complaints(findings(reviews, topics={"wheelchair access": []}).summary()) == {
+        "Late delivery": (20, True),
+        "Leaks": (20, True),
+        "wheelchair access": (15, False),
+    }
+
+
+def test_a_sheet_splits_a_found_topic():
+    reviews = ["The [lid] {-leaks}."] * 9 + ["The [base] {-leaks}."] * 6
+    assert [*complaints(findings(reviews).summary()).values()] == [(15, False)]
+    summary = findings(reviews, topics={"Leaks": ["lid leaks"], "Puddles": ["base leaks"]}).summary()
+    assert complaints(summary) == {"Leaks": (9, False), "Puddles": (6, False)}
+
+
+def test_a_clause_that_is_an_example_goes_to_its_topic():
+    summary = findings(
+        [*month(), "It {-leaks  oil}."], topics={"Leaks": [], "Late delivery": ["It leaks oil"]}
+    ).summary()
+    assert complaints(summary) == {"Late delivery": (21, False), "Leaks": (20, False)}
+
+
+def test_a_sheet_of_a_few_questions_raises_no_alert_for_what_it_leaves_out():
+    summary = findings(month(30, 30, 6), topics={"gasket": []}).summary()
+    assert (complaints(summary)["Leaks"], summary["alerts"]) == ((30, True), [])
+
+
+def test_a_wide_sheet_gives_all_its_examples(tmp_path):
+    (path := tmp_path / "topics.csv").write_text("topic,example 1,Example_2\nFaults,it drips,gasket whistles\n")
+    assert complaints(findings(month(0, 6, 3), topics=path).summary()) == {"Faults": (9, False)}
+
+
 def test_topics_are_renamed_merged_added_and_dropped_in_the_sheet(tmp_path):
     rows = [
         "Topic;Example;Owner",
@@ -76,6 +121,7 @@ def test_a_review_with_no_opinion_is_sorted_by_a_sheet_too():
     ("content", "cause"),
     [
         ("name,sample\nLeaks,it drips\n", "has the columns 'name', 'sample'"),
+        ("topic,sample\nLeaks,it drips\n", "has the columns 'topic', 'sample'"),
         ("topic,example\n", "names no topic"),
         ("topic,example\nLeaks,\n,it drips\n", "row 2 has an example and no topic"),
         ("topic,example\nLeaks,it drips\nLate,slow, and late\nDear,costly\n", "row 2 has more cells"),
@@ -101,10 +147,29 @@ def test_a_baseline_keeps_its_topics_and_tells_what_changed(quotes):
     assert findings(month(40, 0, 20, 250), baseline=summary).summary()["alerts"] == []
 
 
-def test_a_sheet_that_merges_topics_makes_nothing_worse():
-    summary = findings(
-        month(30, 30), baseline=findings(month(30, 30)).summary(), topics={"Leaks": ["drips", "late delivery"]}
-    ).summary()
+def test_a_baseline_hides_no_new_problem_in_a_topic_that_is_like_it():
+    last = ["The [seat] {-was changed}."] * 30 + [FINE] * 170
+    week = [*last, *["The [seat] {-had no wheelchair}."] * 25]
+    summary = findings(week, baseline=findings(last).summary()).summary()
+    assert [count for count, _ in complaints(findings(week).summary()).values()] == [30, 25]
+    assert [*complaints(summary).values()] == [(30, False), (25, True)]
+    assert [kind for kind, _ in alerts(summary)] == ["new"]
+
+
+@pytest.mark.parametrize("quotes", [True, False])
+def test_names_that_the_baseline_lacks_raise_no_alert_on_the_same_reviews(quotes):
+    reviews, sheet = (
+        [*month(30, 30), *["The [lid] {-leaks}."] * 20],
+        {"shipping": [], "lid": ["lid leaks"], "drips": []},
+    )
+    summary = findings(reviews, baseline=findings(reviews, quotes=quotes).summary(), topics=sheet).summary()
+    assert (complaints(summary)["shipping"], summary["alerts"]) == ((30, False), [])
+
+
+@pytest.mark.parametrize("quotes", [True, False])
+def test_a_sheet_that_merges_topics_makes_nothing_worse(quotes):
+    last = findings(month(30, 30), quotes=quotes).summary()
+    summary = findings(month(30, 30), baseline=last, topics={"Leaks": ["drips", "late delivery"]}).summary()
     assert (summary["topics"][0]["baseline"]["complaints_before"], summary["topics"][0]["negative"]) == (60, 60)
     assert summary["alerts"] == []
 
@@ -124,6 +189,10 @@ def test_random_halves_seldom_raise_an_alert():
         random.Random(seed).shuffle(reviews)
         fired += bool(findings(reviews[::2], baseline=findings(reviews[1::2]).summary()).summary()["alerts"])
     assert fired <= 1
+
+
+def test_a_summary_without_quotes_holds_no_vector_of_a_review():
+    assert findings(month(), quotes=False).summary()["centres"]["sample"] == ""
 
 
 def test_a_baseline_that_cannot_be_used_is_refused(tmp_path):

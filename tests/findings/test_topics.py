@@ -64,6 +64,16 @@ def test_a_person_a_handle_or_a_number_is_in_no_name(review):
     assert [each["topic"] for each in found.summary()["topics"]] == ["Whistles"]
 
 
+def test_a_name_stops_short_of_a_person():
+    assert complaints(["{-Kept mooing at Daniel Okafor all night}."]) == {"Kept mooing": 1}
+
+
+def test_without_quotes_a_name_is_the_catalogues_or_a_word_that_several_reviews_use():
+    reviews = ["{-Sat weeping while they auctioned off grandma}.", "It {-leaks}.", *["My [Hubert] {-escaped}."] * 3]
+    reviews += ["The [gasket] {-whistles}."] * 3 + ["The [tortoise] {-wobbles}."] * 2
+    assert complaints(reviews, quotes=False) == {"escaped": 3, "gasket": 3, "Leaks": 1}
+
+
 def test_reasons_divide_a_topic_with_bare_verdicts_last():
     said = ["whistles shrilly"] * 3 + ["perished quickly"] * 2 + ["bad"] * 6 + [f"x{n} y{n} z{n}" for n in "abcdefghi"]
     reviews = [f"The [gasket] {{-{words}}}." for words in said] + ["The [gasket] is {-bad}, {-whistles shrilly}."]

@@ -8,7 +8,7 @@ import typer
 from bertcl.cli import options
 from bertcl.cli.findings import say_alerts, say_findings, tell_hints
 from bertcl.cli.terminal import progress_bar, say, say_chosen, say_json, shorten, tell
-from bertcl.core.errors import BertclError
+from bertcl.core.errors import BertclError, DataError
 from bertcl.core.review import Review
 from bertcl.data import ReadOptions, stream_texts
 from bertcl.output.schema import review_json
@@ -77,6 +77,8 @@ def analyze(
             say_chosen(dict(found.domains.most_common()), found.unfamiliar)
     if says_findings or findings or summary:
         tell_hints(found.summary())
+    if alert and not found.reviews:
+        raise DataError("--alert has no review to look at. Check the export.")
     if alert and (alerts := found.summary()["alerts"]):
         if not says_findings:
             say_alerts(alerts, tell)

@@ -68,7 +68,8 @@ def analyze_file(
         raise BertclError("--aspects and --topics both name the topics. Add those names to the sheet.")
     given = [Path(each) for each in map(file_of, (topics, baseline)) if each]
     paths = require_own_names([out, *findings, summary, save_topics, label_studio], file, *given)
-    progress, is_compared = arguments.progress(progress), topics is not None or baseline is not None
+    progress = arguments.progress(progress)
+    is_sorted = topics is not None or baseline is not None or bool(aspects and file)
     name = Path(file).name if file and file != "-" else ""
     columns: dict[str, Any] = {"date": date, "date_order": date_order, "as_of": as_of, "stars": stars}
     found = Findings(name, by, topics=topics, baseline=baseline, keep_personal=keep_personal, quotes=quotes, **columns)
@@ -104,7 +105,7 @@ def analyze_file(
         else:
             ask = working.enter_context(open_journal(paths[0], ask, (model.digest, asked))).answer if paths else ask
             answered = run(reviews, ask, progress)
-        if (paths or is_compared) and (out or on_answer):
+        if (paths or is_sorted) and (out or on_answer):
             answered = _with_topics(answered, found)
         elif keep or findings or summary or save_topics:
             answered = shown(answered, found.add)

@@ -19,7 +19,8 @@ def compare(figures: Figures, earlier: Mapping[str, tuple[int, int]], size: int)
     """Each topic's share of complaints then and now.
 
     `earlier` has a topic's complaints then, and out of how many reviews. One that it lacks had none among `size` that
-    anyone saw, so it is tested against as many as could have gone unseen.
+    anyone saw, so it is tested against as many as could have gone unseen. If it is the user's own, nobody looked for it
+    then, and it is not compared.
     """
     reviews, unseen = len(figures.reviews), min(size, fewest(figures.complaining))
     counts = [(it[NEGATIVE], *earlier.get(it["topic"], (0, size)), it["topic"] in earlier) for it in figures.topics]
@@ -31,7 +32,12 @@ def compare(figures: Figures, earlier: Mapping[str, tuple[int, int]], size: int)
         direction = None if not differs else "worse" if now / reviews > then / among else "better"
         return {"before": then / among, "after": now / reviews, "complaints_before": then, "direction": direction}
 
-    return [compared(*each) if reviews and (each[0] or each[1]) else None for each in counts]
+    return [
+        compared(now, then, among, is_counted)
+        if reviews and (now or then) and (is_counted or not topic["given"])
+        else None
+        for topic, (now, then, among, is_counted) in zip(figures.topics, counts, strict=True)
+    ]
 
 
 def alerts(figures: Figures) -> list[Json]:
@@ -52,10 +58,14 @@ def alerts(figures: Figures) -> list[Json]:
 
 
 def _risen(figures: Figures) -> Iterator[tuple[int, str, str]]:
-    """With a sheet and no baseline, a new topic is tested as if the sheet came from an export of this size."""
+    """With a sheet and no baseline, a new topic is tested as if the sheet came from an export of this size.
+
+    That holds only if the sheet has most of the other complaints. What a few questions leave out is no news.
+    """
     assumptions = compare(figures, {}, len(figures.reviews))
+    inside, outside = (sum(it[NEGATIVE] for it in figures.topics if it["given"] == side) for side in (True, False))
     for place, (topic, assumed) in enumerate(zip(figures.topics, assumptions, strict=True)):
-        change = topic["baseline"] or (assumed if topic["new"] else None)
+        change = topic["baseline"] or (assumed if topic["new"] and inside > outside - topic[NEGATIVE] else None)
         if change and change["direction"] == "worse":
             now = f"{percent(change['after'])} of reviews ({topic[NEGATIVE]:,})"
             if topic["new"]:

@@ -72,29 +72,38 @@ class Baseline(BaseModel):
             return None
         return {kind: Centres(its.names, unpacked(its.vectors, kept.hidden)) for kind, its in kept.kinds.items()}
 
-    def as_sheet(self) -> Sheet:
-        """What is left of its topics when its centres are of no use."""
-        found = (it for it in self.topics if it.negative or it.positive)
+    def as_sheet(self, has_examples: bool) -> Sheet:
+        """Its topics. Their terms stand in for examples where its centres are of no use."""
         return {
-            it.topic: Given(it.terms[:_TERMS], [COMPLAINT] * bool(it.negative) + [PRAISE] * bool(it.positive))
-            for it in found
+            it.topic: Given(
+                it.terms[: _TERMS * has_examples], [COMPLAINT] * bool(it.negative) + [PRAISE] * bool(it.positive)
+            )
+            for it in self.topics
+            if it.negative or it.positive
         }
 
     def counts(self, sorting: Sorting, sheet: Sheet) -> dict[str, tuple[int, int]]:
         """The reviews that complained of today's topics then, and out of how many, as far as that is known.
 
         A topic that has kept its centres keeps its figure. For any other, the sample is sorted as today's reviews are.
+        With no sample, an earlier topic that is gone counts under the one that its centres are in now.
         """
         listed = {it.topic.casefold(): it.negative for it in self.topics}
-        names = (it.name for it in sorting.topics if it.name.casefold() in listed)
-        counts = {name: (listed[name.casefold()], self.reviews) for name in names}
-        if (kept := self._in_space(sorting.catalogue)) and kept.sampled:
+        counts = {it.name: listed[it.name.casefold()] for it in sorting.topics if it.name.casefold() in listed}
+        kept = self._in_space(sorting.catalogue)
+        if kept and not kept.sampled:
+            names, vectors = kept.kinds[COMPLAINT].names, unpacked(kept.kinds[COMPLAINT].vectors, kept.hidden)
+            gone = listed.keys() - set(map(str.casefold, counts))
+            for earlier, name in set(zip(map(str.casefold, names), sorting.names(COMPLAINT, vectors), strict=True)):
+                if name and earlier in gone:
+                    counts[name] = min(self.reviews, counts.get(name, 0) + listed[earlier])
+        shares = {name: (count, self.reviews) for name, count in counts.items()}
+        if kept and kept.sampled:
             topics = sorting.names(COMPLAINT, unpacked(kept.sample, kept.hidden))
             resorted = Counter(name for name, _ in set(zip(topics, kept.sample_reviews, strict=True)))
-            changed = set(sorting.centres[COMPLAINT].names)
-            changed -= set(kept.kinds[COMPLAINT].names) if self.kept(sorting.catalogue, sheet) else set()
-            counts |= {name: (resorted[name], kept.sampled) for name in changed}
-        return counts
+            same = {*kept.kinds[COMPLAINT].names} & {*counts} if self.kept(sorting.catalogue, sheet) else set()
+            shares |= {name: (resorted[name], kept.sampled) for name in {*sorting.centres[COMPLAINT].names} - same}
+        return shares
 
     def _in_space(self, catalogue: Catalogue) -> _Kept | None:
         if not self.centres or (len(self.centres.probe), self.centres.hidden) != (

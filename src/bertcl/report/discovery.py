@@ -19,7 +19,6 @@ _ALIKE = 0.42  # of the mentions of a cluster, on average
 _LIKE_MEANING = 0.6  # of a name's meaning with that of its topic's mentions,
 _LIKE_WORDS = 0.4  # and of its words with theirs,
 _SAME_MEANING = 0.85  # unless the meaning is this near
-_COVERED = 0.45  # of a centre with a given one that makes it needless
 
 _WORTH = 0.003  # what a main topic must add to the mean cosine of all mentions with their nearest centre
 _LEAST_GAIN = 0.2  # and to their sum, where they are few
@@ -32,22 +31,21 @@ _MOST_READ = 4000  # mentions, which are enough to show the main topics
 _MOST_CLUSTERED = 1000
 
 
-def discover(vectors: np.ndarray, reviews: np.ndarray, known: Centres, given: Centres, typical: Typical) -> Centres:
-    """The centres that `given` lacks: the main ones, and then those of the mentions that fit none.
+def discover(vectors: np.ndarray, reviews: np.ndarray, known: Centres, typical: Typical) -> Centres:
+    """The main centres, and then those of the mentions that fit none.
 
     `reviews` numbers the review of each mention. `known` is the catalogue.
     """
     least, sample = fewest(len(np.unique(reviews))), vectors[:_MOST_READ].astype(np.float32)
     clusters = _large(cluster(sample, _ALIKE, _MOST_CLUSTERED), reviews[:_MOST_READ], max(3, least))
-    main = _main(sample, known, _named(sample, clusters, known, typical), given)
-    main = Centres(main.names, recentred(np.vstack([main.vectors, given.vectors]), sample, _SURE)[: len(main.names)])
-    groups, likeness = nearest(vectors, np.vstack([main.vectors, given.vectors]))
+    main = _main(sample, known, _named(sample, clusters, known, typical))
+    main = Centres(main.names, recentred(main.vectors, sample, _SURE))
+    groups, likeness = nearest(vectors, main.vectors)
     is_loose = likeness < (nearest(vectors, known.vectors)[1] - _MISFIT).clip(min=FITS)
     clusters = np.full(len(vectors), -1)
     main = main.only(np.isin(np.arange(len(main.names)), groups[~is_loose & (_large(groups, reviews, least) >= 0)]))
     clusters[is_loose] = cluster(vectors[is_loose], _ALIKE)
-    found = main.joined(_named(vectors, _large(clusters, reviews, least), known, typical))
-    return found.only(nearest(unit(found.vectors), given.vectors)[1] < _COVERED)
+    return main.joined(_named(vectors, _large(clusters, reviews, least), known, typical))
 
 
 def recentred(centres: np.ndarray, vectors: np.ndarray, least: float) -> np.ndarray:
@@ -82,7 +80,7 @@ def _named(vectors: np.ndarray, clusters: np.ndarray, known: Centres, typical: T
     return Centres(names, means).only(list(map(bool, names)))
 
 
-def _main(vectors: np.ndarray, known: Centres, own: Centres, given: Centres) -> Centres:
+def _main(vectors: np.ndarray, known: Centres, own: Centres) -> Centres:
     """The entries and clusters that fit the mentions best.
 
     An entry may be chosen only because nothing is nearer. It is then struck out, and the choice is made again.
@@ -90,8 +88,7 @@ def _main(vectors: np.ndarray, known: Centres, own: Centres, given: Centres) -> 
     candidates = known.joined(own)
     likeness = vectors @ candidates.vectors.T
     likeness[:, len(known.names) :] -= _FITTED
-    likeness[:, nearest(unit(candidates.vectors), given.vectors)[1] >= _COVERED] = 0
-    floor = nearest(vectors, given.vectors)[1].clip(min=_SEEDED).astype(np.float32)
+    floor = np.full(len(vectors), _SEEDED, np.float32)
     for _ in range(_ROUNDS):
         chosen = _choose(likeness, floor)
         groups = np.column_stack([floor, likeness[:, chosen]]).argmax(1) - 1

@@ -152,7 +152,7 @@ class Findings:
         for topic in (topics[number] for number in self.worked_out()[1].place if number > OTHER):
             if topic.examples:
                 given = sheet.setdefault(topic.name, Given())
-                given.examples += topic.examples * self.quotes
+                given.examples += filter(None, topic.examples * self.quotes)
                 given.kinds.append(REQUEST if topic.is_request else COMPLAINT)
         return list(sheet_rows(sheet | self._sheet))
 
@@ -236,16 +236,18 @@ class Findings:
             catalogue = Catalogue(self.embed, texts, earlier.subject if earlier else wording.subject)
             if self._baseline:
                 kept = self._baseline.kept(catalogue, sheet)
-                sheet = sheet or self._baseline.as_sheet()
+                sheet = sheet or self._baseline.as_sheet(has_examples=not kept)
             self._sorting = Sorting(self._reviews, catalogue, wording, sheet, kept, self._is_closed)
         return self._sorting
 
     def _compare(self, figures: Figures) -> None:
         """Mark what is new, and give each topic its change since the baseline."""
-        for topic in (*figures.topics, *figures.requests):
-            topic["new"] = bool(self._sheet or self._baseline) and not topic["given"]
+        sorting = self._sorted()
+        for number, place in figures.place.items() if self._sheet or self._baseline else ():
+            topic = sorting.topics[number]
+            figures.listed[place]["new"] = number > OTHER and not topic.is_given and sorting.has_centre(topic)
         if self._baseline:
-            earlier = self._baseline.counts(self._sorted(), self._sheet)
+            earlier = self._baseline.counts(sorting, self._sheet)
             for topic, change in zip(figures.topics, compare(figures, earlier, self._baseline.reviews), strict=True):
                 topic["baseline"] = change
 

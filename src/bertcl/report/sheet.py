@@ -1,6 +1,7 @@
 """The user's own topics: a table of names and examples."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice, product
@@ -15,6 +16,7 @@ from bertcl.report.reviews import COMPLAINT, PRAISE, REQUEST
 COLUMNS = ("topic", "example", "kind")
 
 _KINDS = (COMPLAINT, REQUEST, PRAISE)
+_EXAMPLE = re.compile(r"examples?[\W_]*\d*\W*")  # A wide sheet has "example 1" and "example 2".
 _MOST_ROWS = 20_000  # Each is a centre that every opinion is compared with.
 _REMEDY = "A topic sheet has the columns topic and example, as --save-topics writes it."
 
@@ -68,5 +70,9 @@ def _rows(source: Any, name: str) -> Iterator[tuple[int, str, str, str]]:
     for row in rows:
         if row.error and row.error.startswith("more cells"):
             raise DataError(f"{name}: row {row.row} has {row.error}.")
-        cells = {column.strip().casefold().removesuffix("s"): cell_text(cell) for column, cell in row.columns.items()}
-        yield row.row, row.text.strip(), cells.get("example", "").strip(), cells.get("kind", "").strip().casefold()
+        cells = {column.strip().casefold(): " ".join(cell_text(cell).split()) for column, cell in row.columns.items()}
+        examples = [cell for column, cell in cells.items() if _EXAMPLE.fullmatch(column)]
+        if not examples and cells.keys() - set(COLUMNS):  # Its examples may be under another heading.
+            raise DataError(f"{name} has the columns {listed(row.columns)}. {_REMEDY}")
+        for example in examples or [""]:
+            yield row.row, row.text.strip(), example, cells.get("kind", "").casefold()

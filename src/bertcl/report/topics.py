@@ -12,23 +12,19 @@ from itertools import compress
 import numpy as np
 
 from bertcl.report.catalogue import VERDICT, Catalogue, Centres
-from bertcl.report.discovery import FITS, discover, recentred
+from bertcl.report.discovery import FITS, discover
+from bertcl.report.given import Rows, with_baseline
 from bertcl.report.reasons import find_reasons
 from bertcl.report.reviews import COMPLAINT, KINDS, REQUEST, Counted, Mention
 from bertcl.report.sheet import Sheet
-from bertcl.report.vectors import nearest, sums, unit
+from bertcl.report.vectors import nearest
 from bertcl.report.wording import Said, Wording
-from bertcl.runtime.topics import name_vectors
 
 OVERALL, OTHER = 0, 1
 """The first two topics, which are never ranked: verdicts on the whole, and remarks that are like no others."""
 
 _VERDICT = 0.45  # the least cosine of a verdict with one of the catalogue's,
 _PART = 0.1  # plus this if it is about a part of the product
-_FRAMED = 1.0  # the weight of a name's meaning as reviews would use it, against 1 for the bare name
-_ADAPTED = 0.3
-_STEPS = 1
-_TOGETHER = 2  # the weight in an example's centre of its topic's mean
 _AT_ONCE = 4096  # mentions
 _EXAMPLES = 8  # of each topic, in a saved sheet
 _LONGEST_READ = 1000  # characters of a clause
@@ -77,17 +73,18 @@ class Sorting:
         self.reviews = sorted(reviews, key=lambda each: zlib.crc32(each.text.encode(errors="replace")))
         said = [Said(each, it) for each in self.reviews for it in ([each.whole] if each.whole else each.mentions)]
         self._embed(said)
-        given = kept or self._from_sheet(sheet)
-        self._given = {name.casefold(): name for its in given.values() for name in its.names}
+        self._sheet, self._rows = sheet, Rows(sheet, catalogue)
+        earlier = (name for its in (kept or {}).values() for name in its.names if not is_closed)
+        self._given = {name.casefold(): name for name in (*earlier, *sheet)}
         for name, its in sheet.items():
             self._number(name, its.kinds == [REQUEST])
         for kind in KINDS:
             vectors = self.vectors(mine := [each for each in said if each.mention.kind == kind])
-            self._sort(kind, mine, vectors, given[kind], is_fixed=bool(kept))
+            self._sort(kind, mine, vectors, kept[kind] if kept else None)
             self._explain(mine, vectors)
         for review in reviews:
             if review.whole:
-                review.mentions = [review.whole] * self.topics[review.whole.topic].is_given
+                review.mentions = [review.whole] * (self.topics[review.whole.topic].name in sheet)
 
     def vectors(self, said: Sequence[Said]) -> np.ndarray:
         """In half precision. -> [said, hidden]"""
@@ -104,6 +101,10 @@ class Sorting:
         places, likeness = nearest(vectors, centres.vectors)
         return [centres.names[at] if fit >= FITS else None for at, fit in zip(places.tolist(), likeness, strict=True)]
 
+    def has_centre(self, topic: Topic) -> bool:
+        """One that only gathers the harm that fits nowhere has none."""
+        return any(topic.name in its.names for its in self.centres.values())
+
     def _embed(self, said: Sequence[Said]) -> None:
         """Where the model gave no vector in this space, the clause is read."""
         shape, has_meanings = self.catalogue.probe.shape, self.catalogue.has_meanings
@@ -119,44 +120,48 @@ class Sorting:
                 for mention in lacking[text]:
                     mention.vector = vector
 
-    def _from_sheet(self, sheet: Sheet) -> dict[str, Centres]:
-        """A centre for each name and example, drawn towards the others of its topic."""
-        names = [name for name, given in sheet.items() for _ in (name, *given.examples)]
-        phrases = [phrase for name, given in sheet.items() for phrase in (name.replace("_", " "), *given.examples)]
-        topics = np.repeat(np.arange(len(sheet)), [1 + len(given.examples) for given in sheet.values()])
-        meanings, firsts = self.catalogue.embed(phrases), np.unique(topics, return_index=True)[1]
-        if sheet and self.catalogue.has_meanings:
-            meanings[firsts] += _FRAMED * name_vectors(self.catalogue.embed, [phrases[at] for at in firsts])
-        vectors = self.catalogue.placed(meanings, phrases)
-        centres = Centres(names, unit(vectors + _TOGETHER * unit(sums(vectors, topics))[topics]))
-        return {kind: centres.only([kind in (sheet[name].kinds or KINDS) for name in names]) for kind in KINDS}
+    def _sort(self, kind: str, said: Sequence[Said], vectors: np.ndarray, kept: Centres | None) -> None:
+        """A mention whose clause is an example in the sheet goes to that topic. Any other goes to the nearest."""
+        as_verdict = self._as_verdict(kind, said, vectors)
+        is_cause = np.isneginf(as_verdict) & np.array([mention.named is None for _, mention in said], bool)
+        causes, examples = vectors[is_cause], self._rows.examples(kind)
+        found = self._discover(kind, list(compress(said, is_cause)), causes)
+        quoted = {at: each.clause for at, each in enumerate(said if examples else ()) if each.clause in examples}
+        if kept is None:
+            centres = self._rows.joined(kind, found, causes, {text: vectors[at] for at, text in quoted.items()})
+        else:
+            centres = with_baseline(found, kept)
+        self.centres[kind], (places, likeness) = centres, nearest(vectors, centres.vectors)
+        for at, (_, mention) in enumerate(said):
+            name = centres.names[places[at]] if likeness[at] >= FITS else None
+            if mention.named is not None:
+                name = mention.named or None
+            elif at in quoted:
+                name = examples[quoted[at]]
+            elif as_verdict[at] > likeness[at]:
+                name = VERDICT
+            elif self._is_closed and name not in self._sheet:
+                name = None
+            self._put(mention, name)
 
-    def _sort(self, kind: str, said: Sequence[Said], vectors: np.ndarray, given: Centres, is_fixed: bool) -> None:
-        known = self.catalogue.topics(kind)
-        is_verdict = self._are_verdicts(kind, said, vectors, known.joined(given))
-        for (_, mention), is_overall in zip(said, is_verdict, strict=True):
-            self._put(mention, mention.named or (VERDICT if is_overall else None))
-        is_open = ~is_verdict & np.array([mention.named is None for _, mention in said], bool)
-        said, vectors = list(compress(said, is_open)), vectors[is_open]
-        for _ in range(0 if is_fixed else _STEPS):
-            given = Centres(given.names, recentred(given.vectors, vectors, _ADAPTED))
-
+    def _discover(self, kind: str, said: Sequence[Said], vectors: np.ndarray) -> Centres:
         def typical(members: np.ndarray) -> tuple[str, np.ndarray]:
             its = [said[at] for at in members]
             place = self._wording.typical(its, vectors[members])
             return self._wording.name(its, place), vectors[members[place]]
 
-        found = discover(vectors, np.array([review.row for review, _ in said], int), known, given, typical)
-        self.centres[kind] = given.joined(found.only([name.casefold() not in self._given for name in found.names]))
-        for (_, mention), name in zip(said, self.names(kind, vectors), strict=True):
-            self._put(mention, None if self._is_closed and name not in given.names else name)
+        return discover(
+            vectors, np.array([review.row for review, _ in said], int), self.catalogue.topics(kind), typical
+        )
 
-    def _are_verdicts(self, kind: str, said: Sequence[Said], vectors: np.ndarray, causes: Centres) -> np.ndarray:
-        """Those that are so by their words, or are nearer to one of the catalogue's than to any cause."""
-        rivals = nearest(vectors, causes.vectors)[1].clip(min=_VERDICT)
-        rivals += _PART * np.array([bool(self._wording.about(mention)) for _, mention in said])
-        are_bare = np.array([self._wording.is_verdict(mention) for _, mention in said], bool)
-        return are_bare | (nearest(vectors, self.catalogue.verdicts(kind).vectors)[1] > rivals)
+    def _as_verdict(self, kind: str, said: Sequence[Said], vectors: np.ndarray) -> np.ndarray:
+        """How like one of the catalogue's verdicts each is: infinitely if its words say so, and not at all if it is
+        nearer to one of its problems.
+        """
+        likeness = nearest(vectors, self.catalogue.verdicts(kind).vectors)[1]
+        likeness -= _PART * np.array([bool(self._wording.about(mention)) for _, mention in said])
+        likeness[likeness <= nearest(vectors, self.catalogue.topics(kind).vectors)[1].clip(min=_VERDICT)] = -np.inf
+        return np.where([self._wording.is_verdict(mention) for _, mention in said], np.inf, likeness)
 
     def _put(self, mention: Mention, name: str | None) -> None:
         if mention.named:
@@ -176,16 +181,18 @@ class Sorting:
 
     def _explain(self, said: Sequence[Said], vectors: np.ndarray) -> None:
         """Each topic's terms, reasons and examples."""
-        split = defaultdict(list)
+        split, first, shared = defaultdict(list), dict[str, int](), set()
         for place, (review, mention) in enumerate(said):
-            if not review.whole or self.topics[mention.topic].is_given:
+            if first.setdefault(clause := said[place].clause, mention.topic) != mention.topic:
+                shared.add(clause)
+            if not review.whole or self.topics[mention.topic].name in self._sheet:
                 split[mention.topic, mention.label].append(place)
         for (number, _), places in split.items():
             topic, its = self.topics[number], [said[place] for place in places]
             topic.terms.update(filter(None, (self._wording.about(mention) or mention.words for _, mention in its)))
             find_reasons(its, vectors[places], self._wording, self.catalogue.reasons(topic.name))
-            if its[0].mention.kind in (COMPLAINT, REQUEST):
-                topic.examples = _examples(its, vectors[places])
+            if its[0].mention.kind in (COMPLAINT, REQUEST) and self.has_centre(topic):
+                topic.examples = _examples(its, vectors[places], shared)
 
 
 def _english(said: Said) -> str:
@@ -194,10 +201,11 @@ def _english(said: Said) -> str:
     return f"{mention.term} {review.text[slice(*mention.clause)]}" if review.language in (None, "en") else ""
 
 
-def _examples(said: Sequence[Said], vectors: np.ndarray) -> list[str]:
-    """Spread over the more typical half, so that they show a topic's range and none of its strays."""
+def _examples(said: Sequence[Said], vectors: np.ndarray, shared: set[str]) -> list[str]:
+    """Spread over the more typical half, so that they show a topic's range and none of its strays.
+
+    A clause that is `shared` with another topic is none.
+    """
     order = np.argsort(-(vectors @ vectors.sum(0, np.float32)), kind="stable")[: max(_EXAMPLES, len(said) // 2)]
-    clauses = list(
-        dict.fromkeys(" ".join(said[at].review.text[slice(*said[at].mention.clause)].split()) for at in order)
-    )
-    return clauses[:: max(1, len(clauses) // _EXAMPLES)][:_EXAMPLES]
+    clauses = [each for each in dict.fromkeys(said[at].clause for at in order) if each not in shared]
+    return clauses[:: max(1, len(clauses) // _EXAMPLES)][:_EXAMPLES] or [""]

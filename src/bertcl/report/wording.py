@@ -12,7 +12,7 @@ from bertcl.report.reviews import Counted, Mention
 from bertcl.report.subject import subject_terms
 from bertcl.report.terms import stem
 from bertcl.report.vectors import unit
-from bertcl.report.words import EMPTY, WORD
+from bertcl.report.words import EMPTY, JOINING, WORD
 
 _NOT_A_NAME = re.compile(r"(?<!\w)[@#]\w+|https?://\S+|www\.\S+|^\W*\d+[.):]\s*")
 _OPENING = re.compile(r"^\W*(?:(?:the|an?|my|our|your|their|its|this|and|but|so|also|then|plus|that)\s+)*", re.I)
@@ -22,6 +22,7 @@ _TEXTS_READ = 5000  # enough to see each common word in lower case
 _SUBJECTS = 3
 _COMMON = 0.02  # A word for the whole is the aspect of this many mentions to a review,
 _FEW = 10  # and of so many in all.
+_UNQUOTED = 3  # reviews that must use a word, if it is to be shown where quotes are not
 _CANDIDATES = 30  # the most typical wordings, of which one is chosen
 _LONGEST = 60  # characters of a name
 _BEST_LENGTH = 22  # Each character beyond this costs a wording some of its cosine,
@@ -34,6 +35,11 @@ _PROPER_COST = 0.3  # for naming a person, a place or a number
 class Said(NamedTuple):
     review: Counted
     mention: Mention
+
+    @property
+    def clause(self) -> str:
+        """On one line, as a sheet has it."""
+        return " ".join(self.review.text[slice(*self.mention.clause)].split())
 
 
 class Wording:
@@ -81,16 +87,15 @@ class Wording:
         return best[max(range(len(best)), key=fit)]
 
     def name(self, said: Sequence[Said], typical: int) -> str:
-        """Of a topic. It is the commonest aspect if there are no opinions, or if they may not be quoted.
-
-        It is empty if the typical wording is only a verdict.
-        """
+        """Of a topic. It is empty if the typical wording is only a verdict."""
+        if not self._quotes:
+            return self._shared_word(said)
         terms = Counter(filter(None, (self.about(mention) for _, mention in said)))
-        if terms and not (self._quotes and any(mention.words for _, mention in said)):
+        if terms and not any(mention.words for _, mention in said):
             return terms.most_common(1)[0][0]
         phrase = self.phrase(said[typical])
-        is_telling = any(word not in EMPTY and word not in self._wholes for word in WORD.findall(phrase.lower()))
-        return (phrase[:1].upper() + phrase[1:]) * is_telling
+        phrase = self._impersonal(phrase) if said[typical].review.language in (None, "en") else phrase
+        return (phrase[:1].upper() + phrase[1:]) * any(map(self._is_telling, WORD.findall(phrase.lower())))
 
     def phrase(self, said: Said) -> str:
         """An opinion with its aspect, unless that is the whole product or a person."""
@@ -109,6 +114,28 @@ class Wording:
         words = _OPENING.sub("", " ".join(_NOT_A_NAME.sub("", words).split())).strip(_EDGES)
         words = _SHOUTED.sub(lambda match: match[0].lower(), words)
         return words if len(words) <= _LONGEST else (words[:_LONGEST].rpartition(" ")[0] or words[:_LONGEST]) + "…"
+
+    def _shared_word(self, said: Sequence[Said]) -> str:
+        """The aspect, or else the word, that the most reviews use. One that few use would be a quote."""
+        aspects = {(self.about(mention), review.row) for review, mention in said}
+        words = {(word, review.row) for review, mention in said for word in WORD.findall(mention.words)}
+        for used in aspects, words:
+            for word, count in Counter(sorted(word for word, _ in used)).most_common():
+                if count >= _UNQUOTED and self._is_telling(word) and self._lower.issuperset(WORD.findall(word)):
+                    return word
+        return ""
+
+    def _impersonal(self, phrase: str) -> str:
+        """As far as the first name of a person, a firm or a place."""
+        words = list(WORD.finditer(phrase))
+        if not (kept := next((words[:at] for at in range(1, len(words)) if self._is_proper(words[at][0])), None)):
+            return phrase
+        while len(kept) > 1 and kept[-1][0].lower() in JOINING:
+            kept.pop()
+        return phrase[: kept[-1].end()]
+
+    def _is_telling(self, word: str) -> bool:
+        return bool(word) and word not in EMPTY and word not in self._wholes
 
     def _is_proper(self, word: str) -> bool:
         return word.istitle() and len(word) > 2 and word.lower() not in self._lower and "'" not in word

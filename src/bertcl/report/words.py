@@ -30,7 +30,8 @@ _JOINING = """
     how when who which why if than then there here any some get got about also even only still now overall seen
     one thing things way lot without
 """
-EMPTY = frozenset((_JUDGING + _JOINING).split())
+JOINING = frozenset(_JOINING.split())
+EMPTY = JOINING | frozenset(_JUDGING.split())
 """Words that say nothing of what happened."""
 
 _NO_WORD = re.compile(r"@\w+|https?://\S+|&\w+;|\d+")
