@@ -18,7 +18,7 @@ _MEANINGS = [
     "terrible awful dreadful",
     "great wonderful",
 ]
-_FILLERS = {"the", "a", "it", "is", "was", "my", "i", "and", "again", "all", "over", "very", "too"}
+_FILLERS = {"the", "a", "it", "is", "was", "my", "i", "and", "again", "all", "over", "very", "too", "this"}
 
 
 def _random(word):

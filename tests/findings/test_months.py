@@ -148,8 +148,8 @@ def test_a_baseline_keeps_its_topics_and_tells_what_changed(quotes):
 
 
 def test_a_baseline_hides_no_new_problem_in_a_topic_that_is_like_it():
-    last = ["The [seat] {-was changed}."] * 30 + [FINE] * 170
-    week = [*last, *["The [seat] {-had no wheelchair}."] * 25]
+    last = ["{-Seat request ignored}."] * 30 + [FINE] * 170
+    week = [*last, *["{-Wheelchair ramp request unmet}."] * 25]
     summary = findings(week, baseline=findings(last).summary()).summary()
     assert [count for count, _ in complaints(findings(week).summary()).values()] == [30, 25]
     assert [*complaints(summary).values()] == [(30, False), (25, True)]

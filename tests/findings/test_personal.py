@@ -95,10 +95,10 @@ def test_the_server_masks_too(form):
 
 
 def test_without_quotes_there_are_figures_alone(tmp_path):
-    found = findings(REVIEWS, quotes=False)
+    found = findings(REVIEWS * 3, quotes=False)
     for text in outputs(found, tmp_path):
         assert "lid" in text and not any(each in text for each in ("Zelda", "never got", "ring ["))
-    assert found.summary()["complaining"] == 4
+    assert found.summary()["complaining"] == 12
 
 
 def test_no_text_can_reorder_a_page(tmp_path):

@@ -23,6 +23,7 @@ VERDICT = ""
 
 _PROBE = "The parcel came late, and nobody answered the phone."
 _STARRED = re.compile(r"\*(.*?)\*")
+_UNSHOWN = re.compile(r" \(.*\)|\*")
 _WORDS = 0.7  # the weight of a text's words, against 1 for its meaning
 _IN_USE = 0.02  # the share of reviews that must use a trade's word
 _TEXTS_READ = 2000  # enough to tell that share
@@ -86,10 +87,12 @@ class Catalogue:
     def topics(self, kind: str) -> Centres:
         return self._centres([it.kind == kind and it.name != VERDICT for it in self._entries])
 
-    def reasons(self, topic: str) -> Centres:
-        """The entries that count under it, by their own names."""
-        entries = Centres([it.phrases[0] for it in self._entries], self._vectors)
-        return entries.only([topic == it.name != it.phrases[0] for it in self._entries])
+    def reasons(self, kind: str, mean: np.ndarray) -> Centres:
+        """The entries by their own names, for a topic with this mean. The one that only repeats the topic has none."""
+        mine = [it for it in self._entries if it.kind == kind and it.name != VERDICT]
+        vectors = self.topics(kind).vectors
+        repeated = mine[int((vectors @ mean).argmax())].name if mine else None
+        return Centres(["" if it.phrases[0] == repeated else it.phrases[0] for it in mine], vectors)
 
     def verdicts(self, kind: str) -> Centres:
         return self._centres([it.kind == kind and it.name == VERDICT for it in self._entries])
@@ -104,6 +107,11 @@ class Catalogue:
         return Centres([entry.name for entry in self._entries], self._vectors).only(wanted)
 
 
+def meanings(placed: np.ndarray) -> np.ndarray:
+    """Without the part that is their words."""
+    return unit(placed[..., :-DIMENSIONS])
+
+
 @cache
 def entries() -> list[Entry]:
     """Verdicts are too unlike to have one centre, so each is an entry."""
@@ -111,7 +119,7 @@ def entries() -> list[Entry]:
     for kind, listed in tomllib.loads(files(__package__).joinpath("catalogue.toml").read_text("utf-8")).items():
         found += [Entry(kind, VERDICT, [], [each]) for each in listed.pop("Verdict", "").split("; ") if each]
         for starred, examples in listed.items():
-            names, needs = starred.replace("*", "").split(" > "), _STARRED.findall(starred.lower())
+            names, needs = _UNSHOWN.sub("", starred).split(" > "), _STARRED.findall(starred.lower())
             found.append(Entry(kind, names[0], needs, [names[-1], *examples.split("; ")]))
     return found
 

@@ -10,16 +10,17 @@ from functools import cached_property
 
 import numpy as np
 
-from bertcl.report.catalogue import Catalogue, Centres
+from bertcl.report.catalogue import Catalogue, Centres, meanings
 from bertcl.report.discovery import FITS, recentred
 from bertcl.report.reviews import KINDS
 from bertcl.report.sheet import Sheet
-from bertcl.report.vectors import nearest, sums, unit
+from bertcl.report.vectors import nearest, unit
 from bertcl.runtime.topics import name_vectors
 
 _FRAMED = 1.0  # the weight of a name's meaning as reviews would use it, against 1 for the bare name
-_TOGETHER = 2  # the weight in a row's centre of its topic's mean
-_NAMES = 0.55  # the least cosine of a row's centre with a found one that it stands for
+_TOGETHER = 2  # the most weight in a row's centre of its topic's other rows, against 1 for its own
+_MOST_TOGETHER = 200  # of those rows
+_NAMES = 0.6  # the least cosine of a row's centre with a found one that it stands for
 _SAME = 0.7  # the least cosine of a found centre with the one that it was last month
 _ADAPTED = 0.37
 
@@ -45,26 +46,35 @@ class Rows:
     def joined(self, kind: str, found: Centres, vectors: np.ndarray, quoted: Mapping[str, np.ndarray]) -> Centres:
         """A found centre that one topic stands for becomes that topic's, and one that several share gives way to them.
 
-        A row has a centre of its own, unless it lands in its topic anyway. `vectors` are the mentions', and `quoted`
-        has those of the mentions that are examples.
+        A row has a centre too, unless it came from these reviews and is in its topic already. `vectors` are the
+        mentions', and `quoted` has those of the mentions that are examples.
         """
-        spellings = {name.casefold(): name for name in self._sheet if self._takes(name, kind)}
-        if not spellings:
+        if not any(self._takes(name, kind) for name in self._sheet):
             return found
-        found = Centres([spellings.get(name.casefold(), name) for name in found.names], found.vectors)
-        own = np.array([quoted.get(text, it) for (_, text), it in zip(self._rows, self._vectors, strict=True)])
-        # A name that the reviews gave by themselves means just what it does there.
-        is_read = [self._takes(name, kind) and not (text == name and name in found.names) for name, text in self._rows]
-        rows = Centres([name for name, _ in self._rows], own.astype(np.float32)).only(is_read)
+        rows, is_known = self._placed(kind, found, quoted)
         places, likeness = nearest(rows.vectors, found.vectors)
         landings, rows = np.where(likeness >= FITS, places, -1).tolist(), _together(rows)
-
-        owners = _owners(found, rows, landings, {*spellings.values()})
-        rows = rows.only([owners.get(at) != {name} for name, at in zip(rows.names, landings, strict=True)])
+        owners = _owners(found, rows, landings)
+        is_home = np.array([owners.get(at) == {name} for name, at in zip(rows.names, landings, strict=True)])
+        rows = rows.only(~(is_known & is_home))
         found = Centres([min(owners.get(at, {name})) for at, name in enumerate(found.names)], found.vectors)
         found = found.only([len(owners.get(at, ())) < 2 for at in range(len(found.names))])
         moved = recentred(rows.joined(found).vectors, vectors, _ADAPTED)[: len(rows.names)]
-        return found.joined(Centres(rows.names, moved))
+        return found.joined(rows).joined(Centres(rows.names, moved))
+
+    def _placed(self, kind: str, found: Centres, quoted: Mapping[str, np.ndarray]) -> tuple[Centres, np.ndarray]:
+        """The rows, and which are known: a found topic's name or a mention's clause, which mean just what that does."""
+        named = defaultdict(list)
+        for name, vector in zip(found.names, unit(found.vectors), strict=True):
+            named[name.casefold()].append(vector)
+        placed = [
+            (name, vector, text.casefold() in named or text in quoted)
+            for (name, text), own in zip(self._rows, self._vectors, strict=True)
+            if self._takes(name, kind)
+            for vector in named.get(text.casefold(), [quoted.get(text, own)])
+        ]
+        names, vectors, is_known = zip(*placed, strict=True)
+        return Centres([*names], np.array(vectors, np.float32)), np.array(is_known)
 
     def _takes(self, name: str, kind: str) -> bool:
         return kind in (self._sheet[name].kinds or KINDS)
@@ -72,28 +82,35 @@ class Rows:
     @cached_property
     def _vectors(self) -> np.ndarray:
         phrases = [text.replace("_", " ") for _, text in self._rows]
-        meanings, names = self._catalogue.embed(phrases), [at for at, it in enumerate(self._rows) if it[0] == it[1]]
+        read, names = self._catalogue.embed(phrases), [at for at, it in enumerate(self._rows) if it[0] == it[1]]
         if self._catalogue.has_meanings:
-            meanings[names] += _FRAMED * name_vectors(self._catalogue.embed, [phrases[at] for at in names])
-        return self._catalogue.placed(meanings, phrases)
+            read[names] += _FRAMED * name_vectors(self._catalogue.embed, [phrases[at] for at in names])
+        return self._catalogue.placed(read, phrases)
 
 
 def _together(rows: Centres) -> Centres:
-    """Each is drawn towards the others of its topic."""
-    numbers = np.unique(rows.names, return_inverse=True)[1]
-    return Centres(rows.names, unit(rows.vectors + _TOGETHER * unit(sums(rows.vectors, numbers))[numbers]))
+    """Each is drawn towards those of its topic that are like it, so a topic that was merged keeps its parts."""
+    names, vectors = np.array(rows.names), rows.vectors.copy()
+    for name in set(rows.names):
+        its = rows.vectors[names == name]
+        weights = (its @ its[:_MOST_TOGETHER].T).clip(min=0)  # [rows, others]
+        np.fill_diagonal(weights, 0)
+        vectors[names == name] += (
+            _TOGETHER * (weights / weights.sum(1, keepdims=True).clip(min=1)) @ its[: weights.shape[1]]
+        )
+    return Centres(rows.names, unit(vectors))
 
 
-def _owners(found: Centres, rows: Centres, landings: list[int], names: set[str]) -> dict[int, set[str]]:
-    """The topics that stand for each found centre: by their name, by a row that lands in it, or else by being near."""
-    owners, directions = defaultdict(set), unit(found.vectors)
-    for at, name in enumerate(found.names):
-        if name in names:
+def _owners(found: Centres, rows: Centres, landings: list[int]) -> dict[int, set[str]]:
+    """The topics that stand for each found centre: those whose rows land in it, or else the nearest.
+
+    Only meaning counts, since a user's name for a topic need not be the reviewers' word.
+    """
+    owners, likeness = defaultdict(set), meanings(rows.vectors) @ meanings(found.vectors).T  # [rows, found]
+    for name, its, at in zip(rows.names, likeness, landings, strict=True):
+        if at >= 0 and its[at] >= _NAMES:
             owners[at].add(name)
-    for name, vector, at in zip(rows.names, rows.vectors, landings, strict=True):
-        if at >= 0 and vector @ directions[at] >= _NAMES:
-            owners[at].add(name)
-    for at, (row, likeness) in enumerate(zip(*nearest(directions, rows.vectors), strict=True)):
-        if likeness >= _NAMES and at not in owners:
-            owners[at].add(rows.names[row])
+    for at, its in enumerate(likeness.T):
+        if its.max() >= _NAMES and at not in owners:
+            owners[at].add(rows.names[its.argmax()])
     return dict(owners)

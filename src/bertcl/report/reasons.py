@@ -27,7 +27,7 @@ def find_reasons(said: Sequence[Said], vectors: np.ndarray, wording: Wording, kn
     causal, vectors = list(compress(said, has_cause)), vectors[has_cause]
     entries, likeness = nearest(vectors, known.vectors)
     names = [known.names[entry] if fit >= _NAMED else "" for entry, fit in zip(entries, likeness, strict=True)]
-    (unnamed,) = np.nonzero(likeness < _NAMED)
+    (unnamed,) = np.nonzero([not name for name in names])
     for members in _causes(vectors[unnamed]):
         its = [causal[at] for at in unnamed[members]]
         name = wording.phrase(its[wording.typical(its, vectors[unnamed[members]])])

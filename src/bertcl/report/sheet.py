@@ -67,12 +67,13 @@ def _rows(source: Any, name: str) -> Iterator[tuple[int, str, str, str]]:
         raise
     if len(rows) > _MOST_ROWS:
         raise DataError(f"{name} has more than {_MOST_ROWS:,} rows. A few examples of each topic are enough.")
+    headings = list(dict.fromkeys(["topic", *(column.strip().casefold() for row in rows for column in row.columns)]))
+    if not any(map(_EXAMPLE.fullmatch, headings)) and {*headings} - {*COLUMNS}:  # Its examples may be under another.
+        raise DataError(f"{name} has the columns {listed(headings)}. {_REMEDY}")
     for row in rows:
         if row.error and row.error.startswith("more cells"):
             raise DataError(f"{name}: row {row.row} has {row.error}.")
         cells = {column.strip().casefold(): " ".join(cell_text(cell).split()) for column, cell in row.columns.items()}
         examples = [cell for column, cell in cells.items() if _EXAMPLE.fullmatch(column)]
-        if not examples and cells.keys() - set(COLUMNS):  # Its examples may be under another heading.
-            raise DataError(f"{name} has the columns {listed(row.columns)}. {_REMEDY}")
         for example in examples or [""]:
             yield row.row, row.text.strip(), example, cells.get("kind", "").casefold()

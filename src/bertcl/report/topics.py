@@ -190,7 +190,8 @@ class Sorting:
         for (number, _), places in split.items():
             topic, its = self.topics[number], [said[place] for place in places]
             topic.terms.update(filter(None, (self._wording.about(mention) or mention.words for _, mention in its)))
-            find_reasons(its, vectors[places], self._wording, self.catalogue.reasons(topic.name))
+            known = self.catalogue.reasons(its[0].mention.kind, vectors[places].sum(0, np.float32))
+            find_reasons(its, vectors[places], self._wording, known)
             if its[0].mention.kind in (COMPLAINT, REQUEST) and self.has_centre(topic):
                 topic.examples = _examples(its, vectors[places], shared)
 
