@@ -67,7 +67,7 @@ HARM = [
 FIRST = 10
 CLUSTERS = 12
 SHEETS = 3
-HALVINGS = 20
+HALVINGS = 5
 
 
 def complaints(reviews):
@@ -177,14 +177,16 @@ def halves(model, data, part):
         reviews, shared, plain, alarms = real(model, data, part, file), [], [], Counter()
         for seed in range(HALVINGS):
             mixed = random.Random(seed).sample(reviews, len(reviews))
-            first, second = (find(mixed[at::2], embed=model.embed) for at in (0, 1))
-            shared.append(len({*first_names(first.summary())} & {*first_names(second.summary())}))
-            plain.append(len(aspect_names(mixed[::2]) & aspect_names(mixed[1::2])))
-            for option, given in {"baseline": first.summary(), "topics": first.sheet()}.items():
-                alerts = find(mixed[1::2], embed=model.embed, **{option: given}).summary()["alerts"]
-                alarms[option] += any(each["kind"] != "harm" for each in alerts)
+            parts = mixed[::2], mixed[1::2]
+            found = [find(each, embed=model.embed) for each in parts]
+            shared.append(len({*first_names(found[0].summary())} & {*first_names(found[1].summary())}))
+            plain.append(len(aspect_names(parts[0]) & aspect_names(parts[1])))
+            for earlier, later in zip(found, parts[::-1], strict=True):
+                for option, given in {"baseline": earlier.summary(), "topics": earlier.sheet()}.items():
+                    alerts = find(later, embed=model.embed, **{option: given}).summary()["alerts"]
+                    alarms[option] += any(each["kind"] != "harm" for each in alerts)
         print(f"{file}: {np.mean(shared):.1f} names shared, k-means {np.mean(plain):.1f}.", end=" ")
-        print(f"Of {HALVINGS} runs, false alerts with a baseline in {alarms['baseline']}, a sheet {alarms['topics']}")
+        print(f"Of {2 * HALVINGS} runs, false alerts: {alarms['baseline']} with a baseline, {alarms['topics']} a sheet")
 
 
 def aspect_names(reviews):

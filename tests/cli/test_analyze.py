@@ -145,6 +145,8 @@ def test_topics_are_kept_from_week_to_week_and_alerts_set_the_status(model_dir, 
         ("1 report of a danger", "31"),
         ("A new problem", "16"),
     ]
+    rows = json_lines(week([late, leak], "--aspects", "shipping", "--json").stdout)
+    assert [each["opinions"][0]["topic"] for each in rows] == ["shipping", None]
     with pytest.raises(BertclError, match="no review to look at"):
         week([], *given, "--alert")
     for options in ("--summary", "last.json"), ("--save-topics", "t.csv"), ("--aspects", "price"):

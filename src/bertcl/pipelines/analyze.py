@@ -69,7 +69,6 @@ def analyze_file(
     given = [Path(each) for each in map(file_of, (topics, baseline)) if each]
     paths = require_own_names([out, *findings, summary, save_topics, label_studio], file, *given)
     progress = arguments.progress(progress)
-    is_sorted = topics is not None or baseline is not None or bool(aspects and file)
     name = Path(file).name if file and file != "-" else ""
     columns: dict[str, Any] = {"date": date, "date_order": date_order, "as_of": as_of, "stars": stars}
     found = Findings(name, by, topics=topics, baseline=baseline, keep_personal=keep_personal, quotes=quotes, **columns)
@@ -105,6 +104,7 @@ def analyze_file(
         else:
             ask = working.enter_context(open_journal(paths[0], ask, (model.digest, asked))).answer if paths else ask
             answered = run(reviews, ask, progress)
+        is_sorted = topics is not None or baseline is not None or (file and found.is_closed)
         if (paths or is_sorted) and (out or on_answer):
             answered = _with_topics(answered, found)
         elif keep or findings or summary or save_topics:

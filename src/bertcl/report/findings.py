@@ -66,7 +66,8 @@ class Findings:
         self.domains: Counter[str] = Counter()
         self._sheet = {} if topics is None else read_sheet(topics)
         self._baseline = None if baseline is None else read_baseline(baseline)
-        self._is_closed = False
+        self.is_closed = False
+        """Whether the names that the model was asked for are the only topics."""
         self._reviews: list[Counted] = []
         self._unread: list[tuple[str | None, Counted]] = []
         self._possible_labels: set[str] = set()
@@ -86,7 +87,7 @@ class Findings:
         """
         self.embed = model.embed
         if aspects and not any(matching(it.categories, name) for it in model.domains.values() for name in aspects):
-            self._sheet, self._is_closed = {name: Given() for name in aspects}, True
+            self._sheet, self.is_closed = {name: Given() for name in aspects}, True
 
     def check(self, rows: Iterable[Review]) -> None:
         """Find the named columns in any case, and refuse what cannot be read as dates or stars, before any work."""
@@ -140,7 +141,7 @@ class Findings:
                 opinions = (Opinion(review.text, 0, len(review.text), NEUTRAL, {NEUTRAL: 1.0}),)
             names = (topics[each.topic].name if each.topic > OTHER else None for each in said)
             review = replace(review, opinions=tuple(replace(it, topic=next(names, None)) for it in opinions))
-            if self._is_closed and counted:
+            if self.is_closed and counted:
                 review = replace(
                     review, aspects=tuple(named_aspect(it.aspect, review.opinions) for it in review.aspects)
                 )
@@ -207,8 +208,8 @@ class Findings:
         if UNREAD in analysis.flags:
             self._unread.append((analysis.language, Counted(row, shown.text, [], cells)))
             return
-        said = list(mentions(analysis, shown, self._is_closed))
-        stand_in = whole(analysis, shown) if self._sheet and not (said or self._is_closed) else None
+        said = list(mentions(analysis, shown, self.is_closed))
+        stand_in = whole(analysis, shown) if self._sheet and not (said or self.is_closed) else None
         self._reviews.append(Counted(row, shown.text, said, cells, analysis.language, stand_in))
         self._possible_labels.update(
             *(each.scores for each in analysis.aspects), *(it.scores for it in analysis.opinions)
@@ -237,7 +238,7 @@ class Findings:
             if self._baseline:
                 kept = self._baseline.kept(catalogue, sheet)
                 sheet = sheet or self._baseline.as_sheet(has_examples=not kept)
-            self._sorting = Sorting(self._reviews, catalogue, wording, sheet, kept, self._is_closed)
+            self._sorting = Sorting(self._reviews, catalogue, wording, sheet, kept, self.is_closed)
         return self._sorting
 
     def _compare(self, figures: Figures) -> None:
