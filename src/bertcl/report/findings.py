@@ -245,8 +245,8 @@ class Findings:
         """Mark what is new, and give each topic its change since the baseline."""
         sorting = self._sorted()
         for number, place in figures.place.items() if self._sheet or self._baseline else ():
-            topic = sorting.topics[number]
-            figures.listed[place]["new"] = number > OTHER and not topic.is_given and sorting.has_centre(topic)
+            its = sorting.topics[number]
+            figures.listed[place]["new"] = number > OTHER and not its.is_given and sorting.has_centre(its)
         if self._baseline:
             earlier = self._baseline.counts(sorting, self._sheet)
             for topic, change in zip(figures.topics, compare(figures, earlier, self._baseline.reviews), strict=True):
