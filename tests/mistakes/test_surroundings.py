@@ -60,8 +60,7 @@ def test_a_tilde_that_no_shell_expanded(command, tmp_path, model_copy, monkeypat
     save_rows(tmp_path / "rows.csv", toy_rows(count=3))
     command("analyze", "~/model", "~/rows.csv", "--out=~/out.csv")
     assert len(list(stream("~/out.csv"))) >= 3
-    with pytest.raises(DataError, match="also the input"):
-        write("~/rows.csv", [], inputs=["~/rows.csv"])
+    assert "also the input" in command("eval", "~/model", "~/rows.csv", "--wrong=~/rows.csv", status=2).err
 
 
 def test_on_windows_a_text_is_not_expanded(command, model_dir, monkeypatch):

@@ -14,6 +14,7 @@ from bertcl.core.errors import DataError
 from bertcl.core.formulas import defuse, restore
 from bertcl.data import stream
 from bertcl.output.files import Outputs, new_folder, open_output
+from bertcl.output.protected import require_own_names
 
 SUFFIXES = [".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".parquet"]
 TEXTS = ["=1+1", "+ good", "-bad", "@home", "\t=1", "'=1", "{=1}", "<r>x</r>", "https://example.com", "包装很丑", "007"]
@@ -202,5 +203,5 @@ def test_a_bad_path_is_refused_on_entry(tmp_path, name, message):
     source = write(tmp_path / "in.csv", [{"text": "a"}])
     (tmp_path / "linked.csv").hardlink_to(source)
     (tmp_path / "folder.csv").mkdir()
-    with pytest.raises(DataError, match=message), open_output(tmp_path / name, inputs=[source, None, "-"]):
+    with pytest.raises(DataError, match=message), open_output(*require_own_names([tmp_path / name], source, None, "-")):
         pytest.fail("the work started")

@@ -11,6 +11,7 @@ from bertcl.cli import options
 from bertcl.cli.evaluate import say_changes, say_comparison
 from bertcl.cli.terminal import progress_bar, say, say_json, say_table, tell
 from bertcl.core.errors import BertclError, GuardError
+from bertcl.core.pages import counted
 from bertcl.core.results import Learned
 from bertcl.core.settings import GUARD_MARGIN
 from bertcl.data import ReadOptions
@@ -81,9 +82,9 @@ def _reporting_a_failed_guard(as_json: bool) -> Iterator[None]:
 
 
 def say_learned(learned: Learned) -> None:
-    finding = learned.extraction_seconds
+    finding, rows = learned.extraction_seconds, counted(learned.rows, "row")
     took = f"{learned.seconds:.0f} s" + ("" if finding is None else f", and to find its aspects in {finding:.0f} s")
-    say(f"Learned {learned.domain!r} from {learned.rows:,} rows in {took}. This is revision {learned.revision}.")
+    say(f"Learned {learned.domain!r} from {rows} in {took}. This is revision {learned.revision}.")
     unlike = ", ".join(map(repr, learned.unlike))
     if unlike and learned.rows < _FEW_TO_COMPARE:
         say(f"It has too few rows to compare with {unlike}, so it was kept away from their capsules.")
@@ -99,8 +100,7 @@ def say_learned(learned: Learned) -> None:
         say("So that its corrections last, later domains will not change it.")
     if learned.changed:
         say("It shared what it learned with earlier domains. On a sample of its texts:")
-        rows = [(name, f"{share:.0%}") for name, share in learned.changed.items()]
-        say_table(["domain", "answers changed"], rows)
+        say_table(["domain", "answers changed"], [(name, f"{share:.0%}") for name, share in learned.changed.items()])
     if held := learned.held_out:
         say(
             f"On {held.rows:,} rows that it did not train on: accuracy {held.accuracy:.1%} (95% interval "

@@ -73,9 +73,7 @@ def _kind(value: Any) -> type:
 
 
 @contextmanager
-def open_output(
-    path: FilePath, *, inputs: Iterable[FilePath | None] = (), columns: Iterable[str] = ()
-) -> Iterator[Writer]:
+def open_output(path: FilePath, *, columns: Iterable[str] = ()) -> Iterator[Writer]:
     """A writer of CSV, TSV, xlsx, JSON, JSON Lines or Parquet, by extension. `columns` come first, rows or no rows.
 
     A path that cannot be written or may not be replaced is refused before any work.
@@ -86,7 +84,7 @@ def open_output(
         raise DataError(f"Cannot tell the format of {path}. End its name with one of {', '.join(WRITERS)}.")
     if suffix == ".parquet":
         require("parquet", "pyarrow")
-    with replacing(path, inputs=inputs) as draft, tempfile.TemporaryFile(dir=draft.parent) as spool:
+    with replacing(path) as draft, tempfile.TemporaryFile(dir=draft.parent) as spool:
         writer = Writer(spool, columns, suffix)
         yield writer
         with _writing(path):
@@ -107,9 +105,9 @@ class Outputs(ExitStack):
 
 
 @contextmanager
-def replacing(path: Path, *, inputs: Iterable[FilePath | None] = ()) -> Iterator[Path]:
-    """`atomic` for an output. It replaces only an earlier output that nobody has edited, and none of `inputs`."""
-    require_replaceable(path := expanded(path), inputs)
+def replacing(path: Path) -> Iterator[Path]:
+    """`atomic` for an output. It replaces only an earlier output that nobody has edited."""
+    require_replaceable(path := expanded(path))
     with atomic(path) as draft:
         yield draft
         require_replaceable(path)  # Someone may have saved it during the work.

@@ -116,7 +116,7 @@ def analyze_file(
         if progress and (findings or summary):
             progress("findings", 0, None)
     if paths:
-        log.info(f"Analysed {counted(reviews.usable, 'review')}, and wrote {' and '.join(map(str, paths))}.")
+        log.info(f"Analysed {counted(reviews.usable, 'review')}, and wrote {', '.join(map(str, paths))}.")
     return found
 
 

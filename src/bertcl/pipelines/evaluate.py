@@ -1,7 +1,7 @@
 """A labelled file through `evaluate`, and the sheet of the rows that the model got wrong."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Any, Unpack
 
@@ -9,6 +9,7 @@ from bertcl.core.errors import log
 from bertcl.core.scores import Assessment
 from bertcl.data import ReadOptions, read
 from bertcl.output.files import FilePath, open_output
+from bertcl.output.protected import require_own_names
 from bertcl.pipelines.runner import Opener, file_of, opened
 
 _COLUMNS = ("text", "aspect", "label", "suggested", "confidence", "domain", "line", "was")
@@ -25,8 +26,8 @@ def evaluate_file(
     **reading: Unpack[ReadOptions],
 ) -> Assessment:
     """Score the model on `source`. The rows that it got wrong go to the file `wrong`, ready to correct and learn."""
-    with ExitStack() as stack:
-        sheet = wrong and stack.enter_context(open_output(wrong, inputs=[file_of(source)], columns=_COLUMNS))
+    require_own_names([wrong], file_of(source))
+    with open_output(wrong, columns=_COLUMNS) if wrong else nullcontext() as sheet:
         (table := read(source, **reading)).labelled()
         for remark in table.remarks():
             log.warning("%s", remark)

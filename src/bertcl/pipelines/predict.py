@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, Unpack
 
 from bertcl.core.errors import log
+from bertcl.core.pages import counted
 from bertcl.core.results import OnProgress
 from bertcl.core.review import InputRow, Prediction
 from bertcl.data import ReadOptions, stream
@@ -71,7 +72,7 @@ def predict_file(
         if sheet:
             sheet.write_all(sorted(doubts.values(), key=lambda cells: cells["confidence"]))
     if results:
-        log.info(f"Wrote {results.count:,} rows to {out}.")
+        log.info(f"Wrote {counted(results.count, 'row')} to {out}.")
     if sheet:
         log.info(f"Wrote the {sheet.count:,} least certain rows to {review}. Label them for `learn --update`.")
     if tasks:

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 from filelock import Timeout
 
 from bertcl.core.errors import DataError
-from bertcl.core.example import Example
+from bertcl.core.example import NO_OPINION, Example
 from bertcl.core.locks import if_stale, lock_of
 from bertcl.core.review import HARMS, TRAITS, Review
 from bertcl.data.annotations import trait_of
@@ -19,7 +19,6 @@ from bertcl.output.writers import to_json
 
 Pile = Literal["train", "test", "skipped", "undone"]
 
-NO_OPINION = "no opinion"
 _FIELDS = ("text", "aspect", "label", "start", "end", "opinion", "opinion_start", "opinion_end")
 
 

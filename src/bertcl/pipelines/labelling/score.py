@@ -1,13 +1,13 @@
 """The model's score on the test reviews, and how far so few of them can be trusted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bertcl.core.review import Review
 from bertcl.evaluation.intervals import bootstrap, percentiles
-from bertcl.pipelines.labelling.decisions import Decision, marks_of
+from bertcl.pipelines.labelling.decisions import Decision, Mark, marks_of
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Score:
 
 def score(tested: Sequence[tuple[Decision, Review]]) -> Score | None:
     """None until there is an opinion to score. The interval resamples whole reviews, whose opinions go together."""
-    pairs = [(set(decision.marks or ()), set(marks_of(analysis))) for decision, analysis in tested]
+    pairs = [(_triplets(decision.marks or ()), _triplets(marks_of(analysis))) for decision, analysis in tested]
     # F1 is the sum of the first column over that of the second.
     counts = np.array([(2 * len(gold & found), len(gold) + len(found)) for gold, found in pairs], float)
     if not counts.any():
@@ -32,3 +32,8 @@ def score(tested: Sequence[tuple[Decision, Review]]) -> Score | None:
     sums = bootstrap(np.vstack([counts, (size, size), (0, size)]))
     low, high = percentiles(np.divide(*sums[sums[:, 1] > 0].T))
     return Score(len(tested), float(f1), float(min(low, f1)), float(max(high, f1)))
+
+
+def _triplets(marks: Sequence[Mark]) -> set[Mark]:
+    """Requests and harm are not scored, since a decision need not say anything of them."""
+    return {replace(mark, trait=None) for mark in marks}

@@ -10,7 +10,7 @@ const GIVEN = { topics: "Topic sheet", baseline: "Earlier summary" };
 const DATE_ORDERS = { "": "Tell from the file", dmy: "Day first", mdy: "Month first", ymd: "Year first" };
 const PRIVACY = {
   quotes: ["Reviews", { "": "Quote every one", false: "Figures alone" }],
-  keep_personal: ["E-mail, phone, card and account numbers", { "": "Mask them, but not names", true: "Keep them" }],
+  keep_personal: ["Personal data", { "": "Mask, except names", true: "Keep" }],
 };
 
 export function findings(job, signal) {
