@@ -214,13 +214,13 @@ def test_the_interval_is_wide_for_few_reviews_even_if_they_agree():
     assert few.low < many.low - 0.2 < many.f1 < many.high < few.high
     assert (many.low, many.high) == pytest.approx((0.605, 0.728), abs=0.015)  # from 0.5 ± 1.96 * 0.035 of recall
     assert scored(2, 0).low < 0.5
+    assert scored(0, 0) is None
 
 
 def test_a_mark_that_says_nothing_of_requests_or_harm_is_scored_like_any_other():
     (review,) = Suggester(great="positive").analyze([REVIEWS[0]], None)
     marks = tuple(replace(mark, trait=None) for mark in true_marks(review.text))
     assert score([(Decision(review.text, "test", marks, 0), review)]).f1 == 1
-    assert scored(0, 0) is None
 
 
 @pytest.mark.parametrize(
