@@ -31,7 +31,7 @@ from bertcl.store.part import Part
 from ready import augment, public, weak, written
 from ready.distil import taught
 from ready.fit import Stage, fit, untrained
-from ready.losses import HEADS, PRIORS
+from ready.losses import HEADS, PRIORS, by_head
 from ready.meanings import Meanings
 from ready.reviews import Review
 
@@ -122,7 +122,7 @@ _corpus = cache(written.written)
 
 def save(backbone: Backbone, settings: Settings, weights: Weights, reviews: list[Review], path: Path) -> None:
     """Each head becomes a task with no adapter."""
-    heads = {key: weights[key].split([*map(len, HEADS.values())]) for key in ("head_weight", "head_bias")}
+    heads = {key: by_head(weights[key], 0) for key in ("head_weight", "head_bias")}
     memory = Memory().with_parts({TRUNK: Part.of({name: t for name, t in weights.items() if name not in heads})})
     kinds = {kind: number for number, kind in enumerate(HEADS) if kind != "aside"}
     texts = [review.text for review in reviews if review.stretches]
@@ -131,7 +131,7 @@ def save(backbone: Backbone, settings: Settings, weights: Weights, reviews: list
         task = Task(
             id=number, labels=HEADS[kind], offsets=offsets, route=(), coupling=(), lenders=(), evidence=len(texts)
         )
-        own = Part.of({key: its[number] for key, its in heads.items()})
+        own = Part.of({key: its[kind] for key, its in heads.items()})
         memory = memory.with_task(task).with_parts({task.key("own"): own})
     counts = count_words([tokens.ids for tokens in backbone.tokenizer.split(texts)])
     domain = Domain(name=DOMAIN, tasks=kinds, family=0, rows=len(texts), terms=True)

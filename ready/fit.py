@@ -20,6 +20,7 @@ from ready import losses
 from ready.meanings import Meanings
 from ready.reviews import Review
 from ready.rows import batches
+from ready.vectors import solved
 
 _BATCHES_A_STEP = 2
 _WARMUP = 0.04
@@ -45,7 +46,6 @@ def untrained(backbone: Backbone, layers: int, rank: int) -> Weights:
         for name, labels in losses.HEADS.items()
     }
     heads["opinions"] = untrained_head(hidden)
-    heads["vectors"]["head_weight"].normal_(std=0.5 * hidden**-0.5, generator=generator)
     joined = {key: torch.cat([head[key] for head in heads.values()]) for key in ("head_weight", "head_bias")}
     return trunk.untrained(backbone.encoder, layers, rank, generator) | joined
 
@@ -56,9 +56,7 @@ def fit(
     meanings.learn(text for review in reviews for mark in review.marks for text in mark.meaning)
     work = batches(reviews, backbone.tokenizer, random.Random(0))
     steps, began = len(work) // _BATCHES_A_STEP, time.monotonic()
-    state: dict[str, Any] = {"step": 0, "weights": start, "mean": start}
-    if checkpoint.exists():
-        state = torch.load(checkpoint)
+    state = torch.load(checkpoint) if checkpoint.exists() else _begun(solved(backbone, start, reviews, meanings))
     weights = {name: value.clone().requires_grad_() for name, value in state["weights"].items()}
     mean = {name: value.clone() for name, value in state["mean"].items()}
     heads, rest = ([t for name, t in weights.items() if name.startswith("head") == each] for each in (True, False))
@@ -89,5 +87,10 @@ def fit(
             seconds = time.monotonic() - began
             print(f"step {step} of {steps}: loss {total / _CHECKPOINT:.1f}, {seconds:.0f} s", flush=True)
             total = 0.0
+    mean = solved(backbone, mean, reviews, meanings)
     checkpoint.unlink(missing_ok=True)
     return mean
+
+
+def _begun(start: Weights) -> dict[str, Any]:
+    return {"step": 0, "weights": start, "mean": start}

@@ -36,10 +36,9 @@ _NEGATIVE = POLARITIES.index("negative")
 
 def loss(outputs: Tensor, rows: Sequence[Row], meanings: Meanings) -> Tensor:
     """outputs: [T, those of all the heads]"""
-    polarity, opinions, traits, vectors, aside = outputs.split([*map(len, HEADS.values())], 1)
-    lengths = [len(row.encoding.ids) for row in rows]
+    polarity, opinions, traits, vectors, aside = by_head(outputs, 1).values()
+    lengths, marks = [len(row.encoding.ids) for row in rows], placed(rows)
     firsts = list(zip(rows, accumulate(lengths, initial=0), strict=False))
-    marks = [Placed(m, _moved(tokens, by), _about(about, by)) for row, by in firsts for m, tokens, about in row.marks]
     stretches = [(stretch, _moved(tokens, by)) for row, by in firsts for stretch, tokens in row.stretches]
     links = [(n, its[:WIDEST], about) for n, row in enumerate(rows) for mark, its, about in row.marks if mark.linked]
     scores, inside = span_scores(opinions, lengths)
@@ -48,9 +47,25 @@ def loss(outputs: Tensor, rows: Sequence[Row], meanings: Meanings) -> Tensor:
         + link_loss(opinions, lengths, links)
         + _judged(polarity + PRIORS, [each for each in marks if each.mark.polarity])
         + _traits(traits, [each for each in marks if each.mark.traits])
-        + _MEANING_WEIGHT * _meant(vectors, [each for each in marks if each.mark.meaning], meanings)
+        + _MEANING_WEIGHT * (1 - F.cosine_similarity(*meant(vectors, marks, meanings))).sum()
         + _WEAK_WEIGHT * sum(_held(scores[:, OPINION], polarity + PRIORS, stretches))
     )
+
+
+def by_head(values: Tensor, dimension: int) -> dict[str, Tensor]:
+    return dict(zip(HEADS, values.split([*map(len, HEADS.values())], dimension), strict=True))
+
+
+def placed(rows: Sequence[Row]) -> list[Placed]:
+    firsts = zip(rows, accumulate((len(row.encoding.ids) for row in rows), initial=0), strict=False)
+    return [Placed(m, _moved(tokens, by), _about(about, by)) for row, by in firsts for m, tokens, about in row.marks]
+
+
+def meant(values: Tensor, marks: Sequence[Placed], meanings: Meanings) -> tuple[Tensor, Tensor]:
+    """For each mark with a meaning: the mean of the values of its tokens and its aspect's, and the vector wanted."""
+    marks = [each for each in marks if each.mark.meaning]
+    given = _means(values, [[each.tokens, *[each.about] * (each.about != NOTHING)] for each in marks])
+    return given, torch.stack([meanings(each.mark.meaning) for each in marks]) if marks else torch.zeros(0, DIMENSIONS)
 
 
 def _found(
@@ -84,12 +99,6 @@ def _traits(traits: Tensor, marks: Sequence[Placed]) -> Tensor:
     allowed = torch.tensor([[trait in each.mark.traits for trait in TRAITS] for each in marks], dtype=torch.bool)
     logits = _means(traits, [[each.tokens] for each in marks]).log_softmax(1)
     return -logits.masked_fill(~allowed.view_as(logits), -torch.inf).logsumexp(1).sum()
-
-
-def _meant(vectors: Tensor, marks: Sequence[Placed], meanings: Meanings) -> Tensor:
-    given = _means(vectors, [[each.tokens, *[each.about] * (each.about != NOTHING)] for each in marks])
-    wanted = torch.stack([meanings(each.mark.meaning) for each in marks]) if marks else given.detach()
-    return (1 - F.cosine_similarity(given, wanted)).sum()
 
 
 def _held(scores: Tensor, polarity: Tensor, stretches: Sequence[tuple[Stretch, range]]) -> Iterator[Tensor]:
