@@ -1,4 +1,3 @@
-import hashlib
 import random
 import re
 import string
@@ -96,7 +95,7 @@ def toy(tmp_path, monkeypatch):
     files = {}
     for name, lines in ("train.txt", train), ("test.txt", test):
         (folder / name).write_text("".join(lines))
-        files[f"inns/{name}"] = hashlib.sha256((folder / name).read_bytes()).hexdigest(), f"data/inns/{name}"
+        files[f"inns/{name}"] = f"data/inns/{name}"
     strict = {"positive": "fine", "neutral": "complaint", "negative": "complaint"}
     clients = {
         "noisy": Client("inns", 20, noise=0.3, dev=6, test=10),
@@ -104,7 +103,8 @@ def toy(tmp_path, monkeypatch):
     }
     monkeypatch.setattr(stream, "CLIENTS", clients)
     for module in stream, download:
-        monkeypatch.setattr(module, "listing", lambda _: files)
+        monkeypatch.setattr(module, "stream_sources", lambda: files)
+    monkeypatch.setitem(download.CHECKSUMS, "stream", download.checksum(tmp_path / "data", files))
     return tmp_path / "data"
 
 

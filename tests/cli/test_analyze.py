@@ -169,7 +169,7 @@ def test_personal_data_quotes_and_empty_tables_stay_off_the_terminal(model_dir, 
 
 
 def test_without_a_model_the_ready_one_answers(command, model_dir, file, monkeypatch):
-    monkeypatch.setattr("bertcl.ready.FOLDER", model_dir)
+    monkeypatch.setattr("bertcl.ready.folder", lambda _: model_dir)
     labelled = save_rows(file.with_name("labelled.csv"), toy_rows(count=8))
     for name, *rest in (
         ("analyze", file, "--json"),
