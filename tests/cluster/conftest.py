@@ -24,7 +24,7 @@ NODE = {
 }
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def head():
     pytest.importorskip("ray")
     if sys.platform == "win32":

@@ -40,7 +40,7 @@ def test_analyze_gives_the_librarys_answers(client, model, options):
     expected = model.analyze(texts, **options)
     response = client.post("/v1/analyze", json={"items": [{"text": text} for text in texts]} | options)
     assert expected[0].aspects
-    assert same(response.json(), {"analyses": list(map(asdict, expected))})
+    assert same(response.json(), {"analyses": [review.to_json() for review in expected]})
 
 
 def test_analyze_answers_for_categories(start, tmp_path, encoder_dir):
