@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TRADES = Path(__file__).parent / "trades"
+HARD = TRADES.with_name("hard")
 HELD_OUT = (
     *("car-repairs", "cruises", "dating-apps", "dentists"),
     *("insurers", "retail-employers", "toys", "water-companies"),
@@ -83,6 +84,6 @@ def _mark(found: re.Match[str], text: str, start: int) -> Mark:
 
 
 if __name__ == "__main__":
-    for file in [*map(Path, sys.argv[1:])] or sorted(TRADES.glob("*.tsv")):
+    for file in [*map(Path, sys.argv[1:])] or sorted(TRADES.parent.glob("*/*.tsv")):
         kinds = Counter(review.kind for review in read(file))
         print(f"{file.stem}: {kinds.total()} reviews", dict(kinds))

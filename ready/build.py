@@ -4,8 +4,9 @@
     2. The teacher, a larger English one, learns from those and the free labels.
     3. The teacher labels English reviews that nobody has marked.
     4. The student goes on, with all of these.
+    5. It ends on a mix with many of the corpus's hard reviews.
 
-Each stage leaves a model in OUT, and a run that was stopped goes on where it was. It takes two hours on one core.
+Each stage leaves a model in OUT, and a run that was stopped goes on where it was. It takes three hours on one core.
 """
 
 import argparse
@@ -28,6 +29,7 @@ from bertcl.ready import DOMAIN
 from bertcl.store import Domain, Folder, Snapshot
 from bertcl.store.memory import TRUNK, Memory, Task
 from bertcl.store.part import Part
+from corpus.marks import HARD, TRADES
 from ready import augment, public, weak, written
 from ready.distil import taught
 from ready.fit import Stage, fit, untrained
@@ -54,6 +56,7 @@ SOURCES: dict[str, Callable[[Path], Iterable[Review]]] = {
     "sentences": weak.lone_sentences,
     "names": lambda _: written.names(),
 }
+_WRITTEN = {"corpus": TRADES, "hard": HARD}
 _MEANINGS = {"banking": 1, "sentences": 1, "names": 1}
 FIRST = Stage("first", 1.3e-3, {"corpus": 2.2, "dmaste": 1.4, "roast": 0.25, "mams": 0.3, "named": 0.04} | _MEANINGS)
 TEACHING = Stage(
@@ -62,10 +65,17 @@ TEACHING = Stage(
     {"corpus": 2.2, "dmaste": 1.8, "roast": 0.2, "mams": 0.1, "cebab": 0.08, "pros and cons": 0.03, "hotels": 0.4},
 )
 TO_LABEL = {"roast": 0.45, "skytrax": 0.4, "cebab": 0.45, "english hotels": 1, "pros and cons": 0.07, "points": 0.2}
+SECOND = Stage(
+    "second",
+    1.1e-3,
+    {"corpus": 2.2, "dmaste": 1.4, "taught": 0.75, "mams": 0.26, "named": 0.04, "hotels": 0.4, "lexicon": 0.65}
+    | dict.fromkeys(_MEANINGS, 0.65),
+)
 LAST = Stage(
     "model",
-    1.1e-3,
-    {"corpus": 3.4, "dmaste": 2.2, "taught": 1.15, "mams": 0.4, "named": 0.06, "hotels": 0.6, "lexicon": 1} | _MEANINGS,
+    8e-4,
+    {"hard": 3.4, "corpus": 1, "dmaste": 1, "taught": 0.4, "mams": 0.12, "named": 0.02, "hotels": 0.12, "lexicon": 0.4}
+    | dict.fromkeys(_MEANINGS, 0.35),
 )
 
 
@@ -83,8 +93,11 @@ class Build:
     def teacher(self) -> Weights:
         return self.learn(TEACHER, TEACHING, lambda: untrained(self.backbone(TEACHER), layers=6, rank=16))
 
+    def second(self) -> Weights:
+        return self.learn(STUDENT, SECOND, self.first)
+
     def model(self) -> Weights:
-        return self.learn(STUDENT, LAST, self.first)
+        return self.learn(STUDENT, LAST, self.second)
 
     def learn(self, settings: Settings, stage: Stage, start: Callable[[], Weights]) -> Weights:
         if not (file := self.out / f"{stage.name}.safetensors").exists():
@@ -111,8 +124,8 @@ class Build:
                 yield from (each for each in chosen if not english or identify(each.text) == "en")
 
     def _once(self, name: str, chance: random.Random) -> list[Review]:
-        if name == "corpus":
-            return list(augment.composed(_corpus(), self._once("dmaste", chance), chance))
+        if name in _WRITTEN:
+            return list(augment.composed(_corpus(_WRITTEN[name]), self._once("dmaste", chance), chance))
         reviews = list(augment.as_people_write(self.source(name), chance))
         return list(augment.side_by_side(reviews, chance)) if name == "taught" else reviews
 
@@ -146,6 +159,6 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="the folder of public files")
     parser.add_argument("out", type=Path)
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the passes over the data")
-    parser.add_argument("--until", choices=["first", "teacher", "model"], default="model")
+    parser.add_argument("--until", choices=["first", "teacher", "second", "model"], default="model")
     arguments = parser.parse_args()
     getattr(Build(arguments.data, arguments.out, arguments.scale), arguments.until)()

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from bertcl.data.headings import implied_polarity
@@ -15,7 +16,7 @@ from ready.reviews import Mark, Review, surely, whole
 from ready.weak import meant
 
 _REQUEST = (0.55, 0.45, 0.0)  # It is never praise. Whether it complains is left to the other sources.
-_HARD = ("beside", "near-harm", "rival")  # These are learned twice as often, and so is harm.
+_TWICE = ("beside", "near-harm", "rival")  # These are learned twice as often, and so is harm.
 _NO_PROBLEM = "Verdict"
 
 
@@ -28,13 +29,13 @@ class Written(NamedTuple):
     review: Review
 
 
-def written() -> list[Written]:
+def written(folder: Path = TRADES) -> list[Written]:
     chance, rows = random.Random(0), []
-    for path in sorted(path for path in TRADES.glob("*.tsv") if path.stem not in HELD_OUT):
+    for path in sorted(path for path in folder.glob("*.tsv") if path.stem not in HELD_OUT):
         for row in read(path):
             language = identify(row.text)
             review = _review(row, language == "en", chance)
-            times = 2 if row.kind in _HARD or any(mark.harm for mark in row.marks) else 1
+            times = 2 if row.kind in _TWICE or any(mark.harm for mark in row.marks) else 1
             rows += [Written(path.stem, language, row.kind, heading_of(row), review)] * times
     return rows
 

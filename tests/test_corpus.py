@@ -9,7 +9,7 @@ from corpus import marks
 
 @pytest.fixture(scope="module")
 def reviews():
-    return [review for path in marks.TRADES.glob("*.tsv") for review in marks.read(path)]
+    return [review for path in marks.TRADES.parent.glob("*/*.tsv") for review in marks.read(path)]
 
 
 def test_a_mark_has_its_words_and_the_nearest_mention_of_its_aspect():
