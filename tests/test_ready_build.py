@@ -48,14 +48,13 @@ def test_a_clause_stops_short_of_other_opinions_and_keeps_its_aspect():
     assert [clause(text, span, (10, 13), spans) for span in spans] == ["The bed was soft", "bed it creaked all night"]
 
 
-def test_composing_keeps_the_corpus_s_opinions_and_none_of_the_trades_held_out(tmp_path, monkeypatch):
+def test_composing_keeps_the_corpus_s_opinions_and_none_of_the_trades_held_out(tmp_path):
     def words(reviews):
         return {"".join(said.lower().split()).strip(".。!") for each in reviews for said, _ in opinions(each)}
 
     for name in ("pet-supplies", HELD_OUT[0]):
         shutil.copy(TRADES / f"{name}.tsv", tmp_path)
-    monkeypatch.setattr(written, "TRADES", tmp_path)
-    rows = [row for row in written.written() if not row.heading]
+    rows = [row for row in written.written(tmp_path) if not row.heading]
     assert {row.trade for row in rows} == {"pet-supplies"}
     assert words(augment.composed(rows, [Review("Hello.")], random.Random(0))) == words(row.review for row in rows)
 
