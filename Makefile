@@ -21,9 +21,10 @@ demo: .venv/demo-ready
 	$(BIN)/bertcl demo
 
 # Two workers of one thread each: the tests' tensors are too small to share among threads.
+# xdist would leave the files with the fewest tests to the end, and those are the slowest.
 test: export OMP_NUM_THREADS = 1
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # Rebuilds the ready models and the graph from corpus/ and the public files in DATA, but not their card, README.md.
 DATA ?= ../shared/data

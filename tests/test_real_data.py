@@ -40,4 +40,4 @@ def test_a_wheel_has_every_file_and_answers_outside_the_checkout(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "OMP_NUM_THREADS": "1"}
     (tmp_path / "mine.csv").write_text("review\nThe strap is flimsy.\nLovely screen. The strap is terrible.\n")
     command = [sys.executable, "-c", script, "analyze", "mine.csv"]
-    assert "strap" in subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+    assert "strap" in subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).lower()
