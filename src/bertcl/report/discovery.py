@@ -1,12 +1,14 @@
 """The topics that mentions of one kind form by themselves. Vectors are [mentions, hidden], in a shuffled order."""
 
+from collections import Counter
 from collections.abc import Callable
+from itertools import combinations
 
 import numpy as np
 
 from bertcl.report.catalogue import Centres
 from bertcl.report.vectors import cluster, nearest, sums, unit
-from bertcl.report.words import DIMENSIONS
+from bertcl.report.words import DIMENSIONS, stems
 
 Typical = Callable[[np.ndarray], tuple[str, np.ndarray]]
 """From the places of some mentions to a name for them, and the vector of the one that it was taken from."""
@@ -15,6 +17,7 @@ Typical = Callable[[np.ndarray], tuple[str, np.ndarray]]
 FITS = 0.37  # of a mention with its topic's centre
 _SEEDED = 0.3  # of a mention with a catalogue's entry that it speaks for
 _SURE = 0.42  # of a mention with a centre that it moves
+_ONE = 0.4  # of two centres that are one topic if their names say so
 _ALIKE = 0.42  # of the mentions of a cluster, on average
 _LIKE_MEANING = 0.6  # of a name's meaning with that of its topic's mentions,
 _LIKE_WORDS = 0.4  # and of its words with theirs,
@@ -24,8 +27,8 @@ _WORTH = 0.003  # what a main topic must add to the mean cosine of all mentions 
 _LEAST_GAIN = 0.2  # and to their sum, where they are few
 _ROUNDS = 4
 _FITTED = 0.12  # A cluster is fitted to these reviews, so it must beat an entry by this much.
-_OWN = 0.88  # the length of a centre that the catalogue cannot name. At full length, it gathers all that is vague.
-_MISFIT = 0.1  # A mention that is so much nearer to an entry than to any main topic is about something else.
+_OWN = 0.8  # the length of a centre that the catalogue cannot name. At full length, it gathers all that is vague.
+_MISFIT = 0.15  # A mention that is so much nearer to an entry than to any main topic is about something else.
 _PULL = 0.7  # the weight of a centre's start, against 1 for the mean of its mentions
 _MOST_READ = 4000  # mentions, which are enough to show the main topics
 _MOST_CLUSTERED = 1000
@@ -45,7 +48,18 @@ def discover(vectors: np.ndarray, reviews: np.ndarray, known: Centres, typical: 
     clusters = np.full(len(vectors), -1)
     main = main.only(np.isin(np.arange(len(main.names)), groups[~is_loose & (_large(groups, reviews, least) >= 0)]))
     clusters[is_loose] = cluster(vectors[is_loose], _ALIKE)
-    return main.joined(_named(vectors, _large(clusters, reviews, least), known, typical))
+    return _merged(main.joined(_named(vectors, _large(clusters, reviews, least), known, typical)), sample)
+
+
+def _merged(found: Centres, vectors: np.ndarray) -> Centres:
+    """Where one name only adds words to another, as "Flight delayed" does to "Delays", the larger takes both."""
+    sizes = Counter(found.names[at] for at in nearest(vectors, found.vectors)[0] if found.names)
+    names, directions = {name: name for name in found.names}, dict(zip(found.names[::-1], unit(found.vectors)[::-1], strict=True))
+    for larger, smaller in combinations(sorted(names, key=lambda name: -sizes[name]), 2):
+        if names[smaller] == smaller and directions[larger] @ directions[smaller] >= _ONE:
+            fewer, more = sorted((stems(larger), stems(smaller)), key=len)
+            names[smaller] = names[larger] if fewer <= more else smaller
+    return Centres([names[name] for name in found.names], found.vectors)
 
 
 def recentred(centres: np.ndarray, vectors: np.ndarray, least: float) -> np.ndarray:

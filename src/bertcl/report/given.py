@@ -18,11 +18,11 @@ from bertcl.report.vectors import nearest, unit
 from bertcl.runtime.topics import name_vectors
 
 _FRAMED = 1.0  # the weight of a name's meaning as reviews would use it, against 1 for the bare name
-_TOGETHER = 2  # the most weight in a row's centre of its topic's other rows, against 1 for its own
+_TOGETHER = 3  # the most weight in a row's centre of its topic's other rows, against 1 for its own
 _MOST_TOGETHER = 200  # of those rows
-_NAMES = 0.6  # the least cosine of a row's centre with a found one that it stands for
+_NAMES = 0.55  # the least cosine of a row's meaning with that of a found centre that it stands for
+_NEARLY = 0.1  # A row stands for no centre that is so much further from it than its nearest.
 _SAME = 0.7  # the least cosine of a found centre with the one that it was last month
-_ADAPTED = 0.37
 
 
 def with_baseline(found: Centres, kept: Centres) -> Centres:
@@ -59,7 +59,7 @@ class Rows:
         rows = rows.only(~(is_known & is_home))
         found = Centres([min(owners.get(at, {name})) for at, name in enumerate(found.names)], found.vectors)
         found = found.only([len(owners.get(at, ())) < 2 for at in range(len(found.names))])
-        moved = recentred(rows.joined(found).vectors, vectors, _ADAPTED)[: len(rows.names)]
+        moved = recentred(rows.joined(found).vectors, vectors, FITS)[: len(rows.names)]
         return found.joined(rows).joined(Centres(rows.names, moved))
 
     def _placed(self, kind: str, found: Centres, quoted: Mapping[str, np.ndarray]) -> tuple[Centres, np.ndarray]:
@@ -102,15 +102,16 @@ def _together(rows: Centres) -> Centres:
 
 
 def _owners(found: Centres, rows: Centres, landings: list[int]) -> dict[int, set[str]]:
-    """The topics that stand for each found centre: those whose rows land in it, or else the nearest.
+    """The topics that stand for each found centre: those whose rows land in it, or else one that nearly does.
 
-    Only meaning counts, since a user's name for a topic need not be the reviewers' word.
+    A row need only mean the same, since a user's name for a topic need not be the reviewers' word.
     """
-    owners, likeness = defaultdict(set), meanings(rows.vectors) @ meanings(found.vectors).T  # [rows, found]
-    for name, its, at in zip(rows.names, likeness, landings, strict=True):
-        if at >= 0 and its[at] >= _NAMES:
+    owners, likeness = defaultdict(set), rows.vectors @ unit(found.vectors).T  # [rows, found]
+    is_meant = meanings(rows.vectors) @ meanings(found.vectors).T >= _NAMES
+    for name, its, at in zip(rows.names, is_meant, landings, strict=True):
+        if at >= 0 and its[at]:
             owners[at].add(name)
-    for at, its in enumerate(likeness.T):
-        if its.max() >= _NAMES and at not in owners:
-            owners[at].add(rows.names[its.argmax()])
+    is_meant &= likeness >= likeness.max(1, keepdims=True, initial=0) - _NEARLY
+    for at in np.flatnonzero(is_meant.any(0)).tolist():
+        owners.setdefault(at, {rows.names[np.where(is_meant[:, at], likeness[:, at], -1).argmax()]})
     return dict(owners)

@@ -17,7 +17,7 @@ REQUEST = "request"
 KINDS = COMPLAINT, PRAISE, _, REMARK = "complaint", "praise", REQUEST, "remark"
 """Each kind of mention forms topics of its own, so that a name can say what is wrong, or right."""
 
-_CONTEXT = 1.5  # the weight of a short review's vector in that of its only opinion
+_CONTEXT = 2.5  # the weight of a short review's vector in that of its only opinion
 _SHORT = 150  # characters. A longer review is about more things, and weighs less.
 _KIND_OF = {NEGATIVE: COMPLAINT, POSITIVE: PRAISE, REQUEST: REQUEST}
 _EDGES = " .,;:!?*\"'()-…"

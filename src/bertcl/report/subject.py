@@ -9,6 +9,7 @@ from bertcl.report.terms import stem
 _WHOLES = """
     it they them this that these those one ones he she him her i we you everything anything something all thing stuff
     product item unit purchase buy brand company firm employer place experience overall pros cons not no none nothing
+    flight airline trip journey stay visit
 """
 _POINTED_AT = re.compile(r"(?<!\bat )(?<!\bfor )(?<!\bin )\b(the|this|these) (?=([\w-]+)( [\w-]+)?( [\w-]+)?)")
 _TEXTS_READ, _LEAST_SHARE, _LEAST_COUNT = 10_000, 0.25, 3

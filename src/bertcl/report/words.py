@@ -50,6 +50,10 @@ def word_vectors(texts: Sequence[str], ignored: Sequence[str] = ()) -> np.ndarra
     return unit(vectors)
 
 
+def stems(text: str) -> set[int]:
+    return set(map(_row, set(WORD.findall(text.lower())) - JOINING))
+
+
 @lru_cache(maxsize=50_000)
 def _row(word: str) -> int:
     return zlib.crc32(_ENDING.sub("", word)[:_STEM].encode(errors="replace")) % _ROWS
