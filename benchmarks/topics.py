@@ -22,9 +22,9 @@ from bertcl.report.vectors import sums, unit
 FILES = {
     "raw/employers.csv": 3000,
     "raw/memory-cards.csv": 2000,
-    "raw/phones.csv": 1700,
-    "weak/skytrax/lounges.csv": 600,
-    "weak/skytrax/seats.csv": 600,
+    "raw/phones.csv": 1000,
+    "weak/skytrax/lounges.csv": 400,
+    "weak/skytrax/seats.csv": 400,
 }
 PLANTED = {
     "delivery": [
@@ -54,6 +54,29 @@ PLANTED = {
         "Its sticker came unstuck.",
         "The lettering on the label has worn away.",
         "The label will not stay on.",
+    ],
+}
+PLANTED_FOR_TEST = {
+    "refund": [
+        "They still owe me my money.",
+        "No refund after six weeks.",
+        "The seller will not pay me back.",
+        "I was never reimbursed.",
+        "My money has not been returned.",
+    ],
+    "smell": [
+        "It stinks of chemicals.",
+        "There is a nasty odour from it.",
+        "My whole desk reeks of it.",
+        "It smells like burnt plastic.",
+        "A foul stench came out of the packet.",
+    ],
+    "switch": [  # The catalogue has nothing like it.
+        "The lock switch fell off.",
+        "The little write-protect tab is loose.",
+        "Its lock slider keeps slipping.",
+        "The lock tab on the side snapped.",
+        "The switch will not stay unlocked.",
     ],
 }
 HARM = [
@@ -198,7 +221,7 @@ def planted(model, data, part):
     """Five wordings of one complaint are added to 25 of 1,000 reviews, and 1,000 others are the baseline."""
     reviews = real(model, data, part, "raw/memory-cards.csv")
     last, week = find(reviews[1000:], embed=model.embed).summary(), reviews[:1000]
-    for name, wordings in PLANTED.items():
+    for name, wordings in (PLANTED if part == "dev" else PLANTED_FOR_TEST).items():
         edited = model.analyze([f"{each.text}\n{wordings[at % 5]}" for at, each in enumerate(week[:25])]) + week[25:]
 
         def is_planted(number, opinion):

@@ -37,6 +37,21 @@ def test_a_trades_name_is_only_for_reviews_that_use_its_word():
     assert "Late delivery" not in complaints(["The [courier] was {-late}.", "The [shipping] was {-slow}."])
 
 
+def test_a_general_problem_and_its_trades_name_are_one_topic():
+    reviews = ["My [flight] {-was delayed}."] * 12 + ["{-Yet another delay}.", "{-Delayed for hours}."] * 12
+    assert complaints(reviews) == {"Flight delayed": 36}
+    assert [*complaints(reviews[8:]).values()] == [28]
+
+
+def test_in_a_large_file_one_request_is_no_topic():
+    assert findings(["It {-leaks}."] * 30 + ["{?Sell spare gaskets}."]).summary()["requests"] == []
+
+
+def test_a_reason_never_only_repeats_its_topic():
+    (leaks,) = topics(["It {-leaks}."] * 3 + ["It {-leaks oil}."] * 2).values()
+    assert [(it["reason"], it["count"]) for it in leaks["reasons"]] == [("leaks oil", 2), ("no more detail", 3)]
+
+
 def test_praise_is_never_under_a_problems_name():
     found = topics(["The [gasket] {-whistles}."] * 3 + ["The [gasket] {+never whistles}."] * 2)
     assert [(name, it["negative"], it["positive"]) for name, it in found.items()] == [

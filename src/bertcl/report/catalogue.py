@@ -16,7 +16,7 @@ import numpy as np
 from bertcl.core.paths import cache_folder
 from bertcl.output.files import atomic
 from bertcl.report.vectors import Embed, by_spelling, unit
-from bertcl.report.words import DIMENSIONS, WORD, word_vectors
+from bertcl.report.words import DIMENSIONS, WORD, stems, word_vectors
 
 VERDICT = ""
 """The name of a centre that gathers opinions on the whole, which give no cause."""
@@ -75,7 +75,7 @@ class Catalogue:
         needed = {word for entry in self._entries for word in entry.needs}
         used = {word for word in needed if sum(f" {word}" in text for text in read) > _IN_USE * len(read)}
         fits = np.array([used.issuperset(entry.needs) for entry in self._entries], bool)
-        self._entries, self._vectors = list(compress(self._entries, fits)), self._vectors[fits]
+        self._entries, self._vectors = _of_trade([*compress(self._entries, fits)], subject), self._vectors[fits]
 
     def placed(self, meanings: np.ndarray, texts: Sequence[str]) -> np.ndarray:
         """The encoder's vectors, joined to those of the texts' words. -> [texts, hidden]"""
@@ -122,6 +122,13 @@ def entries() -> list[Entry]:
             names, needs = _UNSHOWN.sub("", starred).split(" > "), _STARRED.findall(starred.lower())
             found.append(Entry(kind, names[0], needs, [names[-1], *examples.split("; ")]))
     return found
+
+
+def _of_trade(listed: list[Entry], subject: list[str]) -> list[Entry]:
+    """Where the subject is a flight, "Delays" are "Flight delayed"."""
+    whole = stems(" ".join(subject))
+    names = {frozenset(stems(it.name) - whole): it.name for it in listed if it.needs and stems(it.name) & whole}
+    return [it._replace(name=it.name and names.get(frozenset(stems(it.name)), it.name)) for it in listed]
 
 
 def _means(embed: Embed, probe: np.ndarray) -> np.ndarray:

@@ -1,8 +1,6 @@
 """The topics that mentions of one kind form by themselves. Vectors are [mentions, hidden], in a shuffled order."""
 
-from collections import Counter
 from collections.abc import Callable
-from itertools import combinations
 
 import numpy as np
 
@@ -14,19 +12,21 @@ Typical = Callable[[np.ndarray], tuple[str, np.ndarray]]
 """From the places of some mentions to a name for them, and the vector of the one that it was taken from."""
 
 # The least cosines.
-FITS = 0.37  # of a mention with its topic's centre
+FITS = 0.36  # of a mention with its topic's centre
 _SEEDED = 0.3  # of a mention with a catalogue's entry that it speaks for
 _SURE = 0.42  # of a mention with a centre that it moves
-_ONE = 0.4  # of two centres that are one topic if their names say so
+_HELD = 0.4  # of the mentions that a moved centre gathers, on average, with its start
+_ONE = 0.5  # of two centres that may be one topic
 _ALIKE = 0.42  # of the mentions of a cluster, on average
-_LIKE_MEANING = 0.6  # of a name's meaning with that of its topic's mentions,
-_LIKE_WORDS = 0.4  # and of its words with theirs,
-_SAME_MEANING = 0.85  # unless the meaning is this near
+_LIKE_MEANING = 0.58  # of a name's meaning with that of its topic's mentions,
+_LIKE_WORDS = 0.25  # and of its words with theirs,
+_SAME_MEANING = 0.75  # unless the meaning is this near
 
 _WORTH = 0.003  # what a main topic must add to the mean cosine of all mentions with their nearest centre
 _LEAST_GAIN = 0.2  # and to their sum, where they are few
 _ROUNDS = 4
-_FITTED = 0.12  # A cluster is fitted to these reviews, so it must beat an entry by this much.
+_SEVERAL = 3  # reviews
+_FITTED = 0.18  # A cluster is fitted to these reviews, so it must beat an entry by this much.
 _OWN = 0.8  # the length of a centre that the catalogue cannot name. At full length, it gathers all that is vague.
 _MISFIT = 0.15  # A mention that is so much nearer to an entry than to any main topic is about something else.
 _PULL = 0.7  # the weight of a centre's start, against 1 for the mean of its mentions
@@ -34,43 +34,69 @@ _MOST_READ = 4000  # mentions, which are enough to show the main topics
 _MOST_CLUSTERED = 1000
 
 
-def discover(vectors: np.ndarray, reviews: np.ndarray, known: Centres, typical: Typical) -> Centres:
+def discover(vectors: np.ndarray, reviews: np.ndarray, total: int, known: Centres, typical: Typical) -> Centres:
     """The main centres, and then those of the mentions that fit none.
 
-    `reviews` numbers the review of each mention. `known` is the catalogue.
+    `reviews` numbers the review of each mention, among the file's `total`. `known` is the catalogue.
     """
     least, sample = fewest(len(np.unique(reviews))), vectors[:_MOST_READ].astype(np.float32)
-    clusters = _large(cluster(sample, _ALIKE, _MOST_CLUSTERED), reviews[:_MOST_READ], max(3, least))
+    clusters = _large(cluster(sample, _ALIKE, _MOST_CLUSTERED), reviews[:_MOST_READ], max(_SEVERAL, least))
     main = _main(sample, known, _named(sample, clusters, known, typical))
-    main = Centres(main.names, recentred(main.vectors, sample, _SURE))
-    groups, likeness = nearest(vectors, main.vectors)
+    groups, likeness = nearest(vectors, recentred(main.vectors, sample))
     is_loose = likeness < (nearest(vectors, known.vectors)[1] - _MISFIT).clip(min=FITS)
-    clusters = np.full(len(vectors), -1)
     main = main.only(np.isin(np.arange(len(main.names)), groups[~is_loose & (_large(groups, reviews, least) >= 0)]))
+    clusters = np.full(len(vectors), -1)
     clusters[is_loose] = cluster(vectors[is_loose], _ALIKE)
-    return _merged(main.joined(_named(vectors, _large(clusters, reviews, least), known, typical)), sample)
+
+    def shared(members: np.ndarray) -> tuple[str, np.ndarray]:
+        """A reviewer's wording needs more behind it than a name from the catalogue."""
+        is_shared = len(np.unique(reviews[members])) >= min(_SEVERAL, fewest(total))
+        return typical(members) if is_shared else ("", vectors[members[0]])
+
+    found = main.joined(_named(vectors, _large(clusters, reviews, least), known, shared))
+    found = found.only(np.isin(np.arange(len(found.names)), np.unique(found.vectors, return_index=True, axis=0)[1]))
+    return _merged(Centres(found.names, recentred(found.vectors, sample)), sample, known)
 
 
-def _merged(found: Centres, vectors: np.ndarray) -> Centres:
-    """Where one name only adds words to another, as "Flight delayed" does to "Delays", the larger takes both."""
-    sizes = Counter(found.names[at] for at in nearest(vectors, found.vectors)[0] if found.names)
-    names, directions = {name: name for name in found.names}, dict(zip(found.names[::-1], unit(found.vectors)[::-1], strict=True))
-    for larger, smaller in combinations(sorted(names, key=lambda name: -sizes[name]), 2):
-        if names[smaller] == smaller and directions[larger] @ directions[smaller] >= _ONE:
-            fewer, more = sorted((stems(larger), stems(smaller)), key=len)
-            names[smaller] = names[larger] if fewer <= more else smaller
-    return Centres([names[name] for name in found.names], found.vectors)
+def _merged(found: Centres, vectors: np.ndarray, known: Centres) -> Centres:
+    """One subject is one topic.
+
+    Where a name only adds words to another, as "Flight delayed" does to "Delays", the larger takes both. A topic in
+    the reviews' own words joins one that is very like it.
+    """
+    if not found.names:
+        return found
+    sizes = np.bincount(nearest(vectors, found.vectors)[0], minlength=len(found.names))
+    is_own = ~np.isin(found.names, known.names)
+    names, directions, order = [*found.names], unit(found.vectors), np.lexsort((-sizes, is_own))
+    words = list(map(stems, names))
+    for rank, at in enumerate(order):
+        likeness = directions[order[:rank]] @ directions[at]
+        for place in sorted(np.flatnonzero(likeness >= _ONE), key=lambda place: -likeness[place]):
+            other = order[place]
+            if is_own[at] or words[at] <= words[other] or words[other] <= words[at]:
+                names = [names[other] if name == names[at] else name for name in names]
+                break
+    return Centres(names, found.vectors)
 
 
-def recentred(centres: np.ndarray, vectors: np.ndarray, least: float) -> np.ndarray:
+def recentred(centres: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     """Each is moved towards the mentions that are nearest to it, and so learns how these reviews put the matter.
 
-    A short one is in their words already, and stays.
+    A short one is in their words already, and stays. So does one that would then gather what is unlike its start.
     """
     groups, likeness = nearest(vectors, centres)
-    totals = sums(vectors, np.where(likeness < least, -1, groups), len(centres))
-    moved = unit(_PULL * centres + unit(totals))
-    return np.where(np.linalg.norm(centres, axis=1, keepdims=True) > (1 + _OWN) / 2, moved, centres)
+    moved = unit(_PULL * centres + unit(sums(vectors, np.where(likeness < _SURE, -1, groups), len(centres))))
+    stays = np.linalg.norm(centres, axis=1) < (1 + _OWN) / 2
+    for _ in range(_ROUNDS):
+        groups, likeness = nearest(vectors, np.where(stays[:, None], centres, moved))
+        groups[likeness < FITS] = -1
+        sizes = np.bincount(groups[groups >= 0], minlength=len(centres))
+        strays = ~stays & ((sums(vectors, groups, len(centres)) * centres).sum(1) < _HELD * sizes)
+        if not strays.any():
+            break
+        stays |= strays
+    return np.where(stays[:, None], centres, moved)
 
 
 def fewest(reviews: int) -> int:
@@ -79,18 +105,18 @@ def fewest(reviews: int) -> int:
 
 
 def _named(vectors: np.ndarray, clusters: np.ndarray, known: Centres, typical: Typical) -> Centres:
-    """A cluster takes the name of the nearest entry if that is true of it, or else its own typical wording.
+    """A cluster becomes the nearest entry if that is true of it, or else takes its own typical wording as its name.
 
-    Its centre lies midway between its mean and its name, so that the name is true of what the centre gathers.
+    Its centre then lies midway between its mean and that wording, so that the name is true of what it gathers.
     """
     means, names = unit(sums(vectors, clusters)), []
     for number, entry in enumerate(nearest(means, known.vectors)[0]):
         if known.names and _is_true(known.vectors[entry], means[number]):
-            name, vector, length = known.names[entry], known.vectors[entry], 1.0
+            name, means[number] = known.names[entry], known.vectors[entry]
         else:
-            name, vector, length = *typical(np.flatnonzero(clusters == number)), _OWN
+            name, vector = typical(np.flatnonzero(clusters == number))
+            means[number] = _OWN * unit(means[number] + vector)
         names.append(name)
-        means[number] = length * unit(means[number] + vector)
     return Centres(names, means).only(list(map(bool, names)))
 
 

@@ -59,7 +59,7 @@ class Rows:
         rows = rows.only(~(is_known & is_home))
         found = Centres([min(owners.get(at, {name})) for at, name in enumerate(found.names)], found.vectors)
         found = found.only([len(owners.get(at, ())) < 2 for at in range(len(found.names))])
-        moved = recentred(rows.joined(found).vectors, vectors, FITS)[: len(rows.names)]
+        moved = recentred(rows.joined(found).vectors, vectors)[: len(rows.names)]
         return found.joined(rows).joined(Centres(rows.names, moved))
 
     def _placed(self, kind: str, found: Centres, quoted: Mapping[str, np.ndarray]) -> tuple[Centres, np.ndarray]:

@@ -150,9 +150,8 @@ class Sorting:
             place = self._wording.typical(its, vectors[members])
             return self._wording.name(its, place), vectors[members[place]]
 
-        return discover(
-            vectors, np.array([review.row for review, _ in said], int), self.catalogue.topics(kind), typical
-        )
+        rows = np.array([review.row for review, _ in said], int)
+        return discover(vectors, rows, len(self.reviews), self.catalogue.topics(kind), typical)
 
     def _as_verdict(self, kind: str, said: Sequence[Said], vectors: np.ndarray) -> np.ndarray:
         """How like one of the catalogue's verdicts each is: infinitely if its words say so, and not at all if it is
@@ -191,7 +190,7 @@ class Sorting:
             topic, its = self.topics[number], [said[place] for place in places]
             topic.terms.update(filter(None, (self._wording.about(mention) or mention.words for _, mention in its)))
             known = self.catalogue.reasons(its[0].mention.kind, vectors[places].sum(0, np.float32))
-            find_reasons(its, vectors[places], self._wording, known)
+            find_reasons(its, vectors[places], self._wording, known, topic.name)
             if its[0].mention.kind in (COMPLAINT, REQUEST) and self.has_centre(topic):
                 topic.examples = _examples(its, vectors[places], shared)
 

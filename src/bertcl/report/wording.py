@@ -12,7 +12,7 @@ from bertcl.report.reviews import Counted, Mention
 from bertcl.report.subject import subject_terms
 from bertcl.report.terms import stem
 from bertcl.report.vectors import unit
-from bertcl.report.words import EMPTY, JOINING, WORD
+from bertcl.report.words import EMPTY, JOINING, WORD, stems
 
 _NOT_A_NAME = re.compile(r"(?<!\w)[@#]\w+|https?://\S+|www\.\S+|^\W*\d+[.):]\s*")
 _OPENING = re.compile(r"^\W*(?:(?:the|an?|my|our|your|their|its|this|and|but|so|also|then|plus|that)\s+)*", re.I)
@@ -68,6 +68,10 @@ class Wording:
         """Whether it gives no cause, and is about the whole."""
         return not self.about(mention) and self.is_bare(mention)
 
+    def telling(self, words: str) -> set[int]:
+        """The stems of those that say what happened, or to which part."""
+        return stems(" ".join(filter(self._is_telling, WORD.findall(words.lower()))))
+
     def typical(self, said: Sequence[Said], vectors: np.ndarray) -> int:
         """The place of the short wording that is most like them all, in words that others use too."""
         likeness = vectors @ unit(vectors.sum(0, np.float32))
@@ -95,7 +99,7 @@ class Wording:
             return terms.most_common(1)[0][0]
         phrase = self.phrase(said[typical])
         phrase = self._impersonal(phrase) if said[typical].review.language in (None, "en") else phrase
-        return (phrase[:1].upper() + phrase[1:]) * any(map(self._is_telling, WORD.findall(phrase.lower())))
+        return (phrase[:1].upper() + phrase[1:]) * bool(self.telling(phrase))
 
     def phrase(self, said: Said) -> str:
         """An opinion with its aspect, unless that is the whole product or a person."""

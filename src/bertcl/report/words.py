@@ -28,7 +28,8 @@ _JOINING = """
     simply rather bit little much more most not no never ever again nothing at all of to as for with and or but by from
     in on do don't did didn't does doesn't isn't wasn't would wouldn't will won't can could can't have had has such what
     how when who which why if than then there here any some get got about also even only still now overall seen
-    one thing things way lot without
+    one thing things way lot without may might should must didnt dont doesnt isnt cant wont definitely actually
+    maybe probably sometimes somewhat slightly always prefer expect expected think say
 """
 JOINING = frozenset(_JOINING.split())
 EMPTY = JOINING | frozenset(_JUDGING.split())
