@@ -93,7 +93,7 @@ def test_a_table_keeps_complaints_that_name_no_thing(tmp_path):
     found = opinions.findings(["It {-leaks}.", "It {-leaks}.", "{-Terrible}."])
     rows = csv.DictReader(written(found, tmp_path / "table.csv").splitlines())
     assert [(row["topic"], row["negative"], row["why"]) for row in rows] == [
-        ("Leaks", "2", "leaks (2)"),
+        ("Leaks", "2", ""),
         ("overall", "1", ""),
     ]
 

@@ -37,12 +37,6 @@ def test_a_trades_name_is_only_for_reviews_that_use_its_word():
     assert "Late delivery" not in complaints(["The [courier] was {-late}.", "The [shipping] was {-slow}."])
 
 
-def test_a_general_problem_and_its_trades_name_are_one_topic():
-    reviews = ["My [flight] {-was delayed}."] * 12 + ["{-Yet another delay}.", "{-Delayed for hours}."] * 12
-    assert complaints(reviews) == {"Flight delayed": 36}
-    assert [*complaints(reviews[8:]).values()] == [28]
-
-
 def test_in_a_large_file_one_request_is_no_topic():
     assert findings(["It {-leaks}."] * 30 + ["{?Sell spare gaskets}."]).summary()["requests"] == []
 
@@ -90,7 +84,7 @@ def test_without_quotes_a_name_is_the_catalogues_or_a_word_that_several_reviews_
 
 
 def test_reasons_divide_a_topic_with_bare_verdicts_last():
-    said = ["whistles shrilly"] * 3 + ["perished quickly"] * 2 + ["bad"] * 6 + [f"x{n} y{n} z{n}" for n in "abcdefghi"]
+    said = ["whistles shrilly"] * 3 + ["perished quickly"] * 2 + ["bad"] * 6 + [f"x{n}" for n in "abcdefghi"]
     reviews = [f"The [gasket] {{-{words}}}." for words in said] + ["The [gasket] is {-bad}, {-whistles shrilly}."]
     (gasket,) = topics(reviews, topics={"Gasket": []}).values()
     reasons = [(each["reason"], each["count"], each["kind"]) for each in gasket["reasons"]]

@@ -25,6 +25,7 @@ _PROBE = "The parcel came late, and nobody answered the phone."
 _STARRED = re.compile(r"\*(.*?)\*")
 _UNSHOWN = re.compile(r" \(.*\)|\*")
 _WORDS = 0.7  # the weight of a text's words, against 1 for its meaning
+_FOREIGN = 0.85  # the length of another topic's entry as a reason
 _IN_USE = 0.02  # the share of reviews that must use a trade's word
 _TEXTS_READ = 2000  # enough to tell that share
 _WORTH_CACHING = 1.0  # seconds
@@ -92,7 +93,8 @@ class Catalogue:
         mine = [it for it in self._entries if it.kind == kind and it.name != VERDICT]
         vectors = self.topics(kind).vectors
         repeated = mine[int((vectors @ mean).argmax())].name if mine else None
-        return Centres(["" if it.phrases[0] == repeated else it.phrases[0] for it in mine], vectors)
+        lengths = np.array([1 if it.name == repeated else _FOREIGN for it in mine], np.float32)
+        return Centres(["" if it.phrases[0] == repeated else it.phrases[0] for it in mine], lengths[:, None] * vectors)
 
     def verdicts(self, kind: str) -> Centres:
         return self._centres([it.kind == kind and it.name == VERDICT for it in self._entries])
@@ -110,6 +112,11 @@ class Catalogue:
 def meanings(placed: np.ndarray) -> np.ndarray:
     """Without the part that is their words."""
     return unit(placed[..., :-DIMENSIONS])
+
+
+def wordings(placed: np.ndarray) -> np.ndarray:
+    """That part alone."""
+    return unit(placed[..., -DIMENSIONS:])
 
 
 @cache

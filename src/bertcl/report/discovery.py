@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bertcl.report.catalogue import Centres
+from bertcl.report.catalogue import Centres, meanings, wordings
 from bertcl.report.vectors import cluster, nearest, sums, unit
-from bertcl.report.words import DIMENSIONS, stems
+from bertcl.report.words import stems
 
 Typical = Callable[[np.ndarray], tuple[str, np.ndarray]]
 """From the places of some mentions to a name for them, and the vector of the one that it was taken from."""
@@ -155,7 +155,7 @@ def _choose(likeness: np.ndarray, best: np.ndarray) -> list[int]:
 
 def _is_true(name: np.ndarray, mean: np.ndarray) -> bool:
     """Whether mentions mean what a name does, and use its words too or are very near it."""
-    meaning, words = (unit(name[part]) @ unit(mean[part]) for part in (np.s_[:-DIMENSIONS], np.s_[-DIMENSIONS:]))
+    meaning, words = meanings(name) @ meanings(mean), wordings(name) @ wordings(mean)
     return meaning >= _SAME_MEANING or (meaning >= _LIKE_MEANING and words >= _LIKE_WORDS)
 
 

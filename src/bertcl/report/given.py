@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bertcl.report.catalogue import Catalogue, Centres, meanings
+from bertcl.report.catalogue import Catalogue, Centres, meanings, wordings
 from bertcl.report.discovery import FITS, recentred
 from bertcl.report.reviews import KINDS
 from bertcl.report.sheet import Sheet
@@ -20,8 +20,10 @@ from bertcl.runtime.topics import name_vectors
 _FRAMED = 1.0  # the weight of a name's meaning as reviews would use it, against 1 for the bare name
 _TOGETHER = 3  # the most weight in a row's centre of its topic's other rows, against 1 for its own
 _MOST_TOGETHER = 200  # of those rows
-_NAMES = 0.55  # the least cosine of a row's meaning with that of a found centre that it stands for
-_NEARLY = 0.1  # A row stands for no centre that is so much further from it than its nearest.
+_NAMES = 0.5  # the least cosine of a name's meaning with that of a found centre that it stands for,
+_SHOWS = 0.68  # and of an example's, since one may be a stray
+_NEARLY = 0.1  # A row stands for no centre that is so much further from it than its nearest,
+_SAID = 0.4  # unless their words have this cosine.
 _SAME = 0.7  # the least cosine of a found centre with the one that it was last month
 
 
@@ -51,10 +53,10 @@ class Rows:
         """
         if not any(self._takes(name, kind) for name in self._sheet):
             return found
-        rows, is_known = self._placed(kind, found, quoted)
+        rows, is_known, least = self._placed(kind, found, quoted)
         places, likeness = nearest(rows.vectors, found.vectors)
         landings, rows = np.where(likeness >= FITS, places, -1).tolist(), _together(rows)
-        owners = _owners(found, rows, landings)
+        owners = _owners(found, rows, landings, least)
         is_home = np.array([owners.get(at) == {name} for name, at in zip(rows.names, landings, strict=True)])
         rows = rows.only(~(is_known & is_home))
         found = Centres([min(owners.get(at, {name})) for at, name in enumerate(found.names)], found.vectors)
@@ -62,19 +64,24 @@ class Rows:
         moved = recentred(rows.joined(found).vectors, vectors)[: len(rows.names)]
         return found.joined(rows).joined(Centres(rows.names, moved))
 
-    def _placed(self, kind: str, found: Centres, quoted: Mapping[str, np.ndarray]) -> tuple[Centres, np.ndarray]:
-        """The rows, and which are known: a found topic's name or a mention's clause, which mean just what that does."""
+    def _placed(
+        self, kind: str, found: Centres, quoted: Mapping[str, np.ndarray]
+    ) -> tuple[Centres, np.ndarray, np.ndarray]:
+        """The rows, which of them are known, and how near each must be to stand for a found centre.
+
+        A known one is a found topic's name or a mention's clause, and means just what that does.
+        """
         named = defaultdict(list)
         for name, vector in zip(found.names, unit(found.vectors), strict=True):
             named[name.casefold()].append(vector)
         placed = [
-            (name, vector, text.casefold() in named or text in quoted)
+            (name, vector, text.casefold() in named or text in quoted, _NAMES if text == name else _SHOWS)
             for (name, text), own in zip(self._rows, self._vectors, strict=True)
             if self._takes(name, kind)
             for vector in named.get(text.casefold(), [quoted.get(text, own)])
         ]
-        names, vectors, is_known = zip(*placed, strict=True)
-        return Centres([*names], np.array(vectors, np.float32)), np.array(is_known)
+        names, vectors, is_known, least = zip(*placed, strict=True)
+        return Centres([*names], np.array(vectors, np.float32)), np.array(is_known), np.array(least)
 
     def _takes(self, name: str, kind: str) -> bool:
         return kind in (self._sheet[name].kinds or KINDS)
@@ -101,17 +108,18 @@ def _together(rows: Centres) -> Centres:
     return Centres(rows.names, unit(vectors))
 
 
-def _owners(found: Centres, rows: Centres, landings: list[int]) -> dict[int, set[str]]:
+def _owners(found: Centres, rows: Centres, landings: list[int], least: np.ndarray) -> dict[int, set[str]]:
     """The topics that stand for each found centre: those whose rows land in it, or else one that nearly does.
 
     A row need only mean the same, since a user's name for a topic need not be the reviewers' word.
     """
     owners, likeness = defaultdict(set), rows.vectors @ unit(found.vectors).T  # [rows, found]
-    is_meant = meanings(rows.vectors) @ meanings(found.vectors).T >= _NAMES
+    is_meant = meanings(rows.vectors) @ meanings(found.vectors).T >= least[:, None]
     for name, its, at in zip(rows.names, is_meant, landings, strict=True):
         if at >= 0 and its[at]:
             owners[at].add(name)
-    is_meant &= likeness >= likeness.max(1, keepdims=True, initial=0) - _NEARLY
+    is_said = wordings(rows.vectors) @ wordings(found.vectors).T >= _SAID
+    is_meant &= is_said | (likeness >= likeness.max(1, keepdims=True, initial=0) - _NEARLY)
     for at in np.flatnonzero(is_meant.any(0)).tolist():
         owners.setdefault(at, {rows.names[np.where(is_meant[:, at], likeness[:, at], -1).argmax()]})
     return dict(owners)
