@@ -41,11 +41,11 @@ def ratings(model, folder):
 
 
 def scale(model, folder):
-    """1,000 analyses, 100 times over. In each copy, rare opinions get a word added, so that they stay as rare."""
+    """1,000 analyses, up to 100 times over. In each copy, rare opinions get a word added, so that they stay as rare."""
     rows = list(stream_texts(folder / "memory-cards.csv"))[:1000]
     started = time.process_time()
     reviews = model.analyze(rows)
-    analysis_seconds = 100 * (time.process_time() - started)
+    analysis_seconds = time.process_time() - started
     counts, chance = Counter(each.opinion.lower() for a in reviews for each in a.opinions), random.Random(0)
     words = " ".join(counts).split()
 
@@ -58,20 +58,21 @@ def scale(model, folder):
             opinions.append(each)
         return replace(analysis, text=text, opinions=tuple(opinions))
 
-    findings, started = Findings(embed=model.embed, by="shop", date="reviewTime", stars="overall"), time.process_time()
-    for copy in range(100):  # As in the command, only the findings keep a review. Each has a text of its own.
-        for a in reviews:
-            shop = replace(a, row=0, columns=a.columns | {"shop": f"shop {copy % 40}"})
-            findings.add(varied(shop, copy))
-    with tempfile.TemporaryDirectory() as scratch:
-        with findings_file(page := Path(scratch, "page.html"), findings):
-            pass
-        seconds, size = time.process_time() - started, page.stat().st_size
-    print(
-        f"{findings.reviews:,} reviews: findings take {seconds:.0f} s, {seconds / analysis_seconds:.0%} of the analysis"
-    )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    print(f"  page {size / 1e6:.1f} MB, peak memory {peak / 1e9:.2f} GB")
+    find(reviews[:10], embed=model.embed).summary()  # The first run ever reads the catalogue.
+    for copies in 1, 10, 100:
+        findings = Findings(embed=model.embed, by="shop", date="reviewTime", stars="overall")
+        started = time.process_time()
+        for copy in range(copies):  # As in the command, only the findings keep a review. Each has a text of its own.
+            for a in reviews:
+                shop = replace(a, row=0, columns=a.columns | {"shop": f"shop {copy % 40}"})
+                findings.add(varied(shop, copy))
+        with tempfile.TemporaryDirectory() as scratch:
+            with findings_file(page := Path(scratch, "page.html"), findings):
+                pass
+            seconds, size = time.process_time() - started, page.stat().st_size
+        share, peak = seconds / (copies * analysis_seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        print(f"{findings.reviews:,} reviews: findings and page take {seconds:.1f} s, {share:.0%} of the analysis")
+        print(f"  page {size / 1e6:.1f} MB, peak memory {peak / 1e9:.2f} GB")
 
 
 def languages(_, folder):
