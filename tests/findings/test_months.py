@@ -50,11 +50,14 @@ def test_an_unedited_sheet_gives_its_own_file_the_same_topics(quotes):
     assert len(complaints(again.summary())) > 4 and complaints(again.summary()) == complaints(first.summary())
 
 
-def test_a_found_topic_that_a_name_stands_for_becomes_it():
+@pytest.mark.parametrize("has_baseline", [False, True])
+def test_a_found_topic_that_a_name_stands_for_becomes_it(has_baseline):
+    sheet = {"wheelchair access": []}
+    last = findings(month(), topics=sheet).summary() if has_baseline else None
     reviews = [*month(), *["{-No wheelchair access}."] * 3, *["{-No wheelchair ramp, steps, no access}."] * 12]
-    assert complaints(findings(reviews, topics={"wheelchair access": []}).summary()) == {
-        "Late delivery": (20, True),
-        "Leaks": (20, True),
+    assert complaints(findings(reviews, topics=sheet, baseline=last).summary()) == {
+        "Late delivery": (20, not has_baseline),
+        "Leaks": (20, not has_baseline),
         "wheelchair access": (15, False),
     }
 

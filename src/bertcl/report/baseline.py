@@ -72,14 +72,12 @@ class Baseline(BaseModel):
             return None
         return {kind: Centres(its.names, unpacked(its.vectors, kept.hidden)) for kind, its in kept.kinds.items()}
 
-    def as_sheet(self, has_examples: bool) -> Sheet:
+    def as_sheet(self) -> Sheet:
         """Its topics. Their terms stand in for examples where its centres are of no use."""
+        found = (it for it in self.topics if it.negative or it.positive)
         return {
-            it.topic: Given(
-                it.terms[: _TERMS * has_examples], [COMPLAINT] * bool(it.negative) + [PRAISE] * bool(it.positive)
-            )
-            for it in self.topics
-            if it.negative or it.positive
+            it.topic: Given(it.terms[:_TERMS], [COMPLAINT] * bool(it.negative) + [PRAISE] * bool(it.positive))
+            for it in found
         }
 
     def counts(self, sorting: Sorting, sheet: Sheet) -> dict[str, tuple[int, int]]:
@@ -101,8 +99,10 @@ class Baseline(BaseModel):
         if kept and kept.sampled:
             topics = sorting.names(COMPLAINT, unpacked(kept.sample, kept.hidden))
             resorted = Counter(name for name, _ in set(zip(topics, kept.sample_reviews, strict=True)))
-            same = {*kept.kinds[COMPLAINT].names} & {*counts} if self.kept(sorting.catalogue, sheet) else set()
-            shares |= {name: (resorted[name], kept.sampled) for name in {*sorting.centres[COMPLAINT].names} - same}
+            now = Counter(sorting.centres[COMPLAINT].names)
+            then = Counter(kept.kinds[COMPLAINT].names if self.kept(sorting.catalogue, sheet) else ())
+            changed = (name for name in now if now[name] != then[name] or name not in counts)
+            shares |= {name: (resorted[name], kept.sampled) for name in changed}
         return shares
 
     def _in_space(self, catalogue: Catalogue) -> _Kept | None:

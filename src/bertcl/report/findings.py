@@ -237,8 +237,10 @@ class Findings:
             catalogue = Catalogue(self.embed, texts, earlier.subject if earlier else wording.subject)
             if self._baseline:
                 kept = self._baseline.kept(catalogue, sheet)
-                sheet = sheet or self._baseline.as_sheet(has_examples=not kept)
+                sheet = sheet or ({} if kept else self._baseline.as_sheet())
             self._sorting = Sorting(self._reviews, catalogue, wording, sheet, kept, self.is_closed)
+            for name in self._baseline.as_sheet() if self._baseline and kept else ():
+                self._sorting.include(name)
         return self._sorting
 
     def _compare(self, figures: Figures) -> None:

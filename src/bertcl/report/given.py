@@ -27,13 +27,6 @@ _SAID = 0.4  # unless their words have this cosine.
 _SAME = 0.7  # the least cosine of a found centre with the one that it was last month
 
 
-def with_baseline(found: Centres, kept: Centres) -> Centres:
-    """Last month's centres stay where they were, so that the two months are counted alike."""
-    names = set(map(str.casefold, kept.names))
-    is_same = nearest(unit(found.vectors), unit(kept.vectors))[1] >= _SAME
-    return kept.joined(found.only(~is_same & np.array([name.casefold() not in names for name in found.names], bool)))
-
-
 class Rows:
     """A sheet's names and examples."""
 
@@ -51,18 +44,34 @@ class Rows:
         A row has a centre too, unless it came from these reviews and is in its topic already. `vectors` are the
         mentions', and `quoted` has those of the mentions that are examples.
         """
-        if not any(self._takes(name, kind) for name in self._sheet):
+        if not self._has(kind):
             return found
+        rows, owners = self._claimed(kind, found, quoted)
+        found = _renamed(found, owners, np.ones(len(found.names), bool))
+        moved = recentred(rows.joined(found).vectors, vectors)[: len(rows.names)]
+        return found.joined(rows).joined(Centres(rows.names, moved))
+
+    def added(self, kind: str, found: Centres, kept: Centres) -> Centres:
+        """Last month's centres, which stay where they were, and those of `found` that they lack.
+
+        One that a topic of the sheet stands for becomes that topic's here too.
+        """
+        names = set(map(str.casefold, kept.names))
+        is_new = nearest(unit(found.vectors), unit(kept.vectors))[1] < _SAME
+        is_new &= np.array([name.casefold() not in names for name in found.names], bool)
+        owners = self._claimed(kind, found, {})[1] if is_new.any() and self._has(kind) else {}
+        return kept.joined(_renamed(found, owners, is_new))
+
+    def _claimed(
+        self, kind: str, found: Centres, quoted: Mapping[str, np.ndarray]
+    ) -> tuple[Centres, dict[int, set[str]]]:
+        """The centres of the rows that need one, and the topics that stand for each found centre."""
         rows, is_known, least = self._placed(kind, found, quoted)
         places, likeness = nearest(rows.vectors, found.vectors)
         landings, rows = np.where(likeness >= FITS, places, -1).tolist(), _together(rows)
         owners = _owners(found, rows, landings, least)
         is_home = np.array([owners.get(at) == {name} for name, at in zip(rows.names, landings, strict=True)])
-        rows = rows.only(~(is_known & is_home))
-        found = Centres([min(owners.get(at, {name})) for at, name in enumerate(found.names)], found.vectors)
-        found = found.only([len(owners.get(at, ())) < 2 for at in range(len(found.names))])
-        moved = recentred(rows.joined(found).vectors, vectors)[: len(rows.names)]
-        return found.joined(rows).joined(Centres(rows.names, moved))
+        return rows.only(~(is_known & is_home)), owners
 
     def _placed(
         self, kind: str, found: Centres, quoted: Mapping[str, np.ndarray]
@@ -83,6 +92,9 @@ class Rows:
         names, vectors, is_known, least = zip(*placed, strict=True)
         return Centres([*names], np.array(vectors, np.float32)), np.array(is_known), np.array(least)
 
+    def _has(self, kind: str) -> bool:
+        return any(self._takes(name, kind) for name in self._sheet)
+
     def _takes(self, name: str, kind: str) -> bool:
         return kind in (self._sheet[name].kinds or KINDS)
 
@@ -93,6 +105,14 @@ class Rows:
         if self._catalogue.has_meanings:
             read[names] += _FRAMED * name_vectors(self._catalogue.embed, [phrases[at] for at in names])
         return self._catalogue.placed(read, phrases)
+
+
+def _renamed(found: Centres, owners: Mapping[int, set[str]], is_wanted: np.ndarray) -> Centres:
+    """Each that is wanted under its owner's name, without those that have several."""
+    names = [owners.get(at, {name}) for at, name in enumerate(found.names)]
+    return Centres(list(map(min, names)), found.vectors).only(
+        is_wanted & np.array([len(it) == 1 for it in names], bool)
+    )
 
 
 def _together(rows: Centres) -> Centres:

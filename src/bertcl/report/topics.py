@@ -13,7 +13,7 @@ import numpy as np
 
 from bertcl.report.catalogue import VERDICT, Catalogue, Centres
 from bertcl.report.discovery import FITS, discover
-from bertcl.report.given import Rows, with_baseline
+from bertcl.report.given import Rows
 from bertcl.report.reasons import find_reasons
 from bertcl.report.reviews import COMPLAINT, KINDS, REQUEST, Counted, Mention
 from bertcl.report.sheet import Sheet
@@ -101,6 +101,10 @@ class Sorting:
         places, likeness = nearest(vectors, centres.vectors)
         return [centres.names[at] if fit >= FITS else None for at, fit in zip(places.tolist(), likeness, strict=True)]
 
+    def include(self, name: str) -> None:
+        """List a topic of the baseline, even if no review is in it now."""
+        self._number(name, False)
+
     def has_centre(self, topic: Topic) -> bool:
         """One that only gathers the harm that fits nowhere has none."""
         return any(topic.name in its.names for its in self.centres.values())
@@ -130,7 +134,7 @@ class Sorting:
         if kept is None:
             centres = self._rows.joined(kind, found, causes, {text: vectors[at] for at, text in quoted.items()})
         else:
-            centres = with_baseline(found, kept)
+            centres = self._rows.added(kind, found, kept)
         self.centres[kind], (places, likeness) = centres, nearest(vectors, centres.vectors)
         for at, (_, mention) in enumerate(said):
             name = centres.names[places[at]] if likeness[at] >= FITS else None
