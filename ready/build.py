@@ -102,7 +102,7 @@ class Build:
     def learn(self, settings: Settings, stage: Stage, start: Callable[[], Weights]) -> Weights:
         if not (file := self.out / f"{stage.name}.safetensors").exists():
             backbone, weights = self.backbone(settings), start()
-            reviews = list(self._mixed(stage.passes, random.Random(stage.name), english=settings is TEACHER))
+            reviews = list(self.mixed(stage.passes, random.Random(stage.name), english=settings is TEACHER))
             print(f"{stage.name}: {len(reviews)} reviews", flush=True)
             weights = fit(backbone, weights, reviews, stage.rate, self.meanings, self.out / f"{stage.name}.checkpoint")
             save(backbone, settings, weights, reviews, self.out / stage.name)
@@ -111,11 +111,11 @@ class Build:
 
     def _taught(self) -> list[Review]:
         if not (file := self.out / "taught.pickle").exists():
-            weights, reviews = self.teacher(), list(self._mixed(TO_LABEL, random.Random(0), english=True))
+            weights, reviews = self.teacher(), list(self.mixed(TO_LABEL, random.Random(0), english=True))
             file.write_bytes(pickle.dumps(taught(self.backbone(TEACHER), weights, reviews)))
         return pickle.loads(file.read_bytes())
 
-    def _mixed(self, passes: dict[str, float], chance: random.Random, english: bool) -> Iterator[Review]:
+    def mixed(self, passes: dict[str, float], chance: random.Random, english: bool) -> Iterator[Review]:
         for name, count in passes.items():
             whole, share = divmod(self.scale * count, 1)
             for part in [*[1.0] * int(whole), share]:

@@ -23,8 +23,9 @@ _LENGTH = 10.0  # Only a vector's direction counts. At this length, the steps of
 
 @torch.no_grad()
 def solved(backbone: Backbone, weights: Weights, reviews: Sequence[Review], meanings: Meanings) -> Weights:
+    if not (meant := [review for review in reviews if any(mark.meaning for mark in review.marks)]):
+        return weights
     encoder, chance = for_training(trunk.folded(backbone.encoder, weights), Settings()), random.Random(0)
-    meant = [review for review in reviews if any(mark.meaning for mark in review.marks)]
     pairs = []
     for rows in batches(chance.sample(meant, min(_REVIEWS, len(meant))), backbone.tokenizer, chance):
         states = encoder(batch := encoder.batch([row.encoding for row in rows]))[batch.tokens].float()

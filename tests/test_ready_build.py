@@ -17,8 +17,10 @@ from ready.build import save
 from ready.clauses import clause
 from ready.distil import taught
 from ready.fit import fit, untrained
-from ready.meanings import Meanings
+from ready.losses import by_head
+from ready.meanings import DIMENSIONS, Meanings
 from ready.reviews import Mark, Review, edited, joined, surely, whole
+from ready.vectors import solved
 
 
 def opinions(review):
@@ -66,6 +68,17 @@ def test_it_learns_from_no_product_that_it_is_measured_on():
     }
     learned = {review.text for review in public.dmaste(DATA)}
     assert len(learned) > 3000 and len(unseen) > 900 and not learned & unseen
+
+
+def test_the_solved_head_gives_the_vectors_that_are_wanted(encoder_dir):
+    backbone = load_backbone(preset("fast", encoder_dir, start="nothing", layout="span"), device="cpu")
+    wanted = dict(zip(("lens", "room", "pool"), torch.eye(DIMENSIONS), strict=False))
+    reviews = [Review(word, [Mark((0, len(word)), meaning=[word])]) for word in wanted]
+    weights = solved(backbone, untrained(backbone, 2, 4), reviews, lambda texts: wanted[texts[0]])
+    rows = [backbone.tokenizer.plain(each.ids) for each in backbone.tokenizer.split([*wanted])]
+    states = backbone.encoder(batch := backbone.encoder.batch(rows))[batch.tokens][1::3]
+    given = by_head(states @ weights["head_weight"].T + weights["head_bias"], 1)["vectors"]
+    assert (torch.cosine_similarity(given, torch.stack([*wanted.values()])) > 0.9).all()
 
 
 def test_a_stage_learns_its_marks_and_can_teach_them(encoder_dir, tmp_path):
