@@ -26,7 +26,7 @@ from bertcl.runtime.terms import find_terms
 from bertcl.runtime.topics import named_aspect, with_names
 from bertcl.store import Domain
 
-_HARM = 0.5  # the least chance that a complaint reports any harm
+_HARM = 0.3  # the least chance that a complaint reports any harm, which costs more to miss than to check
 
 
 class Read(NamedTuple):
