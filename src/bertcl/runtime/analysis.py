@@ -26,7 +26,7 @@ from bertcl.runtime.terms import find_terms
 from bertcl.runtime.topics import named_aspect, with_names
 from bertcl.store import Domain
 
-_HARM = 0.3  # the least chance that a complaint reports any harm, which costs more to miss than to check
+_HARM = 0.3  # the least chance of one kind of harm, which costs more to miss than to check
 
 
 class Read(NamedTuple):
@@ -85,8 +85,9 @@ def able_domains(engine: Engine, domains: Sequence[Domain], asked: Sequence[str]
 
 def _traits(label: str, chances: Scores) -> tuple[bool, str | None]:
     """Whether an opinion is a request, which praise never is, and the harm that it reports, if it is a complaint."""
-    if label.endswith("negative") and sum(chances.get(kind, 0) for kind in HARMS) > _HARM:
-        return False, max(HARMS, key=chances.__getitem__)
+    harm = max(HARMS, key=lambda kind: chances.get(kind, 0))
+    if label.endswith("negative") and chances.get(harm, 0) > _HARM:
+        return False, harm
     return label != "positive" and chances.get("request", 0) > 0.5, None
 
 
