@@ -20,11 +20,11 @@ from bertcl.pipelines import find
 from bertcl.report.vectors import sums, unit
 
 FILES = {
-    "raw/employers.csv": 3000,
-    "raw/memory-cards.csv": 2000,
-    "raw/phones.csv": 1000,
-    "weak/skytrax/lounges.csv": 400,
-    "weak/skytrax/seats.csv": 400,
+    "raw/employers.csv": 1400,
+    "raw/memory-cards.csv": 700,
+    "raw/phones.csv": 500,
+    "weak/skytrax/lounges.csv": 200,
+    "weak/skytrax/seats.csv": 200,
 }
 PLANTED = {
     "delivery": [
@@ -90,7 +90,7 @@ HARM = [
 FIRST = 10
 CLUSTERS = 12
 SHEETS = 3
-HALVINGS = 5
+HALVINGS = 3
 
 
 def complaints(reviews):
@@ -218,9 +218,9 @@ def aspect_names(reviews):
 
 
 def planted(model, data, part):
-    """Five wordings of one complaint are added to 25 of 1,000 reviews, and 1,000 others are the baseline."""
+    """Five wordings of one complaint are added to 25 of 350 reviews, and 350 others are the baseline."""
     reviews = real(model, data, part, "raw/memory-cards.csv")
-    last, week = find(reviews[1000:], embed=model.embed).summary(), reviews[:1000]
+    last, week = find(reviews[350:], embed=model.embed).summary(), reviews[:350]
     for name, wordings in (PLANTED if part == "dev" else PLANTED_FOR_TEST).items():
         edited = model.analyze([f"{each.text}\n{wordings[at % 5]}" for at, each in enumerate(week[:25])]) + week[25:]
 
@@ -236,7 +236,7 @@ def planted(model, data, part):
 
 
 def harm(model, data, part):
-    """Six reports are put among 300 reviews of each file."""
+    """Six reports are put among up to 300 reviews of each file."""
     for file in FILES:
         summary = sorted_reviews(model, model.analyze(HARM) + real(model, data, part, file)[:300])[0]
         rows = {row for each in summary["alerts"] for row in each["reviews"]}

@@ -27,6 +27,7 @@ _UNSHOWN = re.compile(r" \(.*\)|\*")
 _WORDS = 0.7  # the weight of a text's words, against 1 for its meaning
 _FOREIGN = 0.85  # the length of another topic's entry as a reason
 _IN_USE = 0.02  # the share of reviews that must use a trade's word
+_MAIN = 0.2  # and the share that makes the trade the file's own
 _TEXTS_READ = 2000  # enough to tell that share
 _WORTH_CACHING = 1.0  # seconds
 
@@ -74,9 +75,10 @@ class Catalogue:
         self.hidden: int = self._vectors.shape[1]
         read = [" ".join(["", *WORD.findall(text.lower())]) for text in texts[:: len(texts) // _TEXTS_READ + 1]]
         needed = {word for entry in self._entries for word in entry.needs}
-        used = {word for word in needed if sum(f" {word}" in text for text in read) > _IN_USE * len(read)}
+        shares = {word: sum(f" {word}" in text for text in read) / max(1, len(read)) for word in needed}
+        used, main = ({word for word, share in shares.items() if share > least} for least in (_IN_USE, _MAIN))
         fits = np.array([used.issuperset(entry.needs) for entry in self._entries], bool)
-        self._entries, self._vectors = _of_trade([*compress(self._entries, fits)], subject), self._vectors[fits]
+        self._entries, self._vectors = _of_trade([*compress(self._entries, fits)], main), self._vectors[fits]
 
     def placed(self, meanings: np.ndarray, texts: Sequence[str]) -> np.ndarray:
         """The encoder's vectors, joined to those of the texts' words. -> [texts, hidden]"""
@@ -131,11 +133,13 @@ def entries() -> list[Entry]:
     return found
 
 
-def _of_trade(listed: list[Entry], subject: list[str]) -> list[Entry]:
-    """Where the subject is a flight, "Delays" are "Flight delayed"."""
-    whole = stems(" ".join(subject))
+def _of_trade(listed: list[Entry], main: set[str]) -> list[Entry]:
+    """Where "flight" is one of the reviews' `main` words, the one word "Delays" means "Flight delayed"."""
+    whole = stems(" ".join(main))
     names = {frozenset(stems(it.name) - whole): it.name for it in listed if it.needs and stems(it.name) & whole}
-    return [it._replace(name=it.name and names.get(frozenset(stems(it.name)), it.name)) for it in listed]
+    return [
+        it._replace(name=names.get(frozenset(stems(it.name)), it.name)) if it.name.isalpha() else it for it in listed
+    ]
 
 
 def _means(embed: Embed, probe: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from bertcl.runtime.topics import name_vectors
 _FRAMED = 1.0  # the weight of a name's meaning as reviews would use it, against 1 for the bare name
 _TOGETHER = 3  # the most weight in a row's centre of its topic's other rows, against 1 for its own
 _MOST_TOGETHER = 200  # of those rows
-_NAMES = 0.5  # the least cosine of a name's meaning with that of a found centre that it stands for,
+_NAMES = 0.45  # the least cosine of a name's meaning with that of a found centre that it stands for,
 _SHOWS = 0.68  # and of an example's, since one may be a stray
 _NEARLY = 0.1  # A row stands for no centre that is so much further from it than its nearest,
 _SAID = 0.4  # unless their words have this cosine.
