@@ -6,7 +6,6 @@ python benchmarks/tables.py [--check]
 import json
 import re
 import sys
-from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 
@@ -15,6 +14,7 @@ from bertcl.bench.summary import HEADINGS, PUBLISHED, summarise
 
 ROOT = Path(__file__).parents[1]
 PAGE, RESULTS = ROOT / "docs" / "results.md", ROOT / "results"
+SHOWN = ("accuracy", "macro_f1", "backward_transfer", "worst_forgetting")
 
 
 def table(header, rows):
@@ -22,27 +22,32 @@ def table(header, rows):
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
+def scores(*folders):
+    """Means over the orders. Where runs of B-CL share those, the gap in accuracy to them."""
+    rows = [
+        [
+            each.suite,
+            f"`{each.preset.split()[0]}`",
+            f"`{each.method}`",
+            len(each.runs),
+            *(f"{each.metrics[name].mean:.1f}" if name in each.metrics else "" for name in SHOWN),
+            each.differences.get("accuracy", ""),
+        ]
+        for each in summarise([run for folder in folders for run in load_results(RESULTS / folder)])
+    ]
+    return table(["suite", "preset", "method", "orders", *map(HEADINGS.get, SHOWN), "minus `bcl` (95%)"], rows)
+
+
 def polarity():
-    sections = []
-    for (suite, preset), group in groupby(summarise(load_results(RESULTS)), lambda each: (each.suite, each.preset)):
-        group = list(group)
-        shown = [name for name in HEADINGS if any(name in each.metrics for each in group)]
-        rows = [
-            [
-                f"`{each.method}`",
-                ", ".join(str(run.order) for run in each.runs),
-                *(each.metrics.get(name, "") for name in shown),
-                f"{each.parameters / 1e6:.1f}M",
-            ]
-            for each in group
-        ]
-        sections += [
-            f"### {suite}, `{preset}`",
-            table(["method", "orders", *map(HEADINGS.get, shown), "weights"], rows),
-        ]
-        if gaps := [[f"`{one.method}`", one.pairs, *one.differences.values()] for one in group if one.differences]:
-            sections.append(table(["minus `bcl`", "shared orders", "accuracy (95%)", "macro-F1 (95%)"], gaps))
-    return "\n\n".join(sections)
+    return scores("0.2.0", "baselines")
+
+
+def ablation():
+    return scores("paper")
+
+
+def earlier():
+    return scores("0.1.0")
 
 
 def published():
@@ -53,7 +58,7 @@ def published():
 
 def extraction():
     rows = []
-    for run in (json.loads(path.read_text(encoding="utf-8")) for path in sorted(RESULTS.glob("*.extraction.json"))):
+    for run in (json.loads(path.read_text(encoding="utf-8")) for path in sorted(RESULTS.rglob("*.extraction.json"))):
         scores = run["span_f1"]
         f1 = scores["XuSemEval14_rest"], scores["XuSemEval14_laptop"], fmean(scores.values())
         rows.append([f"`{run['preset']}`", len(scores), *(f"{100 * x:.1f}" for x in f1), f"{run['seconds'] / 60:.0f}"])
@@ -62,7 +67,7 @@ def extraction():
 
 if __name__ == "__main__":
     old = new = PAGE.read_text(encoding="utf-8")
-    for make in (polarity, published, extraction):
+    for make in (polarity, published, ablation, earlier, extraction):
         start, end = f"<!-- {make.__name__} -->", f"<!-- /{make.__name__} -->"
         new = new.replace(re.search(f"{start}.*{end}", new, re.DOTALL)[0], f"{start}\n{make()}\n{end}")
     if "--check" in sys.argv and new != old:
