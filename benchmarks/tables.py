@@ -23,7 +23,7 @@ def table(header, rows):
 
 
 def scores(*folders):
-    """Means over the orders. Where runs of B-CL share those, the gap in accuracy to them."""
+    """Means over the orders, and the gap in accuracy to B-CL on the orders that both have."""
     rows = [
         [
             each.suite,
