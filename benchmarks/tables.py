@@ -18,8 +18,10 @@ SHOWN = ("accuracy", "macro_f1", "backward_transfer", "worst_forgetting")
 
 
 def table(header, rows):
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+    """Without the columns that are the same in every row, which the page says in words."""
+    varied = [column for column in zip(header, *rows, strict=True) if len(set(column[1:])) > 1]
+    first, *rest = ("| " + " | ".join(map(str, line)) + " |" for line in zip(*varied, strict=True))
+    return "\n".join([first, "|---" * len(varied) + "|", *rest])
 
 
 def scores(*folders):
@@ -31,7 +33,7 @@ def scores(*folders):
             f"`{each.method}`",
             len(each.runs),
             *(f"{each.metrics[name].mean:.1f}" if name in each.metrics else "" for name in SHOWN),
-            each.differences.get("accuracy", ""),
+            str(each.differences.get("accuracy", "")),
         ]
         for each in summarise([run for folder in folders for run in load_results(RESULTS / folder)])
     ]
