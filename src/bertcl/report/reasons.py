@@ -62,5 +62,5 @@ def _causes(said: Sequence[Said], vectors: np.ndarray, wording: Wording) -> Iter
     causes, likeness = nearest(apart, unit(sums(sample, groups))[largest])
     for cause in np.unique(causes[likeness >= _FITS]):
         (places,) = np.nonzero((causes == cause) & (likeness >= _FITS))
-        typical = places[wording.typical([said[at] for at in places], vectors[places])]
+        typical = places[wording.typical([said[at] for at in places.tolist()], vectors[places])]
         yield places[apart[places] @ apart[typical] >= _FITS], wording.phrase(said[typical])

@@ -11,7 +11,7 @@ from typing import Any, cast
 
 from bertcl.core.errors import DataError
 from bertcl.core.example import Example
-from bertcl.core.review import InputRow, Review, Row
+from bertcl.core.review import InputRow, Review
 from bertcl.data import ReadOptions
 from bertcl.data.overview import aspect_roles
 from bertcl.data.reading import aspect_rows, reviews
@@ -99,8 +99,8 @@ def _saved(contents: Sequence[bytes], name: str) -> Iterator[Path]:
             raise
 
 
-def _within_limits(found: Iterable[Row], path: Path, limits: Limits) -> list[Row]:
-    rows: list[Row] = []
+def _within_limits(found: Iterable[InputRow | Review], path: Path, limits: Limits) -> list[InputRow | Review]:
+    rows = []
     columns: set[str] = set()
     characters = 0
     for row in found:
