@@ -37,6 +37,14 @@ def test_a_trades_name_is_only_for_reviews_that_use_its_word():
     assert "Late delivery" not in complaints(["The [courier] was {-late}.", "The [shipping] was {-slow}."])
 
 
+def test_a_topic_takes_its_wording_from_its_commonest_language():
+    reviews = answers(["{-Gasket whistles shrilly at night}."] * 4 + ["{-Gasket whistles}."])
+    found = Findings(embed=embed)
+    for review, language in zip(reviews, ["en"] * 4 + ["de"], strict=True):
+        found.add(replace(review, language=language))
+    assert found.summary()["topics"][0]["topic"] == "Gasket whistles shrilly at night"
+
+
 def test_in_a_large_file_one_request_is_no_topic():
     assert findings(["It {-leaks}."] * 30 + ["{?Sell spare gaskets}."]).summary()["requests"] == []
 

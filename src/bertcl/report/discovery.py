@@ -16,6 +16,7 @@ FITS = 0.36  # of a mention with its topic's centre
 _SEEDED = 0.3  # of a mention with a catalogue's entry that it speaks for
 _SURE = 0.42  # of a mention with a centre that it moves
 _HELD = 0.4  # of the mentions that a moved centre gathers, on average, with its start
+_TIGHT = 0.69  # of the mentions of a topic in their own words, on average, with their mean
 _ONE = 0.5  # of two centres that may be one topic
 _ALIKE = 0.42  # of the mentions of a cluster, on average
 _LIKE_MEANING = 0.58  # of a name's meaning with that of its topic's mentions,
@@ -55,14 +56,24 @@ def discover(vectors: np.ndarray, reviews: np.ndarray, total: int, known: Centre
 
     found = main.joined(_named(vectors, _large(clusters, reviews, least), known, shared))
     found = found.only(np.isin(np.arange(len(found.names)), np.unique(found.vectors, return_index=True, axis=0)[1]))
+    found = _without_vague(found, sample, known)
     return _merged(Centres(found.names, recentred(found.vectors, sample)), sample, known)
+
+
+def _without_vague(found: Centres, vectors: np.ndarray, known: Centres) -> Centres:
+    """A wording of the reviews' own that gathers many loosely, as "Unusable" does, names no problem."""
+    groups, likeness = nearest(vectors, found.vectors)
+    groups[likeness < FITS] = -1
+    sizes = np.bincount(groups[groups >= 0], minlength=len(found.names))
+    is_tight = np.linalg.norm(sums(vectors, groups, len(sizes)), axis=1) >= _TIGHT * sizes
+    return found.only(is_tight | np.isin(found.names, known.names))
 
 
 def _merged(found: Centres, vectors: np.ndarray, known: Centres) -> Centres:
     """One subject is one topic.
 
     Where a name only adds words to another, as "Flight delayed" does to "Delays", the larger takes both. A topic in
-    the reviews' own words joins one that is very like it.
+    the reviews' own words joins one that is very like it, but not through a third.
     """
     if not found.names:
         return found
@@ -74,7 +85,8 @@ def _merged(found: Centres, vectors: np.ndarray, known: Centres) -> Centres:
         likeness = directions[order[:rank]] @ directions[at]
         for place in sorted(np.flatnonzero(likeness >= _ONE), key=lambda place: -likeness[place]):
             other = order[place]
-            if is_own[at] or words[at] <= words[other] or words[other] <= words[at]:
+            joins = is_own[at] and names[other] == found.names[other]
+            if joins or words[at] <= words[other] or words[other] <= words[at]:
                 names = [names[other] if name == names[at] else name for name in names]
                 break
     return Centres(names, found.vectors)

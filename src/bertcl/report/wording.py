@@ -29,6 +29,7 @@ _BEST_LENGTH = 22  # Each character beyond this costs a wording some of its cosi
 _CHARACTER_COST = 0.004  # this much.
 _OWN_WORDS_COST = 0.25  # for a wording whose words no other review uses
 _VAGUE_COST = 0.06  # for having no aspect
+_FOREIGN_COST = 0.5  # for being in another language than most of the others
 _PROPER_COST = 0.3  # for naming a person, a place or a number
 
 
@@ -78,6 +79,7 @@ class Wording:
         best = np.argsort(-likeness, kind="stable")[:_CANDIDATES].tolist()
         phrases = [self.phrase(said[index]) for index in best]
         words = [{stem(word) for word in WORD.findall(phrase.lower())} for phrase in phrases]
+        language = Counter(review.language for review, _ in said).most_common(1)[0][0]
         uses = Counter(word for its in words for word in its)
 
         def fit(place: int) -> float:
@@ -86,6 +88,7 @@ class Wording:
             is_proper = any(map(self._is_proper, WORD.findall(phrase)[1:])) or any(map(str.isdigit, phrase))
             cost = _CHARACTER_COST * max(0, len(phrase) - _BEST_LENGTH) + _PROPER_COST * is_proper
             cost += _VAGUE_COST * (not self.about(said[best[place]].mention))
+            cost += _FOREIGN_COST * (said[best[place]].review.language != language)
             return likeness[best[place]] - cost - _OWN_WORDS_COST * own
 
         return best[max(range(len(best)), key=fit)]
