@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from ipaddress import ip_address
 
@@ -38,7 +39,7 @@ def processes(node):
 
 
 def busy_scorer(node):
-    for _ in range(1000):
+    for _ in range(6000):
         for process in processes(node):
             with suppress(psutil.Error):
                 if process.cmdline()[:1] and "_answer" in process.cmdline()[0]:
@@ -117,19 +118,37 @@ def test_each_row_comes_out_once_though_a_worker_and_a_node_die(cluster, model_d
         (tmp_path / "alone" / name).parent.mkdir(parents=True, exist_ok=True)
         run("predict", model_dir, source / name, "--out", tmp_path / "alone" / name, *choice)
 
-    (second,), killed = cluster.worker_nodes, []
+    (second,), killed, hold = cluster.worker_nodes, [], tmp_path / "hold"
+
+    def held_answer(*arguments):
+        """So that both nodes are sure to be at work when they are killed."""
+        from bertcl.cluster.files import _answer
+
+        while hold.exists():
+            time.sleep(0.05)
+        return _answer(*arguments)
+
+    def kill():
+        try:
+            for node in (second, cluster.head_node):
+                killed.append(busy_scorer(node))
+                killed[-1].kill()
+            cluster.remove_node(second, allow_graceful=False)
+        finally:
+            hold.unlink()
 
     def interrupted(*arguments, **options):
         answers = answer_batches(*arguments, **options)
         yield next(answers)
         Model.open(model_copy).remove("hotels")
         shutil.rmtree(model_copy)
-        for node in (second, cluster.head_node):
-            killed.append(busy_scorer(node))
-            killed[-1].kill()
-        cluster.remove_node(second, allow_graceful=False)
-        yield from answers
+        hold.touch()
+        with ThreadPoolExecutor(1) as pool:
+            killing = pool.submit(kill)
+            yield from answers
+        killing.result()
 
+    monkeypatch.setattr("bertcl.cluster.files._answer", held_answer)
     monkeypatch.setattr("bertcl.cluster.files.answer_batches", interrupted)
     result = run("predict", model_copy, source, "--ray", cluster.address, "--out", tmp_path / "out", *choice)
     assert len(killed) == 2
