@@ -27,11 +27,12 @@ _ENGLISH = frozenset(_ENGLISH_WORDS.split())
 # Those that most reviews are written in. The detector knows 140, and takes "Superb" for Latin.
 _COMMON = "ar bg cs da de el en es fa fi fr he hi hr hu id it ja ko nl no pl pt ro ru sv th tl tr uk vi zh"
 # Those on which the ready model's encoder was aligned with English, and then their near kin.
-_ALIGNED = """
+_ALIGNED_CODES = """
     ar bg ca cs da de el es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr ms my nb nl pl pt ro ru sk
     sl sq sr sv th tr uk ur vi zh
     ary arz bs nn no wuu yue
 """
+_ALIGNED = frozenset(_ALIGNED_CODES.split())
 _NO_LANGUAGE = "zxx"
 _NOT_PROSE = re.compile(r"https?://\S+|\S*@\S+|&#?\w+;|READ MORE")
 _NOT_LETTER = re.compile(r"[^a-z' ]")
@@ -69,7 +70,7 @@ def reads(language: str | None, vocabulary: int, familiarity: Callable[[], Seque
     `vocabulary` is the number of the encoder's tokens. Otherwise the domain must have been taught in words like the
     review's: `familiarity` gives how often it saw each of the review's tokens, as a share of its commonest token.
     """
-    if language in (None, ENGLISH) or (vocabulary > MULTILINGUAL_VOCABULARY and language in _ALIGNED.split()):
+    if language in (None, ENGLISH) or (vocabulary > MULTILINGUAL_VOCABULARY and language in _ALIGNED):
         return True
     shares = familiarity()
     return sum(share >= _USUAL_TOKEN for share in shares) >= _TAUGHT * max(1, len(shares))
