@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch.nn import functional as F
@@ -56,7 +55,11 @@ def fit(
     meanings.learn(text for review in reviews for mark in review.marks for text in mark.meaning)
     work = batches(reviews, backbone.tokenizer, random.Random(0))
     steps, began = len(work) // _BATCHES_A_STEP, time.monotonic()
-    state = torch.load(checkpoint) if checkpoint.exists() else _begun(solved(backbone, start, reviews, meanings))
+    if checkpoint.exists():
+        state = torch.load(checkpoint)
+    else:
+        start = solved(backbone, start, reviews, meanings)
+        state = {"step": 0, "weights": start, "mean": start}
     weights = {name: value.clone().requires_grad_() for name, value in state["weights"].items()}
     mean = {name: value.clone() for name, value in state["mean"].items()}
     heads, rest = ([t for name, t in weights.items() if name.startswith("head") == each] for each in (True, False))
@@ -90,7 +93,3 @@ def fit(
     mean = solved(backbone, mean, reviews, meanings)
     checkpoint.unlink(missing_ok=True)
     return mean
-
-
-def _begun(start: Weights) -> dict[str, Any]:
-    return {"step": 0, "weights": start, "mean": start}

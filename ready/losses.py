@@ -38,8 +38,7 @@ def loss(outputs: Tensor, rows: Sequence[Row], meanings: Meanings) -> Tensor:
     """outputs: [T, those of all the heads]"""
     polarity, opinions, traits, vectors, aside = by_head(outputs, 1).values()
     lengths, marks = [len(row.encoding.ids) for row in rows], placed(rows)
-    firsts = list(zip(rows, accumulate(lengths, initial=0), strict=False))
-    stretches = [(stretch, _moved(tokens, by)) for row, by in firsts for stretch, tokens in row.stretches]
+    stretches = [(stretch, _moved(tokens, by)) for row, by in _firsts(rows) for stretch, tokens in row.stretches]
     links = [(n, its[:WIDEST], about) for n, row in enumerate(rows) for mark, its, about in row.marks if mark.linked]
     scores, inside = span_scores(opinions, lengths)
     return (
@@ -57,8 +56,11 @@ def by_head(values: Tensor, dimension: int) -> dict[str, Tensor]:
 
 
 def placed(rows: Sequence[Row]) -> list[Placed]:
-    firsts = zip(rows, accumulate((len(row.encoding.ids) for row in rows), initial=0), strict=False)
-    return [Placed(m, _moved(tokens, by), _about(about, by)) for row, by in firsts for m, tokens, about in row.marks]
+    return [
+        Placed(mark, _moved(tokens, by), _about(about, by))
+        for row, by in _firsts(rows)
+        for mark, tokens, about in row.marks
+    ]
 
 
 def meant(values: Tensor, marks: Sequence[Placed], meanings: Meanings) -> tuple[Tensor, Tensor]:
@@ -125,6 +127,11 @@ def _mask(groups: Sequence[Sequence[range]], tokens: int) -> Tensor:
         for span in spans:
             row[span.start : span.stop] = 1
     return mask
+
+
+def _firsts(rows: Sequence[Row]) -> Iterator[tuple[Row, int]]:
+    """Each row, and the place of its first token."""
+    return zip(rows, accumulate((len(row.encoding.ids) for row in rows), initial=0), strict=False)
 
 
 def _moved(span: range, by: int) -> range:
