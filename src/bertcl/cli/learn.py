@@ -95,7 +95,7 @@ def say_learned(learned: Learned) -> None:
             + ("" if learned.like else " Check that its labels are as meant.")
         )
     if learned.distinct:
-        say("It is distinct: the model got many of its rows wrong at first, so later domains will not change it.")
+        say("It is distinct: much of it was new to the model, so later domains will not change it.")
     elif learned.corrected:
         say("So that its corrections last, later domains will not change it.")
     if learned.changed:

@@ -15,7 +15,7 @@ from bertcl.method.adapter import Weights
 
 CORRECTIONS = ("centre", "wanted", "output", "radius")
 
-# A corrected label leads by this many logits, which is about four to one.
+# A corrected label leads by this many calibrated logits, which is about four to one.
 _MARGIN = 1.5
 _RIDGE = 0.01
 # A new row replaces a unit that fires this strongly for it, since it is the same row corrected again.
@@ -34,7 +34,7 @@ def supersedes(features: Tensor, units: Weights) -> Tensor:
     return firing(features, units["centre"], units["radius"]) > _SAME
 
 
-def fitted(centres: Tensor, wanted: Tensor, radius: Tensor, logits: Tensor) -> Weights:
+def fitted(centres: Tensor, wanted: Tensor, radius: Tensor, logits: Tensor, temperature: float) -> Weights:
     """The units that make each centre's wanted label lead, given the head's `logits` there. The oldest come first.
 
     Rows that are right already need no push, but keep their neighbours' units from pushing them over. So when there
@@ -43,7 +43,7 @@ def fitted(centres: Tensor, wanted: Tensor, radius: Tensor, logits: Tensor) -> W
     chosen = F.one_hot(wanted, logits.shape[1])
     lead = (logits * chosen).sum(1) - logits.masked_fill(chosen > 0, -torch.inf).amax(1)
     kept = (lead < 0).byte().argsort(stable=True)[-_MOST_UNITS:].sort().values
-    push = ((_MARGIN - lead).clamp(min=0).unsqueeze(1) * chosen)[kept]
+    push = ((_MARGIN * temperature - lead).clamp(min=0).unsqueeze(1) * chosen)[kept]
     centres = centres[kept]
     overlap = firing(centres.double(), centres.double(), radius) + _RIDGE * torch.eye(len(centres))
     output = torch.linalg.solve(overlap, push.double()).float()

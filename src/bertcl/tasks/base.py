@@ -59,8 +59,6 @@ class Dataset(ABC):
     labels: Sequence[str]
     """A name for each row of the head."""
     offsets: Tensor  # [labels]: added to the logits when answering
-    gold: Tensor | None = None
-    """If each row has one label: [rows]. Such tasks can be compared, so like ones share knowledge both ways."""
     update_rate: float = 0.4
     """The learning rate when this updates a task, as a share of a new task's."""
 
@@ -90,10 +88,6 @@ class Kind(ABC):
     def corrections(self, items: Sequence[Any], context: Context) -> tuple[list[Encoding], list[str]]:
         """An update's items as rows with one label each, if correction units can hold them."""
         return [], []
-
-    def validation(self, items: Sequence[Any], training: Dataset, context: Context) -> Dataset | None:
-        """Held-out items as the rows that choose the best epoch, if the kind has a use for that."""
-        return None
 
     @abstractmethod
     def decode(self, inputs: Sequence[Any], tokenizer: Tokenizer, head: Head) -> Sequence[Any]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 import torch
@@ -33,6 +34,7 @@ class Labelled(Dataset):
     one domain's balance of labels on to the others.
     """
 
+    gold: Tensor  # [rows]: the number of each row's label
     targets: Tensor  # [rows, labels]
     priors: Tensor  # [rows, labels]
 
@@ -43,15 +45,25 @@ class Labelled(Dataset):
         gold = torch.tensor([place[str(example.label)] for example in examples])
         targets = F.one_hot(gold, len(labels)) * (1 - smoothing) + smoothing * priors.softmax(0)
         rows, offsets = context.tokenizer.rows(examples), priors * context.settings.prior_weight
-        return cls(
-            rows=rows, labels=labels, offsets=offsets, gold=gold, targets=targets, priors=priors.expand_as(targets)
-        )
+        priors = priors.expand_as(targets)
+        return cls(rows=rows, labels=labels, offsets=offsets, gold=gold, targets=targets, priors=priors)
 
     def __add__(self, other: Self) -> Self:
-        tables = {
-            name: torch.cat([getattr(self, name), getattr(other, name)]) for name in ("targets", "priors", "gold")
-        }
-        return replace(self, rows=[*self.rows, *other.rows], **tables)  # type: ignore[arg-type]
+        gold, targets, priors = (torch.cat(pair) for pair in zip(self._tables, other._tables, strict=True))
+        return replace(self, rows=[*self.rows, *other.rows], gold=gold, targets=targets, priors=priors)
+
+    def where(self, chosen: Tensor) -> Self:
+        """chosen: [rows], true or false"""
+        gold, targets, priors = (table[chosen] for table in self._tables)
+        return replace(self, rows=[*compress(self.rows, chosen.tolist())], gold=gold, targets=targets, priors=priors)
+
+    @property
+    def _tables(self) -> tuple[Tensor, Tensor, Tensor]:
+        return self.gold, self.targets, self.priors
+
+    def with_margin(self, margin: float) -> Self:
+        """The same rows, whose labels must lead by this many more logits."""
+        return replace(self, priors=self.priors - margin * F.one_hot(self.gold, len(self.labels)))
 
     def loss(self, logits: Tensor, picked: Sequence[int]) -> Tensor:
         targets, priors = (send(table[list(picked)], logits.device) for table in (self.targets, self.priors))
@@ -95,13 +107,17 @@ class Polarity(Kind):
             targets = torch.where(surer, before, targets)
         targets, rate = torch.cat([targets, answers]), _CORRECTING_RATE if correcting else taught.update_rate
         rows, priors = [*taught.rows, *rehearsed], offsets.expand_as(targets)
-        return Labelled(rows=rows, labels=labels, offsets=offsets, targets=targets, priors=priors, update_rate=rate)
+        return replace(
+            taught, rows=rows, gold=targets.argmax(1), offsets=offsets, targets=targets, priors=priors, update_rate=rate
+        )
 
     def corrections(self, items: Sequence[Example], context: Context) -> tuple[list[Encoding], list[str]]:
         return context.tokenizer.rows(items), [str(item.label) for item in items]
 
     def validation(self, items: Sequence[Example], training: Dataset, context: Context) -> Labelled | None:
-        known, settings = [item for item in items if item.label in training.labels], context.settings
+        """The items as the rows that choose the best epoch, if the settings ask for that."""
+        settings = context.settings
+        known = [item for item in items if settings.best_epoch and item.label in training.labels]
         context = replace(context, settings=settings.change(label_smoothing=0))
         return Labelled.of(known, training.labels, training.offsets / settings.prior_weight, context) if known else None
 

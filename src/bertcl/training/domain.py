@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import torch
 
@@ -16,14 +15,14 @@ from bertcl.data.spans import subject
 from bertcl.evaluation.metrics import score
 from bertcl.method.words import count_words
 from bertcl.store import Domain, Snapshot
-from bertcl.store.memory import Memory
+from bertcl.store.memory import Memory, Task
 from bertcl.store.part import Part
 from bertcl.tasks import KINDS, POLARITY
 from bertcl.tasks.engine import TorchEngine as Engine
 from bertcl.tasks.polarity import labels_of
 from bertcl.training.holdout import fit_temperature, hold_out
 from bertcl.training.outcome import changed_answers
-from bertcl.training.task import NewTask, learn_task
+from bertcl.training.task import NewTask, learn_finder, learn_polarity
 from bertcl.training.trainer import Trainer
 from bertcl.training.traits import correct_traits
 from bertcl.training.update import LARGE_UPDATE, correct, update_task
@@ -61,17 +60,20 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
 
     unseen, trainer = {row.text for row in held_out}, _trainer(engine, request, "polarity")
     seen = replace(table, examples=examples, categories=[row for row in table.categories if row.text not in unseen])
-    items, by_task = POLARITY.items(replace(seen, set_aside=[]), old.tasks if old else ()), {d.task: d for d in nearest}
+    items, by_task = POLARITY.items(replace(seen, set_aside=[]), ()), {each.task: each for each in nearest}
     if old:
         counts = counts + snapshot.memory.parts[f"words/{old.task}"].arrays["counts"]
-        new = NewTask(*update_task(trainer, snapshot.memory, POLARITY, items, snapshot.memory.tasks[old.task]), {}, [])
+        new = NewTask(*update_task(trainer, snapshot.memory, POLARITY, items, snapshot.memory.tasks[old.task]))
         domain = replace(old.with_task(POLARITY.name, new.task.id), rows=old.rows + len(examples))
     else:
-        new = _first_polarity(trainer, snapshot, items, list(by_task), held_out, is_lesson)
+        later = [item for item in POLARITY.items(table, ()) if item.text in unseen and request.dev is None]
+        new = _first_polarity(trainer, snapshot, items, list(by_task), held_out, later, is_lesson)
         family, tasks = next((by_task[number].family for number in new.like), new.task.id), {POLARITY.name: new.task.id}
         domain = Domain(name=request.name, tasks=tasks, family=family, rows=len(examples), terms=terms)
-    memory = new.memory.with_parts({new.task.key("words"): Part({"counts": counts})})
-    memory, evaluation = _calibrate(Engine(replace(snapshot, memory=memory), engine.backbone), domain, held_out)
+    words = {new.task.key("words"): Part({"counts": counts})}
+    scored = Engine(replace(snapshot, memory=(new.to_score or new.memory).with_parts(words)), engine.backbone)
+    evaluation, warmer = _calibration(scored, new.task, held_out)
+    memory = new.memory.with_parts(words).with_task(replace(new.task, temperature=new.task.temperature * warmer))
     domain = replace(domain, held_out=evaluation, revision=revision)
     changed = changed_answers(engine, memory, request.name, examples, request.progress) if request.compare else {}
 
@@ -95,6 +97,7 @@ def _first_polarity(
     items: Sequence[Example],
     nearest: Sequence[int],
     held_out: Sequence[Example],
+    later: Sequence[Example],
     is_lesson: bool,
 ) -> NewTask:
     """A lesson's rows claim correction units too. Rows of one label can only correct the ready model's answers."""
@@ -102,10 +105,10 @@ def _first_polarity(
     if snapshot.start and len(labels_of(items)) == 1:
         ready = memory.tasks[snapshot.start.task]
         memory = memory.with_copy(memory, ready, task := replace(ready, id=memory.next_id, evidence=len(items)))
-        return NewTask(*correct(trainer, memory, POLARITY, task, items), {}, [])
+        return NewTask(*correct(trainer, memory, POLARITY, task, items))
     earlier = [memory.tasks[number] for number in nearest]
-    new = learn_task(trainer, memory, POLARITY, items, earlier, held_out, is_lesson=is_lesson)
-    return NewTask(*correct(trainer, new.memory, POLARITY, new.task, items), *new[2:]) if is_lesson else new
+    new = learn_polarity(trainer, memory, items, earlier, held_out, later, is_lesson)
+    return NewTask(*correct(trainer, new.memory, POLARITY, new.task, items), new.like, new.unlike) if is_lesson else new
 
 
 def _learn_other_kinds(
@@ -122,14 +125,14 @@ def _learn_other_kinds(
             memory, task = update_task(trainer, memory, kind, items, memory.tasks[known[name]])
         else:
             earlier = [memory.tasks[each.tasks[name]] for each in nearest if name in each.tasks]
-            memory, task, *_ = learn_task(trainer, memory, kind, items, earlier)
+            memory, task = learn_finder(trainer, memory, kind, items, earlier)
         domain = domain.with_task(name, task.id)
     return correct_traits(_trainer(engine, request, "aspects"), engine.snapshot, memory, domain, table)
 
 
 def _trainer(engine: Engine, request: Request, stage: str) -> Trainer:
-    progress = partial(request.progress, stage) if request.progress else None
-    return Trainer(engine.backbone, request.settings, torch.Generator().manual_seed(request.seed), progress)
+    generator = torch.Generator().manual_seed(request.seed)
+    return Trainer(engine.backbone, request.settings, generator, request.progress, stage)
 
 
 def _categories(table: Table, examples: Sequence[Example], terms: bool) -> list[Example]:
@@ -140,13 +143,12 @@ def _categories(table: Table, examples: Sequence[Example], terms: bool) -> list[
     return [example for example in table if example.aspect in recurring]
 
 
-def _calibrate(engine: Engine, domain: Domain, held_out: Sequence[Example]) -> tuple[Memory, Evaluation | None]:
-    memory, task = engine.snapshot.memory, engine.tasks[domain.task]
+def _calibration(engine: Engine, task: Task, held_out: Sequence[Example]) -> tuple[Evaluation | None, float]:
+    """The task's scores, and the factor by which its temperature should change."""
     if not held_out:
-        return memory, None
+        return None, 1.0
     logits = engine.head(task.id).logits(engine.tokenizer.rows(held_out))
     evaluation = score([row.label for row in held_out], [task.labels[best] for best in logits.argmax(1)])
-    if known := [index for index, row in enumerate(held_out) if row.label in task.labels]:
-        gold = torch.tensor([task.labels.index(str(held_out[index].label)) for index in known])
-        memory = memory.with_task(replace(task, temperature=fit_temperature(logits[known] * task.temperature, gold)))
-    return memory, evaluation
+    known = [index for index, row in enumerate(held_out) if row.label in task.labels]
+    gold = torch.tensor([task.labels.index(str(held_out[index].label)) for index in known], dtype=torch.int64)
+    return evaluation, fit_temperature(logits[known], gold)

@@ -1,7 +1,8 @@
 """A new B-CL task while it trains: its own capsule and units, and what it borrows from earlier tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import copy
+from itertools import cycle, repeat
 
 import torch
 from torch import Tensor
@@ -19,9 +20,13 @@ from bertcl.training.plan import Plan
 _INHERITED_UNIT = 0.5
 _FRESH_UNIT = 0.2
 _OUTPUT = 1.0
+# Units that learn alone have few steps, so those are this many times as long as the capsules'.
+_PROTECTING_RATE = 2.0
 
-_SHARED = (*CAPSULE, "project", *VECTORS)
-"""What later tasks start from and move. All else that a task trains is protected."""
+SHARED = (*CAPSULE, "project", *VECTORS)
+"""What later tasks start from and move."""
+PROTECTED = (*UNITS, "unit_embedding", "output_embedding")
+"""What no later task starts from or moves."""
 
 
 class CapsuleLearner(Learner):
@@ -43,7 +48,8 @@ class CapsuleLearner(Learner):
         super().__init__(parameters | head, settings, device)
         self.constants = {name: value.to(device) for name, value in self.constants.items()}
         self.start = {name: value.detach().clone() for name, value in self.parameters.items() if settings.warm_start}
-        self.debt = 0.0
+        self.unit_rate = settings.unit_rate
+        self.put_back: Iterator[Weights] = repeat({})
         freedom = torch.tensor(plan.freedom or [1.0] * len(plan.neighbours), device=device)
         self.rates = settings.coupled_rate * freedom
         self.coupling = torch.full((1 + len(plan.neighbours),), 1 / (1 + len(plan.neighbours)), device=device)
@@ -108,8 +114,8 @@ class CapsuleLearner(Learner):
         return parameters | {"unit_embedding": units, "output_embedding": outputs}
 
     def rate(self, name: str) -> float:
-        if self.plan.apart and name in UNITS:
-            return self.settings.learning_rate * self.plan.unit_rate
+        if name in UNITS:
+            return self.settings.learning_rate * self.unit_rate
         return self.settings.mask_rate if name.endswith("embedding") or name == "prior" else super().rate(name)
 
     def weights(self, batch: int = 1, batches: int = 1) -> Weights:
@@ -123,23 +129,30 @@ class CapsuleLearner(Learner):
             w["output_mask"] = task_mask(w["output_embedding"], scale, gain)
         return w
 
-    def unshared(self, weights: Weights) -> Weights:
-        """With the shared weights put back as they started, so that only the protected ones have learned."""
-        return weights | {name: self.start[name] for name in _SHARED if name in self.start}
+    def freeze(self, names: Collection[str]) -> None:
+        """From now on, all but these learn."""
+        for name, value in self.parameters.items():
+            value.requires_grad_(name not in names)
+
+    def protect(self) -> None:
+        """From now on only the units learn, and on every other batch the shared weights are put back as they started.
+
+        So the units come to carry all that the task has added, whatever later tasks do to the shared weights. They
+        start with the features of the task's capsule, which has just learned what to look for.
+        """
+        self.freeze([name for name in self.parameters if name not in PROTECTED])
+        self.put_back, self.unit_rate = cycle([{name: self.start[name] for name in SHARED}, {}]), _PROTECTING_RATE
+        count = min(self.parameters["down"].shape[1], self.settings.capsule_width)
+        for units, capsule in (("down", "capsule_weight"), ("down_bias", "capsule_bias")):
+            self.parameters[units].detach()[:, :count] = self.parameters[capsule][:, 0, :count]
 
     def batch_weights(self, batch: int, batches: int) -> Weights:
-        """The plan's share of the batches runs `unshared`, evenly spread."""
-        self.debt += self.plan.apart
-        if self.debt < 1:
-            return self.weights(batch, batches)
-        self.debt -= 1
-        return self.unshared(self.weights(batch, batches))
+        return self.weights(batch, batches) | next(self.put_back)
 
-    def shrink(self, kept: float, *, protected: bool = True) -> None:
+    def shrink(self, kept: float) -> None:
         """Go back towards the start, until the weights have `kept` of what they learned."""
-        for name, value in self.start.items():
-            if kept < 1 and (protected or name in _SHARED):
-                self.parameters[name].detach().lerp_(value, 1 - kept)
+        for name, value in self.start.items() if kept < 1 else ():
+            self.parameters[name].detach().lerp_(value, 1 - kept)
 
     def shrunk(self, kept: float) -> Weights:
         """The weights as `shrink` would leave them."""

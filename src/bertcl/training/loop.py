@@ -1,7 +1,7 @@
 """The one training loop. B-CL, its ablations and the baselines differ only in the learner that they hand it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
@@ -9,17 +9,15 @@ from torch import Tensor
 from bertcl.core.errors import DataError
 from bertcl.core.settings import Settings
 from bertcl.encoders.base import Encoder
-from bertcl.encoders.batch import Batch
 from bertcl.method.adapter import Weights
-from bertcl.method.network import Network, adapted_layers
-from bertcl.runtime.rows import Encoding, alike, chunks, merged
+from bertcl.method.network import Network
+from bertcl.runtime.rows import alike, chunks, merged
 from bertcl.tasks.base import Dataset
+from bertcl.training.lower import LowerLayers
 from bertcl.training.optimiser import BertAdam
-from bertcl.training.precision import for_training
 
 Progress = Callable[[int, int], None]
 
-_CACHE_BYTES = 256_000_000
 _FULL_RATE = {"capsule_weight", "capsule_bias", "project"}
 # A capsule is a product of four matrices, and decaying the two in the middle as well would shrink it twice as fast.
 _DECAYED = {*_FULL_RATE, "down", "down_bias", "up", "up_bias", "norm_weight", "norm_bias"}
@@ -40,9 +38,6 @@ class Learner:
         if self.settings.follows.bert_adam:
             return not name.endswith("bias") and name != "norm_weight"
         return name in _DECAYED
-
-    def encoder(self, frozen: Encoder) -> Encoder:
-        return frozen
 
     def weights(self, batch: int = 1, batches: int = 1) -> Weights:
         """The network's weights at this batch of an epoch. By default, as they are when predicting."""
@@ -66,7 +61,7 @@ def epochs_for(rows: int, settings: Settings) -> int:
 
 def fit(
     learner: Learner,
-    encoder: Encoder,
+    lower: LowerLayers,
     dataset: Dataset,
     epochs: int,
     generator: torch.Generator,
@@ -77,11 +72,10 @@ def fit(
 
     Within an epoch, nothing waits for the device.
     """
-    settings, encoder = learner.settings, learner.encoder(for_training(encoder, learner.settings))
+    settings, encoder = learner.settings, lower.encoder
     groups = alike(dataset.rows) if settings.layout == "span" else [[n] for n in range(len(dataset.rows))]
     rows = [merged(dataset.rows, group) for group in groups]
     noise = torch.Generator(encoder.device).manual_seed(generator.initial_seed()) if settings.dropout else None
-    lower = LowerLayers(encoder, rows, encoder.layers - adapted_layers(encoder, settings), reused=epochs > 1)
     batches = math.ceil(len(rows) / settings.batch_size)
     steps = epochs * batches
     optimiser = _optimiser(learner)
@@ -94,8 +88,8 @@ def fit(
         total = torch.zeros((), device=encoder.device)
         for number, indices in enumerate(torch.randperm(len(rows), generator=generator).tensor_split(batches), 1):
             picked, weights = indices.tolist(), learner.batch_weights(number, batches)
-            batch = encoder.batch([rows[index] for index in picked])
-            output = Network(encoder, weights, settings, noise)(batch, lower(batch, picked))
+            batch = encoder.batch(some := [rows[index] for index in picked])
+            output = Network(encoder, weights, settings, noise)(batch, lower(batch, some))
             loss = dataset.loss(output.logits, [n for index in picked for n in groups[index]])
             optimiser.zero_grad()
             (loss + learner.penalty(weights)).backward()
@@ -111,35 +105,6 @@ def fit(
             best = checked, {name: value.detach().clone() for name, value in learner.parameters.items()}
     for name, value in best[1].items():
         learner.parameters[name].detach().copy_(value)
-
-
-class LowerLayers:
-    """The output of the layers without adapters. It is computed once for each row, as far as a bounded cache goes."""
-
-    def __init__(self, encoder: Encoder, rows: Sequence[Encoding], depth: int, *, reused: bool) -> None:
-        self.encoder, self.rows, self.depth = encoder, rows, depth
-        self.room = _CACHE_BYTES // (encoder.hidden * encoder.dtype.itemsize) if reused and depth else 0
-        self.room = min(self.room, sum(len(row.ids) for row in rows))
-        # One block, since many small ones among the steps' temporaries would fragment the heap.
-        self.block = torch.empty(self.room, encoder.hidden, dtype=encoder.dtype, device=encoder.device)
-        self.cached: dict[int, Tensor] = {}
-
-    def __call__(self, batch: Batch, picked: Sequence[int]) -> Tensor | None:
-        if not self.cached and not self.room:
-            return None
-        found = {index: self.cached[index] for index in picked if index in self.cached}
-        if missing := [index for index in picked if index not in found]:
-            part = batch if not found else self.encoder.batch([self.rows[index] for index in missing])
-            if (states := self.encoder.lower(part, self.depth)) is None:
-                return None
-            states, lengths = states[part.tokens], [len(self.rows[index].ids) for index in missing]
-            if len(states) <= self.room:
-                self.room -= len(states)
-                states = self.block.narrow(0, self.room, len(states)).copy_(states)
-                self.cached |= zip(missing, states.split(lengths), strict=True)
-            found |= zip(missing, states.split(lengths), strict=True)
-        tokens = torch.cat([found[index] for index in picked])
-        return tokens.new_zeros(batch.ids.numel(), self.encoder.hidden).index_put_((batch.tokens,), tokens)
 
 
 def _optimiser(learner: Learner) -> torch.optim.Optimizer:

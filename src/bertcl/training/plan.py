@@ -9,10 +9,8 @@ from torch import Tensor
 from bertcl.core.settings import Settings
 from bertcl.store.memory import Task
 
-# Half of the batches keep the units able to answer alone, and the other half teach the capsules.
-_APART = 0.5
-# The ready model is sure of itself, so units need long steps to overrule it within a few dozen batches.
-_OVERRULING = 3.0
+# The share of the epochs that go to the protected units. The ready model leaves the shared weights less to learn.
+_PROTECTING = {"nothing": 0.4, "ready": 0.75}
 # From this share of mistakes, a task has more of its own than its units alone can guard.
 _DISTINCT = 0.25
 # From this share, and so many mistakes, its labels mean something else.
@@ -53,10 +51,10 @@ class Plan:
     """The share of their training that the shared weights keep."""
     distinct: bool = False
     """It has more of its own than its units can guard, so it is frozen."""
-    apart: float = 0.0
-    """The share of its batches in which only the protected weights learn."""
-    unit_rate: float = 1.0
-    """With `apart`, the learning rate of its units, as a multiple of the capsules'."""
+    protecting: float = 0.0
+    """The share of its epochs in which the protected units learn alone, after the shared weights have learned alone."""
+    insists: bool = False
+    """Its units count twice each row that is still wrong. The ready model is too sure of itself to yield otherwise."""
     resumes: bool = False
     """Its own units start as a copy of the parent's, so that updates do not pile up units."""
 
@@ -68,9 +66,9 @@ def plan_polarity(probe: Probe, earlier: Sequence[Task], labels: Sequence[str], 
         everyone = sorted((number for number, task in tasks.items() if task.route or task.lenders), reverse=True)
         neighbours = everyone[: settings.neighbours] if settings.capsule_width else []
         return Plan(None, neighbours, None, everyone[: settings.lenders] if settings.units else [])
-    apart = _APART if settings.capsule_width and settings.units else 0.0
+    protecting = _PROTECTING[settings.start] if settings.capsule_width and settings.units else 0.0
     if not (parent := probe.parent):
-        return Plan(apart=apart)
+        return Plan(distinct=True, protecting=protecting)
     like, after_ready = {number: each for number, each in probe.similarity.items() if each}, settings.start == "ready"
     # A capsule that lacks one of these labels goes on being trained without it, and would take this task along.
     able = [number for number in like if set(labels) <= set(tasks[number].labels) and tasks[number].route]
@@ -78,21 +76,21 @@ def plan_polarity(probe: Probe, earlier: Sequence[Task], labels: Sequence[str], 
     wrong = 1.0 if probe.wrong is None else probe.wrong
     agrees = probe.wrong is not None and (wrong < _CONTRADICTS or wrong * rows < _FEWEST_TO_CONTRADICT)
     inherits_head = bool(like) or (after_ready and agrees)
-    distinct = probe.wrong is not None and wrong >= _DISTINCT
+    distinct = wrong >= _DISTINCT
     shares = not (distinct and after_ready)  # From nothing, the mistakes may only mean that the earlier tasks are weak.
     is_cautious = inherits_head and set(labels) <= set(parent.labels)
     return Plan(
         parent,
         neighbours,
         prior=torch.tensor([1.0, *(like[number] / len(neighbours) for number in neighbours)]).log(),
-        lenders=() if apart else parent.lenders[: settings.lenders],
+        lenders=() if protecting else parent.lenders[: settings.lenders],
         freedom=[shares * coverage(tasks[number].labels, labels) for number in neighbours],
         like=like if shares else {},
         heads=[parent, *(tasks[number] for number in sorted(like, reverse=True))] if inherits_head else (),
-        apart=apart,
-        unit_rate=_OVERRULING if after_ready else 1.0,
         kept=1 / (1 + (settings.caution / (1 + wrong * rows)) ** 2) if is_cautious else 1.0,
         distinct=distinct,
+        protecting=protecting,
+        insists=after_ready,
     )
 
 
@@ -102,6 +100,12 @@ def plan_finder(nearest: Sequence[Task], settings: Settings) -> Plan:
         return Plan()
     parent, neighbours = nearest[0].live(), [task.id for task in nearest if task.route][: settings.neighbours]
     return Plan(parent, neighbours, torch.tensor([1.0, *[0.0] * len(neighbours)]), parent.lenders[: settings.lenders])
+
+
+def split_epochs(epochs: int, protecting: float) -> tuple[int, int]:
+    """The epochs of the shared weights, and then of the units alone. Learning in two stages takes one more."""
+    last = max(1, round(protecting * epochs))
+    return (epochs + 1 - last, last) if protecting else (epochs, 0)
 
 
 def coverage(old_labels: Sequence[str], new_labels: Sequence[str]) -> float:

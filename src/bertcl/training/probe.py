@@ -1,7 +1,7 @@
 """The probe. Is an old task like the new one? There is no old data to check with, so it is asked about the new rows."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 from statistics import fmean
@@ -9,9 +9,8 @@ from statistics import fmean
 import torch
 from torch import Tensor
 
-from bertcl.method.network import logits_of_each
 from bertcl.store.memory import Memory, Task
-from bertcl.tasks.base import Dataset
+from bertcl.tasks.polarity import Labelled
 from bertcl.training.holdout import balanced_sample
 from bertcl.training.plan import Probe
 from bertcl.training.trainer import Trainer
@@ -26,38 +25,38 @@ _LIKE_AREA = 0.8
 _SIGNIFICANT = 2.0
 
 
-def probe(trainer: Trainer, memory: Memory, nearest: Sequence[Task], dataset: Dataset) -> Probe:
+def probe(trainer: Trainer, memory: Memory, nearest: Sequence[Task], dataset: Labelled) -> Probe:
     """The `nearest` tasks answer a few of the rows, and the latest of the most similar answers more.
 
     The first task and the latest are always asked: one is the ready model, and one carries what all before it learned.
+    Where the ready model has these labels, it is a better start than a distinct task, and those are passed by.
     """
-    assert dataset.gold is not None
     settings, gold = trainer.settings, [dataset.labels[index] for index in dataset.gold]
-    tasks = {task.id: task.live() for task in nearest if settings.start == "nothing" or not task.distinct}
+
+    def has_labels(task: Task) -> bool:
+        return len(set(dataset.labels) & set(task.labels)) > 1
+
+    def answers(task: Task, rows: Sequence[int]) -> Tensor:
+        return trainer.lower.logits(trainer.quick(memory.weights(task)), [dataset.rows[row] for row in rows])
+
+    after_ready = settings.start == "ready" and has_labels(min(nearest, key=lambda task: task.id))
+    tasks = {task.id: task.live() for task in nearest if not (after_ready and task.distinct)}
     asked = [n for rank, n in enumerate(tasks) if rank < settings.candidates or n in (min(tasks), max(tasks))]
-    able = [tasks[number] for number in asked if len(set(dataset.labels) & set(tasks[number].labels)) > 1]
-
-    def answers(some: Sequence[Task], rows: Sequence[int]) -> Iterator[Tensor]:
-        networks = (trainer.quick(memory.weights(task)) for task in some)
-        return logits_of_each(networks, [dataset.rows[row] for row in rows])
-
     sample, found = balanced_sample(dataset.gold, _ROWS, trainer.generator), dict.fromkeys(asked, 0.0)
-    for task, logits in zip(able, answers(able, sample), strict=True):
-        found[task.id] = similarity(logits, task.labels, [gold[row] for row in sample])
+    for task in filter(has_labels, (tasks[number] for number in asked)):
+        found[task.id] = similarity(answers(task, sample), task.labels, [gold[row] for row in sample])
     found = dict(sorted(found.items(), key=lambda pair: -pair[1]))
     close = [number for number in found if found[number] and found[number] >= max(found.values()) / 2]
     # With no like task, the ready model or else the latest task still has better features to offer than chance has.
     parent = tasks[max(close or tasks) if close or settings.start == "nothing" else min(tasks)]
-    if parent not in able:
+    if not has_labels(parent):
         return Probe(found, parent)
     sample = torch.randperm(len(gold), generator=trainer.generator)[:_PARENT_ROWS].tolist()
     offsets = dict(zip(dataset.labels, dataset.offsets.tolist(), strict=True))
     inherited = replace(parent, lenders=()) if parent.route else parent  # Its protected units are not passed on.
-    [logits] = answers([inherited], sample)
-    best = (logits + torch.tensor([offsets.get(label, -math.inf) for label in parent.labels])).argmax(1)
-    return Probe(
-        found, parent, fmean(parent.labels[index] != gold[row] for index, row in zip(best, sample, strict=True))
-    )
+    logits = answers(inherited, sample) + torch.tensor([offsets.get(label, -math.inf) for label in parent.labels])
+    mistakes = (parent.labels[best] != gold[row] for best, row in zip(logits.argmax(1), sample, strict=True))
+    return Probe(found, parent, fmean(mistakes))
 
 
 def similarity(logits: Tensor, old_labels: Sequence[str], gold: Sequence[str]) -> float:

@@ -1,76 +1,116 @@
-"""Learning one new task of any kind."""
+"""Learning one new task: a domain's polarity, or a finder of its opinions, terms or categories."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-import torch
+from torch import Tensor
 
 from bertcl.core.errors import warn
+from bertcl.core.example import Example
 from bertcl.method.adapter import Weights
 from bertcl.store.memory import Memory, Task
-from bertcl.tasks.base import Dataset, Kind
+from bertcl.tasks.base import Kind
+from bertcl.tasks.polarity import POLARITY, Labelled
+from bertcl.training.learner import PROTECTED, CapsuleLearner
 from bertcl.training.loop import epochs_for
 from bertcl.training.outcome import diverged
-from bertcl.training.plan import Plan, Probe, plan_finder, plan_polarity
+from bertcl.training.plan import Plan, Probe, plan_finder, plan_polarity, split_epochs
 from bertcl.training.probe import probe
 from bertcl.training.trainer import Trainer
 from bertcl.training.transfer import consolidate, extended_head, inherited_head, match_rows
 
+# The units must win by this many more logits, since later tasks may teach the shared weights the opposite.
+_MARGIN = 3.0
+_TEMPERATURE_ROWS = 32
+# The margin explains no more than this. Beyond it, the units have learned what the shared weights had not.
+_HOTTEST = 2.0
 
-class NewTask(NamedTuple):
+
+@dataclass(frozen=True)
+class NewTask:
     memory: Memory
     task: Task
-    like: dict[int, float]
+    like: Mapping[int, float] = field(default_factory=dict)
     """The similarity of each task that it shares knowledge with, the most similar first."""
-    unlike: list[int]
+    unlike: Sequence[int] = ()
+    to_score: Memory | None = None
+    """If it went on to learn its held-out rows, the memory from before that."""
 
 
-def learn_task(
+def learn_finder(
+    trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any], nearest: Sequence[Task]
+) -> tuple[Memory, Task]:
+    """`nearest` are the earlier tasks of its kind, by their words."""
+    trainer = replace(trainer, settings=kind.tuned(trainer.settings))
+    dataset, plan = kind.encode(items, trainer.context), plan_finder(nearest, trainer.settings)
+    head = extended_head(dataset.head(trainer.backbone.encoder.hidden), dataset.labels, memory, plan.parent)
+    learner = trainer.learner(memory, plan, head)
+    trainer.fit(learner, dataset, epochs_for(len(dataset.rows), trainer.settings))
+    if plan.parent:
+        trainer.shrink(learner, kind, items, dataset)
+    return learner.finish(dataset.labels, dataset.offsets, len(items))
+
+
+def learn_polarity(
     trainer: Trainer,
     memory: Memory,
-    kind: Kind,
-    items: Sequence[Any],
+    items: Sequence[Example],
     nearest: Sequence[Task],
-    held_out: Sequence[Any] = (),
-    *,
-    is_lesson: bool = False,
+    dev: Sequence[Example],
+    later: Sequence[Example],
+    is_lesson: bool,
 ) -> NewTask:
-    """`nearest` are the earlier tasks of its kind, by their words. A lesson is too few rows to trust their training."""
-    trainer = replace(trainer, settings=kind.tuned(trainer.settings))
-    settings, dataset = trainer.settings, kind.encode(items, trainer.context)
-    epochs = epochs_for(len(dataset.rows), settings)
-    if dataset.gold is None:
-        plan = plan_finder(nearest, settings)
-        head = extended_head(dataset.head(trainer.backbone.encoder.hidden), dataset.labels, memory, plan.parent)
-        trainer.fit(learner := trainer.learner(memory, plan, head), dataset, epochs)
-        if plan.parent:
-            trainer.shrink(learner, kind, items, dataset)
-        return NewTask(*learner.finish(dataset.labels, dataset.offsets, len(items)), {}, [])
+    """The shared weights learn the items. The units then learn those and the `later` ones, which were held out.
 
+    A lesson is too few rows to train units on, and is left to correction units.
+    """
+    settings, dataset = trainer.settings, POLARITY.encode(items, trainer.context)
     found = probe(trainer, memory, nearest, dataset) if nearest and settings.warm_start else Probe()
     plan = plan_polarity(found, nearest, dataset.labels, len(dataset.rows), settings)
     if settings.start == "ready" and found.wrong is not None and not plan.heads:
         warn(f"The ready model disagrees with {found.wrong:.0%} of these labels. Check that they are as meant.")
     learner, offsets = trainer.learner(memory, plan, _first_head(trainer, memory, plan, dataset)), dataset.offsets
     start = trainer.head(learner.weights(), dataset.labels, offsets)
-    dev = kind.validation(held_out, dataset, trainer.context) if settings.best_epoch else None
-    trainer.fit(learner, dataset, epochs, dev)
+
+    epochs, protecting = split_epochs(epochs_for(len(dataset.rows), settings), 0 if is_lesson else plan.protecting)
+    learner.freeze(PROTECTED if protecting else ())
+    trainer.fit(learner, dataset, epochs, POLARITY.validation(dev, dataset, trainer.context))
     if plan.parent and plan.kept < 1:
-        learner.shrink(plan.kept, protected=is_lesson or not plan.apart)
-        inherited = match_rows([(plan.parent.labels, torch.tensor(plan.parent.offsets))], dataset.labels)
+        learner.shrink(plan.kept)
+        inherited = match_rows([(plan.parent.labels, offsets.new_tensor(plan.parent.offsets))], dataset.labels)
         offsets = inherited.lerp(offsets, plan.kept)
+    to_score, temperature = None, 1.0
+    if protecting:
+        to_score = learner.finish(dataset.labels, offsets, len(items))[0] if later else None
+        temperature = _protect(trainer, learner, [*items, *later], offsets, protecting)
 
     shares = not diverged(dataset.rows, dataset.gold, start, trainer.head(learner.weights(), dataset.labels, offsets))
     memory, task = learner.finish(dataset.labels, offsets, len(items), shares)
-    like = dict(plan.like) if shares else {}
+    like = plan.like if shares else {}
     memory = consolidate(memory, task, like, settings)
-    if plan.distinct:
-        memory = memory.changed(task, task := replace(task, distinct=True))
-    return NewTask(memory, task, like, [number for number, similarity in found.similarity.items() if not similarity])
+    memory = memory.changed(task, task := replace(task, distinct=plan.distinct, temperature=temperature))
+    unlike = [number for number, similarity in found.similarity.items() if not similarity]
+    return NewTask(memory, task, like, unlike, to_score)
 
 
-def _first_head(trainer: Trainer, memory: Memory, plan: Plan, dataset: Dataset) -> Weights:
+def _protect(
+    trainer: Trainer, learner: CapsuleLearner, items: Sequence[Example], offsets: Tensor, epochs: int
+) -> float:
+    """Train the units. Their margin makes every answer surer, and this returns the temperature that undoes that."""
+    dataset = POLARITY.encode(items, trainer.context)
+    before = trainer.head(learner.weights(), dataset.labels, offsets)
+    sample = dataset.rows[:: max(1, len(dataset.rows) // _TEMPERATURE_ROWS)]
+    if learner.plan.insists:
+        dataset += dataset.where(before.logits(dataset.rows).argmax(1) != dataset.gold)
+    learner.protect()
+    trainer.fit(learner, dataset.with_margin(_MARGIN), epochs, stage="protection")
+    after = trainer.head(learner.weights(), dataset.labels, offsets)
+    sharper = after.logits(sample).std(1).mean() / before.logits(sample).std(1).mean()
+    return float(sharper.nan_to_num(1).clamp(1, _HOTTEST))
+
+
+def _first_head(trainer: Trainer, memory: Memory, plan: Plan, dataset: Labelled) -> Weights:
     if plan.heads:
         return inherited_head(memory, plan.heads, dataset.labels)
     head = dataset.head(trainer.backbone.encoder.hidden)

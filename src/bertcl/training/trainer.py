@@ -3,21 +3,25 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from bertcl.core.results import OnProgress
 from bertcl.core.settings import Settings
 from bertcl.encoders.backbone import Backbone
 from bertcl.method.adapter import Weights
 from bertcl.method.network import Network, adapted_layers
 from bertcl.store.memory import Memory
 from bertcl.tasks.base import Context, Dataset, Head, Kind
+from bertcl.tasks.polarity import Labelled
 from bertcl.training.holdout import balanced_sample
 from bertcl.training.initial import AuthorsInitial, Initial, nearest_mean_head
 from bertcl.training.learner import CapsuleLearner
-from bertcl.training.loop import Learner, Progress, fit
+from bertcl.training.loop import Learner, fit
+from bertcl.training.lower import LowerLayers
 from bertcl.training.plan import Plan
 from bertcl.training.precision import for_training
 
@@ -31,7 +35,14 @@ class Trainer:
     backbone: Backbone
     settings: Settings
     generator: torch.Generator
-    progress: Progress | None = None
+    progress: OnProgress | None = None
+    stage: str = "polarity"
+
+    @cached_property
+    def lower(self) -> LowerLayers:
+        """In the precision of training. A copy of the trainer starts with an empty cache."""
+        encoder = for_training(self.backbone.encoder, self.settings)
+        return LowerLayers(encoder, encoder.layers - adapted_layers(encoder, self.settings))
 
     @property
     def context(self) -> Context:
@@ -44,18 +55,19 @@ class Trainer:
     def learner(self, memory: Memory, plan: Plan, head: Weights) -> CapsuleLearner:
         return CapsuleLearner(memory, plan, head, self.initial(), self.settings, self.backbone.encoder.device)
 
-    def fit(self, learner: Learner, dataset: Dataset, epochs: int, dev: Dataset | None = None) -> None:
-        fit(learner, self.backbone.encoder, dataset, epochs, self.generator, self.progress, dev)
+    def fit(self, learner: Learner, dataset: Dataset, epochs: int, dev: Dataset | None = None, stage: str = "") -> None:
+        progress = partial(self.progress, stage or self.stage) if self.progress else None
+        fit(learner, self.lower, dataset, epochs, self.generator, progress, dev)
 
     def quick(self, weights: Weights) -> Network:
         """A network in the precision of training, for answers that no user sees."""
-        encoder = for_training(self.backbone.encoder, self.settings)
+        encoder = self.lower.encoder
         return Network(encoder, {name: t.detach().to(encoder.device) for name, t in weights.items()}, self.settings)
 
     def head(self, weights: Weights, labels: Sequence[str], offsets: Tensor) -> Head:
         """Quick answers from a copy of the weights as they are now."""
         network = self.quick({name: value.clone() for name, value in weights.items()})
-        return Head(tuple(labels), tuple(offsets.tolist()), lambda rows: network.logits(rows) + offsets)
+        return Head(tuple(labels), tuple(offsets.tolist()), lambda rows: self.lower.logits(network, rows) + offsets)
 
     def shrink(self, learner: CapsuleLearner, kind: Kind, items: Sequence[Any], dataset: Dataset) -> None:
         """Keep the share of the training that the kind trusts, or as much more as a lesson needs in order to hold."""
@@ -70,9 +82,7 @@ class Trainer:
             kept = next((share for share in _LESSON_SHARES if holds(share) >= whole), 1)
         learner.shrink(kept)
 
-    def fitted_head(self, weights: Weights, dataset: Dataset) -> Weights:
-        """A head for a dataset whose rows each have one label."""
-        assert dataset.gold is not None
+    def fitted_head(self, weights: Weights, dataset: Labelled) -> Weights:
         sample = balanced_sample(dataset.gold, _HEAD_ROWS, self.generator)
         network = self.quick(weights | dataset.head(self.backbone.encoder.hidden))
         features = network.features([dataset.rows[index] for index in sample])

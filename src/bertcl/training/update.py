@@ -15,6 +15,7 @@ from bertcl.method.network import Network
 from bertcl.store.memory import Memory, Task
 from bertcl.store.part import Part
 from bertcl.tasks.base import Head, Kind, probes
+from bertcl.training.learner import SHARED
 from bertcl.training.outcome import diverged
 from bertcl.training.plan import Plan
 from bertcl.training.trainer import Trainer
@@ -53,9 +54,11 @@ def _retrain(trainer: Trainer, memory: Memory, kind: Kind, items: Sequence[Any],
         head = inherited_head(memory, [old], dataset.labels)
     else:
         head = extended_head(dataset.head(trainer.backbone.encoder.hidden), dataset.labels, memory, old)
-    apart = float(bool(rows and settings.units))
-    plan = Plan(old.live(), old.route[1:], own.get("prior"), old.lenders[1:], apart=apart, resumes=True)
+    plan = Plan(old.live(), old.route[1:], own.get("prior"), old.lenders[1:], resumes=True)
     learner = trainer.learner(memory.with_copy(memory, old, old.live()), plan, head)
+    if rows and settings.units:  # Its shared weights would pass the corrections on, and be moved off them.
+        learner.freeze(SHARED)
+        learner.unit_rate = 1.0
     trainer.fit(learner, dataset, settings.update_epochs)
     trainer.shrink(learner, kind, items, dataset)
     if rows:
@@ -98,7 +101,7 @@ def _with_units(
 ) -> tuple[Memory, Task]:
     own: Weights = {name: t for name, t in memory.tensors(task.key("own")).items() if name not in CORRECTIONS}
     logits = centres @ own["head_weight"].T + own["head_bias"] + torch.tensor(task.offsets)
-    units = fitted(centres.half().float(), wanted, radius.half().float(), logits)  # as they will be saved
+    units = fitted(centres.half().float(), wanted, radius.half().float(), logits, task.temperature)  # as they are saved
     corrected = replace(task, corrected=True)
     return memory.changed(task, corrected).with_parts({task.key("own"): Part.of(own | units)}), corrected
 
