@@ -31,11 +31,12 @@ def encoder_dir(tmp_path_factory):
 @pytest.fixture(scope="session")
 def model_dir(tmp_path_factory, encoder_dir):
     """A model that tests only read: cameras with two labels, then hotels with three."""
-    from tiny import OPINIONS, tiny_model, toy_rows
+    from tiny import OPINIONS, never_distinct, tiny_model, toy_rows
 
     folder = tmp_path_factory.mktemp("model")
     model = tiny_model(folder, encoder_dir)
-    model.learn("cameras", toy_rows("cameras"), epochs=20)
+    with never_distinct():
+        model.learn("cameras", toy_rows("cameras"), epochs=20)
     model.learn("hotels", toy_rows("hotels", labels=tuple(OPINIONS)), epochs=12)
     return folder
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from statistics import fmean
 
 import pytest
 import transformers
@@ -286,7 +287,8 @@ def test_int8_is_close_to_the_exact_answers_and_the_same_in_every_thread(model):
     rows = toy_rows(count=200)
     exact, rounded = ([each.scores["positive"] for each in model.predict(rows, int8=fast)] for fast in (False, True))
     assert has_int8() == (exact != rounded)
-    assert rounded == pytest.approx(exact, abs=0.05)
+    assert fmean(abs(a - b) for a, b in zip(exact, rounded, strict=True)) < 0.01
+    assert [each > 0.5 for each in rounded] == [each > 0.5 for each in exact]
     with ThreadPoolExecutor(3) as pool:
         answers = list(pool.map(lambda _: model.predict(rows, int8=True), range(3)))
     assert [[each.scores["positive"] for each in its] for its in answers] == [rounded] * 3

@@ -3,6 +3,7 @@
 import csv
 import random
 import string
+from unittest.mock import patch
 
 import torch
 import transformers
@@ -74,6 +75,11 @@ def save_encoder(folder, family="bert", seed=0, layers=3):
 
 def tiny_model(folder, encoder, **settings):
     return Model.create(folder, encoder=encoder, **QUICK | {"learning_rate": 0.01} | settings)
+
+
+def never_distinct():
+    """A context in which even a first domain is left free for later ones to move."""
+    return patch("bertcl.training.plan._DISTINCT", 2)
 
 
 def scores(model, domain, rows=None):

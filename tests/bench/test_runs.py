@@ -57,8 +57,9 @@ def test_a_run_records_the_precision_of_its_own_method(bench, tmp_path):
 def test_baselines_get_the_augmented_rows_and_the_best_epoch_that_bcl_gets(bench, monkeypatch, method):
     taught = []
 
-    def fit(learner, encoder, dataset, epochs, generator, progress, dev):
-        taught.append((len(dataset.rows), len(dev.rows)))
+    def fit(learner, lower, dataset, epochs, generator, progress, dev):
+        if dev:  # B-CL's units then learn alone.
+            taught.append((len(dataset.rows), len(dev.rows)))
 
     monkeypatch.setattr("bertcl.training.trainer.fit", fit)
     changes = "--set", "contrasts=0.5", "--set", "best_epoch=true"

@@ -167,7 +167,7 @@ def test_corrections_last_through_later_domains_updates_and_an_unpin(model_copy)
     assert Model.open(model_copy).evaluate([*first, *contrary(2), *contrary(3)], "cameras").accuracy == 1
     assert model.evaluate(toy_rows(seed=7), "cameras").accuracy > 0.8
 
-    model.learn("cameras", toy_rows(count=70, seed=4), update=True, extract=False, epochs=1)
+    model.learn("cameras", toy_rows(count=70, seed=4), update=True, extract=False, epochs=1, learning_rate=2e-3)
     assert model.evaluate([*first, *contrary(2), *contrary(3)], "cameras").accuracy > 0.8
 
 

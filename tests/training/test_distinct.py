@@ -4,7 +4,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from tiny import save_rows, scores, tiny_model, toy_rows
+from tiny import never_distinct, save_rows, scores, tiny_model, toy_rows
 
 from bertcl import Model
 
@@ -31,10 +31,10 @@ def moved_by_a_like_domain(model):
 
 @pytest.fixture(scope="module")
 def model_dir(tmp_path_factory, encoder_dir):
-    """A random encoder has no knowledge in common, so with more units those would take all, and the capsule none."""
-    model = tiny_model(tmp_path_factory.mktemp("model"), encoder_dir, units=1, free_units=1)
+    model = tiny_model(tmp_path_factory.mktemp("model"), encoder_dir)
     model.learn("cameras", toy_rows("cameras"), epochs=20)
-    model.learn("hotels", toy_rows("hotels"), epochs=12)
+    with never_distinct():
+        model.learn("hotels", toy_rows("hotels"), epochs=12)
     return model.path
 
 
@@ -52,8 +52,14 @@ def model(tmp_path, with_slang):
 
 
 def test_a_distinct_domain_is_left_as_it_is(model):
-    assert [model.domain(name).distinct for name in ("cameras", "client")] == [False, True]
+    assert [model.domain(name).distinct for name in ("hotels", "client")] == [False, True]
     assert not moved_by_a_like_domain(model)
+
+
+def test_a_first_domain_from_nothing_has_no_parent_and_is_left_as_it_is_but_still_teaches(model_copy):
+    model = Model.open(model_copy)
+    assert model.domain("cameras").distinct and "cameras" in model.domain("hotels").draws_on
+    assert scores(model, "cameras") == scores(Model.open(model_copy, revision=1), "cameras")
 
 
 def test_an_ordinary_domain_goes_on_gaining_and_its_score_is_then_out_of_date(model_copy):
@@ -102,8 +108,8 @@ def test_the_commands_say_so(command, model_copy, tmp_path):
 
 @pytest.mark.usefixtures("few_probes")
 def test_the_commands_say_that_a_corrected_domain_is_held(command, model_copy, tmp_path):
-    assert "It gains from later domains" in command("unpin", model_copy, "cameras").out
-    said = command("learn", model_copy, save_rows(tmp_path / "few.csv", PLAIN[:4]), "--domain", "cameras", "--update")
+    assert "It gains from later domains" in command("unpin", model_copy, "hotels").out
+    said = command("learn", model_copy, save_rows(tmp_path / "few.csv", PLAIN[:4]), "--domain", "hotels", "--update")
     assert "later domains will not change it" in said.out
     assert command("info", model_copy).out.count("corrected") == 1
-    assert "It is corrected, so" in command("unpin", model_copy, "cameras").out
+    assert "It is corrected, so" in command("unpin", model_copy, "hotels").out

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 import torch
-from tiny import OPINIONS, QUICK, scores, tiny_model, toy_rows
+from tiny import OPINIONS, QUICK, never_distinct, scores, tiny_model, toy_rows
 
 from bertcl import Model
 from bertcl.core.presets import preset
@@ -15,7 +15,7 @@ from bertcl.method.adapter import CAPSULE, adapters, joined
 from bertcl.method.network import Network
 from bertcl.store import Folder
 from bertcl.tasks.polarity import Labelled
-from bertcl.training.loop import LowerLayers
+from bertcl.training.lower import LowerLayers
 from bertcl.training.plan import Plan
 from bertcl.training.probe import similarity
 from bertcl.training.trainer import Trainer
@@ -36,8 +36,9 @@ def history(request, tmp_path_factory, encoder_dir):
     """The backbone and settings, and the memory after one domain and after three."""
     folder = tmp_path_factory.mktemp("history")
     model = tiny_model(folder, encoder_dir, **HISTORIES[request.param])
-    for name in ("cameras", "hotels", "phones"):
-        model.learn(name, toy_rows(name), extract=False, epochs=12)
+    with never_distinct():
+        for name in ("cameras", "hotels", "phones"):
+            model.learn(name, toy_rows(name), extract=False, epochs=12)
     first, last = Folder(folder).load(1), Folder(folder).load()
     return load_backbone(last.stamp.settings), last.stamp.settings, first.memory, last.memory
 
@@ -180,7 +181,8 @@ def test_a_like_domain_shares_and_says_what_changed(model_copy):
 
 def test_past_the_limit_only_the_owners_of_moved_capsules_are_compared(tmp_path, encoder_dir, monkeypatch):
     model, rows = tiny_model(tmp_path, encoder_dir, units=0), toy_rows("cameras", seed=1)
-    model.learn("cameras", toy_rows("cameras"), extract=False, epochs=20)
+    with never_distinct():
+        model.learn("cameras", toy_rows("cameras"), extract=False, epochs=20)
     options = {"extract": False, "epochs": 1, "candidates": 1, "neighbours": 0}
     for name in ("second", "third"):  # The second borrows the capsule of cameras.
         model.learn(name, toy_rows("phones"), extract=False, epochs=1)
@@ -212,11 +214,11 @@ def test_cost_does_not_grow_with_the_domains(tmp_path, encoder_dir):
 def test_a_full_cache_of_the_lower_layers_changes_nothing(encoder_dir):
     settings = preset("fast", encoder_dir, **QUICK)
     backbone = load_backbone(settings, device="cpu")
-    rows = backbone.tokenizer.rows(toy_rows(count=8))
-    lower = LowerLayers(backbone.encoder, rows, 1, reused=True)
+    rows = backbone.tokenizer.rows(list(dict.fromkeys(toy_rows()))[:8])
+    lower = LowerLayers(backbone.encoder, 1)
     lower.room = sum(len(row.ids) for row in rows[:4])
-    for picked in ([0, 1, 2, 3], [4, 5], [5, 0, 7, 2], [3, 1]):
-        batch = pack([rows[index] for index in picked], backbone.encoder.device)
+    for picked in ([0, 1, 2, 3], [4, 5], [5, 0, 7, 2], [6, 6], [3, 1]):
+        batch = pack(some := [rows[index] for index in picked], backbone.encoder.device)
         plain = backbone.encoder.lower(batch, 1)
-        torch.testing.assert_close(lower(batch, picked)[batch.tokens], plain[batch.tokens], atol=1e-5, rtol=0)
-    assert set(lower.cached) == {0, 1, 2, 3}
+        torch.testing.assert_close(lower(batch, some)[batch.tokens], plain[batch.tokens], atol=1e-5, rtol=0)
+    assert len(lower.cached) == 4

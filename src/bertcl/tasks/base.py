@@ -40,11 +40,15 @@ class Head:
     offsets: tuple[float, ...]
     logits: Callable[[Sequence[Encoding]], Tensor]
     """With the offsets added. -> [rows, labels], or [tokens, labels] for rows with no reads"""
+    temperature: float = 1.0
 
     @classmethod
     def of(cls, task: Task, network: Network) -> Self:
         offsets = torch.tensor(task.offsets)
-        return cls(task.labels, task.offsets, lambda rows: network.logits(rows) + offsets)
+        return cls(task.labels, task.offsets, lambda rows: network.logits(rows) + offsets, task.temperature)
+
+    def probabilities(self, rows: Sequence[Encoding]) -> Tensor:
+        return (self.logits(rows) / self.temperature).softmax(1)
 
     @property
     def scorer(self) -> Scorer:

@@ -37,6 +37,8 @@ class Labelled(Dataset):
     gold: Tensor  # [rows]: the number of each row's label
     targets: Tensor  # [rows, labels]
     priors: Tensor  # [rows, labels]
+    temperature: float = 1.0
+    """An update learns at its task's, or it would unlearn the margin of the protected units."""
 
     @classmethod
     def of(cls, examples: Sequence[Example], labels: Sequence[str], priors: Tensor, context: Context) -> Self:
@@ -67,7 +69,7 @@ class Labelled(Dataset):
 
     def loss(self, logits: Tensor, picked: Sequence[int]) -> Tensor:
         targets, priors = (send(table[list(picked)], logits.device) for table in (self.targets, self.priors))
-        return F.cross_entropy(logits + priors, targets)
+        return F.cross_entropy((logits + priors) / self.temperature, targets)
 
 
 class Polarity(Kind):
@@ -96,19 +98,25 @@ class Polarity(Kind):
         rng, samples, times = context.rng(), probes(), repeats(len(items))
         rehearsed = context.tokenizer.rows([*samples, *variations(items, samples, rng), *splices(items, rng)])
         answers = torch.zeros(len(rehearsed), len(labels))
-        answers[:, places] = old.logits(rehearsed).softmax(1)
+        answers[:, places] = old.probabilities(rehearsed)
         if correcting := times > 1 and len(labels) == len(old.labels):
             context = replace(context, settings=context.settings.change(label_smoothing=_DOUBT))
         taught = Labelled.of([*items] * times, labels, offsets, context)
         targets = taught.targets
         if correcting:  # A row that it is already surer of must not make it doubt.
-            before = old.logits(taught.rows[: len(items)]).softmax(1).repeat(times, 1)
+            before = old.probabilities(taught.rows[: len(items)]).repeat(times, 1)
             surer = (before - targets).gather(1, targets.argmax(1, keepdim=True)) > 0
             targets = torch.where(surer, before, targets)
         targets, rate = torch.cat([targets, answers]), _CORRECTING_RATE if correcting else taught.update_rate
-        rows, priors = [*taught.rows, *rehearsed], offsets.expand_as(targets)
-        return replace(
-            taught, rows=rows, gold=targets.argmax(1), offsets=offsets, targets=targets, priors=priors, update_rate=rate
+        return Labelled(
+            rows=[*taught.rows, *rehearsed],
+            labels=labels,
+            offsets=offsets,
+            gold=targets.argmax(1),
+            targets=targets,
+            priors=offsets.expand_as(targets),
+            temperature=old.temperature,
+            update_rate=rate,
         )
 
     def corrections(self, items: Sequence[Example], context: Context) -> tuple[list[Encoding], list[str]]:

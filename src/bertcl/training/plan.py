@@ -9,9 +9,9 @@ from torch import Tensor
 from bertcl.core.settings import Settings
 from bertcl.store.memory import Task
 
-# The share of the epochs that go to the protected units. The ready model leaves the shared weights less to learn.
-_PROTECTING = {"nothing": 0.4, "ready": 0.75}
-# From this share of mistakes, a task has more of its own than its units alone can guard.
+# The share of the epochs that go to the protected units, when the shared weights have much to learn too.
+_PROTECTING = 0.4
+# From this share of mistakes, a task has more of its own than its units can guard. With no parent, all is its own.
 _DISTINCT = 0.25
 # From this share, and so many mistakes, its labels mean something else.
 _CONTRADICTS = 0.5
@@ -53,8 +53,8 @@ class Plan:
     """It has more of its own than its units can guard, so it is frozen."""
     protecting: float = 0.0
     """The share of its epochs in which the protected units learn alone, after the shared weights have learned alone."""
-    insists: bool = False
-    """Its units count twice each row that is still wrong. The ready model is too sure of itself to yield otherwise."""
+    overrules: bool = False
+    """Its units dwell on the parent's mistakes, since the ready model is too sure of itself to yield otherwise."""
     resumes: bool = False
     """Its own units start as a copy of the parent's, so that updates do not pile up units."""
 
@@ -66,19 +66,20 @@ def plan_polarity(probe: Probe, earlier: Sequence[Task], labels: Sequence[str], 
         everyone = sorted((number for number, task in tasks.items() if task.route or task.lenders), reverse=True)
         neighbours = everyone[: settings.neighbours] if settings.capsule_width else []
         return Plan(None, neighbours, None, everyone[: settings.lenders] if settings.units else [])
-    protecting = _PROTECTING[settings.start] if settings.capsule_width and settings.units else 0.0
+    protecting = _PROTECTING if settings.capsule_width and settings.units else 0.0
+    wrong = 1.0 if probe.wrong is None else probe.wrong
+    distinct = wrong >= _DISTINCT
     if not (parent := probe.parent):
-        return Plan(distinct=True, protecting=protecting)
+        return Plan(distinct=distinct, protecting=protecting)
     like, after_ready = {number: each for number, each in probe.similarity.items() if each}, settings.start == "ready"
     # A capsule that lacks one of these labels goes on being trained without it, and would take this task along.
     able = [number for number in like if set(labels) <= set(tasks[number].labels) and tasks[number].route]
     neighbours = sorted(able, key=lambda number: number != parent.id)[: settings.neighbours]
-    wrong = 1.0 if probe.wrong is None else probe.wrong
     agrees = probe.wrong is not None and (wrong < _CONTRADICTS or wrong * rows < _FEWEST_TO_CONTRADICT)
     inherits_head = bool(like) or (after_ready and agrees)
-    distinct = wrong >= _DISTINCT
     shares = not (distinct and after_ready)  # From nothing, the mistakes may only mean that the earlier tasks are weak.
     is_cautious = inherits_head and set(labels) <= set(parent.labels)
+    overrules = bool(protecting) and after_ready and is_cautious
     return Plan(
         parent,
         neighbours,
@@ -89,8 +90,8 @@ def plan_polarity(probe: Probe, earlier: Sequence[Task], labels: Sequence[str], 
         heads=[parent, *(tasks[number] for number in sorted(like, reverse=True))] if inherits_head else (),
         kept=1 / (1 + (settings.caution / (1 + wrong * rows)) ** 2) if is_cautious else 1.0,
         distinct=distinct,
-        protecting=protecting,
-        insists=after_ready,
+        protecting=1.0 if overrules else protecting,
+        overrules=overrules,
     )
 
 

@@ -10,7 +10,7 @@ from bertcl.core.errors import warn
 from bertcl.core.example import Example
 from bertcl.method.adapter import Weights
 from bertcl.store.memory import Memory, Task
-from bertcl.tasks.base import Kind
+from bertcl.tasks.base import Head, Kind
 from bertcl.tasks.polarity import POLARITY, Labelled
 from bertcl.training.learner import PROTECTED, CapsuleLearner
 from bertcl.training.loop import epochs_for
@@ -83,7 +83,7 @@ def learn_polarity(
     to_score, temperature = None, 1.0
     if protecting:
         to_score = learner.finish(dataset.labels, offsets, len(items))[0] if later else None
-        temperature = _protect(trainer, learner, [*items, *later], offsets, protecting)
+        temperature = _protect(trainer, learner, [*items, *later], start, offsets, protecting)
 
     shares = not diverged(dataset.rows, dataset.gold, start, trainer.head(learner.weights(), dataset.labels, offsets))
     memory, task = learner.finish(dataset.labels, offsets, len(items), shares)
@@ -95,14 +95,15 @@ def learn_polarity(
 
 
 def _protect(
-    trainer: Trainer, learner: CapsuleLearner, items: Sequence[Example], offsets: Tensor, epochs: int
+    trainer: Trainer, learner: CapsuleLearner, items: Sequence[Example], start: Head, offsets: Tensor, epochs: int
 ) -> float:
     """Train the units. Their margin makes every answer surer, and this returns the temperature that undoes that."""
     dataset = POLARITY.encode(items, trainer.context)
     before = trainer.head(learner.weights(), dataset.labels, offsets)
     sample = dataset.rows[:: max(1, len(dataset.rows) // _TEMPERATURE_ROWS)]
-    if learner.plan.insists:
-        dataset += dataset.where(before.logits(dataset.rows).argmax(1) != dataset.gold)
+    if learner.plan.overrules:
+        mistakes = dataset.where(start.logits(dataset.rows).argmax(1) != dataset.gold)
+        dataset += mistakes + mistakes
     learner.protect()
     trainer.fit(learner, dataset.with_margin(_MARGIN), epochs, stage="protection")
     after = trainer.head(learner.weights(), dataset.labels, offsets)
