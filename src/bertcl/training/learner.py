@@ -20,8 +20,8 @@ from bertcl.training.plan import Plan
 _INHERITED_UNIT = 0.5
 _FRESH_UNIT = 0.2
 _OUTPUT = 1.0
-# Units that learn alone have few steps, so those are this many times as long as the capsules'.
-_PROTECTING_RATE = 2.0
+# Units that learn alone take long steps, which must begin gently.
+_PROTECTING_WARMUP = 0.3
 
 SHARED = (*CAPSULE, "project", *VECTORS)
 """What later tasks start from and move."""
@@ -134,14 +134,16 @@ class CapsuleLearner(Learner):
         for name, value in self.parameters.items():
             value.requires_grad_(name not in names)
 
-    def protect(self) -> None:
+    def protect(self, rate: float) -> None:
         """From now on only the units learn, and on every other batch the shared weights are put back as they started.
 
-        So the units come to carry all that the task has added, whatever later tasks do to the shared weights. They
-        start with the features of the task's capsule, which has just learned what to look for.
+        The units start afresh, with the features of the task's capsule, which has just learned what to look for.
         """
         self.freeze([name for name in self.parameters if name not in PROTECTED])
-        self.put_back, self.unit_rate = cycle([{name: self.start[name] for name in SHARED}, {}]), _PROTECTING_RATE
+        self.put_back, self.unit_rate = cycle([{name: self.start[name] for name in SHARED}, {}]), rate
+        self.settings = self.settings.change(warmup=_PROTECTING_WARMUP)
+        for name in PROTECTED:
+            self.parameters[name].detach().copy_(self.start[name])
         count = min(self.parameters["down"].shape[1], self.settings.capsule_width)
         for units, capsule in (("down", "capsule_weight"), ("down_bias", "capsule_bias")):
             self.parameters[units].detach()[:, :count] = self.parameters[capsule][:, 0, :count]

@@ -4,27 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from torch import Tensor
-
 from bertcl.core.errors import warn
 from bertcl.core.example import Example
 from bertcl.method.adapter import Weights
 from bertcl.store.memory import Memory, Task
-from bertcl.tasks.base import Head, Kind
+from bertcl.tasks.base import Kind
 from bertcl.tasks.polarity import POLARITY, Labelled
-from bertcl.training.learner import PROTECTED, CapsuleLearner
+from bertcl.training.learner import PROTECTED
 from bertcl.training.loop import epochs_for
 from bertcl.training.outcome import diverged
 from bertcl.training.plan import Plan, Probe, plan_finder, plan_polarity, split_epochs
 from bertcl.training.probe import probe
+from bertcl.training.protect import protect
 from bertcl.training.trainer import Trainer
 from bertcl.training.transfer import consolidate, extended_head, inherited_head, match_rows
-
-# The units must win by this many more logits, since later tasks may teach the shared weights the opposite.
-_MARGIN = 3.0
-_TEMPERATURE_ROWS = 32
-# The margin explains no more than this. Beyond it, the units have learned what the shared weights had not.
-_HOTTEST = 2.0
 
 
 @dataclass(frozen=True)
@@ -83,7 +76,7 @@ def learn_polarity(
     to_score, temperature = None, 1.0
     if protecting:
         to_score = learner.finish(dataset.labels, offsets, len(items))[0] if later else None
-        temperature = _protect(trainer, learner, [*items, *later], start, offsets, protecting)
+        temperature = protect(trainer, learner, [*items, *later], start, offsets, protecting)
 
     shares = not diverged(dataset.rows, dataset.gold, start, trainer.head(learner.weights(), dataset.labels, offsets))
     memory, task = learner.finish(dataset.labels, offsets, len(items), shares)
@@ -92,23 +85,6 @@ def learn_polarity(
     memory = memory.changed(task, task := replace(task, distinct=plan.distinct, temperature=temperature))
     unlike = [number for number, similarity in found.similarity.items() if not similarity]
     return NewTask(memory, task, like, unlike, to_score)
-
-
-def _protect(
-    trainer: Trainer, learner: CapsuleLearner, items: Sequence[Example], start: Head, offsets: Tensor, epochs: int
-) -> float:
-    """Train the units. Their margin makes every answer surer, and this returns the temperature that undoes that."""
-    dataset = POLARITY.encode(items, trainer.context)
-    before = trainer.head(learner.weights(), dataset.labels, offsets)
-    sample = dataset.rows[:: max(1, len(dataset.rows) // _TEMPERATURE_ROWS)]
-    if learner.plan.overrules:
-        mistakes = dataset.where(start.logits(dataset.rows).argmax(1) != dataset.gold)
-        dataset += mistakes + mistakes
-    learner.protect()
-    trainer.fit(learner, dataset.with_margin(_MARGIN), epochs, stage="protection")
-    after = trainer.head(learner.weights(), dataset.labels, offsets)
-    sharper = after.logits(sample).std(1).mean() / before.logits(sample).std(1).mean()
-    return float(sharper.nan_to_num(1).clamp(1, _HOTTEST))
 
 
 def _first_head(trainer: Trainer, memory: Memory, plan: Plan, dataset: Labelled) -> Weights:
