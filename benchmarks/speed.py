@@ -50,7 +50,7 @@ def learning(model, rows, epochs, start_up=None, **settings):
         if start_up is not None:
             start_up.append(clock() - started - stepping)
         model.rollback()
-        return len(rows) * epochs * (1 - 1 / len(ticks)) / stepping
+        return model.settings["batch_size"] * (len(ticks) - 1) / stepping
 
     return measure
 

@@ -12,10 +12,10 @@ from bertcl.core.presets import preset
 from bertcl.encoders.backbone import load_backbone
 from bertcl.encoders.batch import pack
 from bertcl.method.adapter import CAPSULE, adapters, joined
+from bertcl.method.lower import LowerLayers
 from bertcl.method.network import Network
 from bertcl.store import Folder
 from bertcl.tasks.polarity import Labelled
-from bertcl.training.lower import LowerLayers
 from bertcl.training.plan import Plan
 from bertcl.training.probe import similarity
 from bertcl.training.trainer import Trainer

@@ -19,13 +19,12 @@ from bertcl.store.memory import Memory, Task
 from bertcl.store.part import Part
 from bertcl.tasks import KINDS, POLARITY
 from bertcl.tasks.engine import TorchEngine as Engine
-from bertcl.tasks.polarity import labels_of
 from bertcl.training.holdout import fit_temperature, hold_out
 from bertcl.training.outcome import changed_answers
 from bertcl.training.task import NewTask, learn_finder, learn_polarity
 from bertcl.training.trainer import Trainer
 from bertcl.training.traits import correct_traits
-from bertcl.training.update import LARGE_UPDATE, correct, update_task
+from bertcl.training.update import LARGE_UPDATE, update_task
 
 # After the ready model, a first file of fewer rows is a lesson: a tenth would be too few to score, and all must hold.
 _LARGE_FIRST = 100
@@ -67,7 +66,8 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
         domain = replace(old.with_task(POLARITY.name, new.task.id), rows=old.rows + len(examples))
     else:
         later = [item for item in POLARITY.items(table, ()) if item.text in unseen and request.dev is None]
-        new = _first_polarity(trainer, snapshot, items, list(by_task), held_out, later, is_lesson)
+        earlier = [snapshot.memory.tasks[number] for number in by_task]
+        new = learn_polarity(trainer, snapshot.memory, items, earlier, held_out, later, is_lesson)
         family, tasks = next((by_task[number].family for number in new.like), new.task.id), {POLARITY.name: new.task.id}
         domain = Domain(name=request.name, tasks=tasks, family=family, rows=len(examples), terms=terms)
     words = {new.task.key("words"): Part({"counts": counts})}
@@ -89,26 +89,6 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
     unlike = tuple(names[number] for number in new.unlike if number in names)
     learned = Learned(domain.name, revision, len(examples), evaluation, like, unlike, changed, seconds, extraction)
     return after, replace(learned, distinct=new.task.distinct, corrected=new.task.corrected)
-
-
-def _first_polarity(
-    trainer: Trainer,
-    snapshot: Snapshot,
-    items: Sequence[Example],
-    nearest: Sequence[int],
-    held_out: Sequence[Example],
-    later: Sequence[Example],
-    is_lesson: bool,
-) -> NewTask:
-    """A lesson's rows claim correction units too. Rows of one label can only correct the ready model's answers."""
-    memory = snapshot.memory
-    if snapshot.start and len(labels_of(items)) == 1:
-        ready = memory.tasks[snapshot.start.task]
-        memory = memory.with_copy(memory, ready, task := replace(ready, id=memory.next_id, evidence=len(items)))
-        return NewTask(*correct(trainer, memory, POLARITY, task, items))
-    earlier = [memory.tasks[number] for number in nearest]
-    new = learn_polarity(trainer, memory, items, earlier, held_out, later, is_lesson)
-    return NewTask(*correct(trainer, new.memory, POLARITY, new.task, items), new.like, new.unlike) if is_lesson else new
 
 
 def _learn_other_kinds(

@@ -8,15 +8,12 @@ from torch import Tensor
 
 from bertcl.core.errors import DataError
 from bertcl.core.settings import Settings
-from bertcl.encoders.base import Encoder
 from bertcl.method.adapter import Weights
+from bertcl.method.lower import LowerLayers
 from bertcl.method.network import Network
-from bertcl.runtime.rows import alike, chunks, merged
+from bertcl.runtime.rows import alike, merged
 from bertcl.tasks.base import Dataset
-from bertcl.training.lower import LowerLayers
 from bertcl.training.optimiser import BertAdam
-
-Progress = Callable[[int, int], None]
 
 _FULL_RATE = {"capsule_weight", "capsule_bias", "project"}
 # A capsule is a product of four matrices, and decaying the two in the middle as well would shrink it twice as fast.
@@ -65,7 +62,7 @@ def fit(
     dataset: Dataset,
     epochs: int,
     generator: torch.Generator,
-    progress: Progress | None = None,
+    progress: Callable[[int, int], None] | None = None,
     dev: Dataset | None = None,
 ) -> None:
     """Train the learner's parameters in place. With `dev`, the epoch with the lowest loss on it is kept.
@@ -101,7 +98,7 @@ def fit(
             if progress:
                 progress(epoch * batches + number, steps)
         _require_finite(total, learner, epoch)
-        if dev and (checked := _loss(learner, encoder, dev)) < best[0]:
+        if dev and (checked := _loss(learner, lower, dev)) < best[0]:
             best = checked, {name: value.detach().clone() for name, value in learner.parameters.items()}
     for name, value in best[1].items():
         learner.parameters[name].detach().copy_(value)
@@ -129,11 +126,7 @@ def _require_finite(loss: Tensor, learner: Learner, epoch: int) -> None:
 
 
 @torch.no_grad()
-def _loss(learner: Learner, encoder: Encoder, dataset: Dataset) -> float:
-    network, numbers = Network(encoder, learner.weights(), learner.settings), range(len(dataset.rows))
-    total = 0.0
-    for part in chunks(dataset.rows):
-        logits = network(encoder.batch(dataset.rows[part])).logits
-        total += float(dataset.loss(logits, numbers[part])) * len(numbers[part])
-    penalty = learner.penalty(network.weights) if learner.settings.follows.dev_penalty else 0.0
-    return total / len(numbers) + float(penalty)
+def _loss(learner: Learner, lower: LowerLayers, dataset: Dataset) -> float:
+    network = Network(lower.encoder, learner.weights(), learner.settings)
+    loss = float(dataset.loss(lower.logits(network, dataset.rows), range(len(dataset.rows))))
+    return loss + float(learner.penalty(network.weights)) if learner.settings.follows.dev_penalty else loss

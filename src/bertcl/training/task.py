@@ -18,6 +18,7 @@ from bertcl.training.probe import probe
 from bertcl.training.protect import protect
 from bertcl.training.trainer import Trainer
 from bertcl.training.transfer import consolidate, extended_head, inherited_head, match_rows
+from bertcl.training.update import correct
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,13 @@ def learn_polarity(
 ) -> NewTask:
     """The shared weights learn the items. The units then learn those and the `later` ones, which were held out.
 
-    A lesson is too few rows to train units on, and is left to correction units.
+    A lesson's rows claim correction units instead. Rows of one label can only correct the ready model's answers.
     """
     settings, dataset = trainer.settings, POLARITY.encode(items, trainer.context)
+    if settings.start == "ready" and len(dataset.labels) == 1:
+        ready = min(nearest, key=lambda task: task.id)
+        memory = memory.with_copy(memory, ready, task := replace(ready, id=memory.next_id, evidence=len(items)))
+        return NewTask(*correct(trainer, memory, POLARITY, task, items))
     found = probe(trainer, memory, nearest, dataset) if nearest and settings.warm_start else Probe()
     plan = plan_polarity(found, nearest, dataset.labels, len(dataset.rows), settings)
     if settings.start == "ready" and found.wrong is not None and not plan.heads:
@@ -83,6 +88,8 @@ def learn_polarity(
     like = plan.like if shares else {}
     memory = consolidate(memory, task, like, settings)
     memory = memory.changed(task, task := replace(task, distinct=plan.distinct, temperature=temperature))
+    if is_lesson:
+        memory, task = correct(trainer, memory, POLARITY, task, items)
     unlike = [number for number, similarity in found.similarity.items() if not similarity]
     return NewTask(memory, task, like, unlike, to_score)
 

@@ -13,6 +13,7 @@ from bertcl.core.results import OnProgress
 from bertcl.core.settings import Settings
 from bertcl.encoders.backbone import Backbone
 from bertcl.method.adapter import Weights
+from bertcl.method.lower import LowerLayers
 from bertcl.method.network import Network, adapted_layers
 from bertcl.store.memory import Memory
 from bertcl.tasks.base import Context, Dataset, Head, Kind
@@ -21,7 +22,6 @@ from bertcl.training.holdout import balanced_sample
 from bertcl.training.initial import AuthorsInitial, Initial, nearest_mean_head
 from bertcl.training.learner import CapsuleLearner
 from bertcl.training.loop import Learner, fit
-from bertcl.training.lower import LowerLayers
 from bertcl.training.plan import Plan
 from bertcl.training.precision import for_training
 
@@ -46,7 +46,8 @@ class Trainer:
 
     @property
     def context(self) -> Context:
-        return Context(self.backbone.tokenizer, self.settings, self._rng)
+        seed = partial(torch.randint, 2**31, (), generator=self.generator)
+        return Context(self.backbone.tokenizer, self.settings, lambda: random.Random(int(seed())))
 
     def initial(self) -> Initial:
         encoder, kind = self.backbone.encoder, AuthorsInitial if self.settings.follows.bert_start else Initial
@@ -87,6 +88,3 @@ class Trainer:
         network = self.quick(weights | dataset.head(self.backbone.encoder.hidden))
         features = network.features([dataset.rows[index] for index in sample])
         return nearest_mean_head(features, dataset.gold[sample], len(dataset.labels))
-
-    def _rng(self) -> random.Random:
-        return random.Random(int(torch.randint(2**31, (), generator=self.generator)))

@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 
-from bertcl.method.adapter import Weights
 from bertcl.method.corrections import CORRECTIONS, fitted, supersedes
 from bertcl.method.network import Network
 from bertcl.store.memory import Memory, Task
@@ -99,7 +98,7 @@ def correct(trainer: Trainer, memory: Memory, kind: Kind, task: Task, items: Seq
 def _with_units(
     memory: Memory, task: Task, centres: torch.Tensor, wanted: torch.Tensor, radius: torch.Tensor
 ) -> tuple[Memory, Task]:
-    own: Weights = {name: t for name, t in memory.tensors(task.key("own")).items() if name not in CORRECTIONS}
+    own = {name: t for name, t in memory.tensors(task.key("own")).items() if name not in CORRECTIONS}
     logits = centres @ own["head_weight"].T + own["head_bias"] + torch.tensor(task.offsets)
     units = fitted(centres.half().float(), wanted, radius.half().float(), logits, task.temperature)  # as they are saved
     corrected = replace(task, corrected=True)
@@ -108,5 +107,4 @@ def _with_units(
 
 def _network(trainer: Trainer, memory: Memory, task: Task) -> Network:
     """Exact, as it will answer."""
-    encoder = trainer.backbone.encoder
-    return Network(encoder, memory.weights(task, encoder.device), trainer.settings)
+    return Network(trainer.backbone.encoder, memory.weights(task, trainer.backbone.encoder.device), trainer.settings)
