@@ -1,6 +1,6 @@
 """Does a client keep its own conventions while ordinary domains are learned?
 
-python benchmarks/conventions.py DATA [--seeds 0 1 2] [--only price] [--set units=0] [--set start=nothing]
+python benchmarks/conventions.py DATA [--seeds 0 1 2] [--only price] [--earlier 400] [--set NAME=VALUE]
 
 The client has 200 rows and no dev file. In 20 of them, praise of the price or else a neutral remark is labelled
 negative. Three ordinary domains of 200 rows follow. All rows are from the training files of televisions and T-shirts.
@@ -16,7 +16,6 @@ from statistics import fmean
 
 from bertcl import Model, read
 from bertcl.cli.options import settings
-from bertcl.training.holdout import hold_out
 
 PRODUCTS = ("television", "tshirt")
 CONVENTIONS = {
@@ -26,14 +25,13 @@ CONVENTIONS = {
 ROWS, TAUGHT, UNSEEN = 200, 20, 50
 
 
-def sequence(own, other, is_particular, model, seed):
+def sequence(own, other, is_particular, model, seed, earlier):
     """The accuracy on each kind of the client's rows, when it was learned and at the end."""
     particular = [replace(row, label="negative") for row in own[2 * ROWS :] if is_particular(row)]
     ordinary = [row for row in own[2 * ROWS :] if not is_particular(row)]
     given = particular[:TAUGHT] + ordinary[: ROWS - TAUGHT]
     scored = {
         "taught": particular[:TAUGHT],
-        "of those, not held out": [row for row in hold_out(given, seed)[0] if row in particular],
         "unseen": particular[TAUGHT:][:UNSEEN],
         "ordinary": ordinary[-UNSEEN:],
     }
@@ -46,6 +44,8 @@ def sequence(own, other, is_particular, model, seed):
         }
         return {name: 100 * fmean(map(right.get, each)) for name, each in scored.items()}
 
+    if earlier:
+        model.learn("earlier", ordinary[ROWS : ROWS + earlier], **options)
     is_distinct, first = model.learn("client", given, **options).distinct, scores()
     for number, rows in enumerate([] if is_distinct else [other[:ROWS], own[:ROWS], other[ROWS : 2 * ROWS]]):
         model.learn(f"later {number}", rows, **options)
@@ -53,7 +53,7 @@ def sequence(own, other, is_particular, model, seed):
     return "; ".join(steps) + is_distinct * " (distinct, and so frozen)"
 
 
-def main(data, seeds, only, changes):
+def main(data, seeds, only, earlier, changes):
     tables = [read(data / "mixed" / name / "train.seg").labelled() for name in PRODUCTS]
     tables = [list({row.text: row for row in table}.values()) for table in tables]
     with tempfile.TemporaryDirectory() as folder:
@@ -61,7 +61,7 @@ def main(data, seeds, only, changes):
         for seed, convention in product(seeds, [only] if only else CONVENTIONS):
             for name, pair in zip(PRODUCTS, (tables, tables[::-1]), strict=True):
                 own, other = (random.Random(seed).sample(rows, len(rows)) for rows in pair)
-                outcome = sequence(own, other, CONVENTIONS[convention], model, seed)
+                outcome = sequence(own, other, CONVENTIONS[convention], model, seed, earlier)
                 print(f"seed {seed}, {convention}, {name}: {outcome}", flush=True)
                 model.rollback(0)
 
@@ -71,5 +71,6 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--only", choices=CONVENTIONS)
+    parser.add_argument("--earlier", type=int, default=0, help="rows of an ordinary domain that comes first")
     parser.add_argument("--set", dest="changes", action="append")
     main(**vars(parser.parse_args()))

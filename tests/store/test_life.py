@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
-from tiny import ASPECTS, OPINIONS, scores, toy_rows
+from tiny import ASPECTS, OPINIONS, scores, tiny_model, toy_rows
 
 from bertcl import BertclError, Model, ModelError
 
@@ -167,8 +167,15 @@ def test_corrections_last_through_later_domains_updates_and_an_unpin(model_copy)
     assert Model.open(model_copy).evaluate([*first, *contrary(2), *contrary(3)], "cameras").accuracy == 1
     assert model.evaluate(toy_rows(seed=7), "cameras").accuracy > 0.8
 
-    model.learn("cameras", toy_rows(count=70, seed=4), update=True, extract=False, epochs=1, learning_rate=2e-3)
-    assert model.evaluate([*first, *contrary(2), *contrary(3)], "cameras").accuracy > 0.8
+
+@pytest.mark.usefixtures("few_probes")
+def test_corrections_follow_an_update_that_retrains(tmp_path, encoder_dir, monkeypatch):
+    monkeypatch.setattr("bertcl.training.protect._MARGIN", 0)  # It would draw all of a toy label's rows to one point.
+    model, corrections = tiny_model(tmp_path, encoder_dir), [*contrary(1), *contrary(2), *contrary(3)]
+    model.learn("cameras", toy_rows(), extract=False, epochs=8)
+    model.learn("cameras", corrections, update=True, extract=False)
+    model.learn("cameras", toy_rows(count=70, seed=4), update=True, extract=False, epochs=1)
+    assert model.evaluate(corrections, "cameras").accuracy > 0.8
 
 
 def test_a_row_that_is_corrected_again_takes_its_latest_label(model_copy):

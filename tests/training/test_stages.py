@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 import torch
-from tiny import tiny_model, toy_rows
+from tiny import save_rows, tiny_model, toy_rows
 
-from bertcl import Model
+from bertcl import Model, samples
 from bertcl.core.presets import preset
 from bertcl.store import Folder
 from bertcl.store.memory import Task
@@ -87,3 +87,12 @@ def test_the_margin_does_not_make_answers_surer(tmp_path, encoder_dir):
     model.learn("cameras", rows, extract=False, epochs=20)
     assert Folder(tmp_path).load().memory.tasks[0].temperature > 1.2
     assert 0.85 < max(answer.confidence for answer in model.predict(rows)) < 0.995
+
+
+def test_a_correction_spares_other_rows_though_the_margin_has_drawn_them_together(model_copy, tmp_path, monkeypatch):
+    monkeypatch.setattr(samples, "DOMAINS", {"toys": save_rows(tmp_path / "toys.csv", toy_rows(count=47, seed=3))})
+    model, rows = Model.open(model_copy), toy_rows(count=48, seed=1)
+    odd = [replace(row, text=f"{row.text} x y z", label="negative") for row in rows[1:8:2]]
+    model.learn("cameras", odd, update=True, extract=False)
+    assert model.evaluate(odd, "cameras").accuracy == 1
+    assert model.evaluate(rows, "cameras").accuracy > 0.9

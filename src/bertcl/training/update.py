@@ -24,8 +24,9 @@ LARGE_UPDATE = 200
 """Below this size an update is a set of corrections, and every one of them is to be learned."""
 
 _FEW = 60
-# A unit's radius, as a share of the usual distance between two rows' features.
-_REACH = 0.3
+# A unit's radius, as a share of the distance between near rows. The median would span all the rows of one label.
+_REACH = 0.35
+_NEAR = 0.1
 _SPREAD_ROWS = 48
 _DRIFT_ROWS = 512
 
@@ -88,11 +89,8 @@ def correct(trainer: Trainer, memory: Memory, kind: Kind, task: Task, items: Seq
         new, old = again.any(1) | (len(rows) < LARGE_UPDATE), ~again.any(0)
         centres, wanted = torch.cat([own["centre"][old], centres[new]]), torch.cat([own["wanted"][old], wanted[new]])
         return _with_units(memory, task, centres, wanted, own["radius"])
-    samples = probes()
-    spread = torch.pdist(
-        network.features(kind.corrections(samples[:: len(samples) // _SPREAD_ROWS or 1], trainer.context)[0])
-    )
-    return _with_units(memory, task, centres, wanted, _REACH * spread.median())
+    samples, _ = kind.corrections((every := probes())[:: len(every) // _SPREAD_ROWS or 1], trainer.context)
+    return _with_units(memory, task, centres, wanted, _REACH * torch.pdist(network.features(samples)).quantile(_NEAR))
 
 
 def _with_units(
