@@ -20,9 +20,9 @@ def phones(tmp_path):
 def test_learn_creates_the_model_and_ends_with_a_held_out_score(command, tmp_path, phones, encoder_dir):
     said = command("learn", tmp_path / "new", phones, "--domain", "phones", "--epochs", 2, *quick_options(encoder_dir))
     assert "to find its aspects in" in said.out
-    assert "did not train on" in said.out.splitlines()[-1] and "commonest label" in said.out.splitlines()[-1]
+    assert "had not yet seen" in said.out.splitlines()[-1] and "commonest label" in said.out.splitlines()[-1]
     info = Model.open(tmp_path / "new").domain("phones")
-    assert info.rows + info.held_out.rows == 96
+    assert info.rows == 96 and 0 < info.held_out.rows < 20
 
 
 def test_a_saved_model_gains_a_domain(command, tmp_path, model_copy, phones):

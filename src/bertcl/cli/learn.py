@@ -103,7 +103,7 @@ def say_learned(learned: Learned) -> None:
         say_table(["domain", "answers changed"], [(name, f"{share:.0%}") for name, share in learned.changed.items()])
     if held := learned.held_out:
         say(
-            f"On {held.rows:,} rows that it did not train on: accuracy {held.accuracy:.1%} (95% interval "
+            f"On {held.rows:,} rows that it had not yet seen: accuracy {held.accuracy:.1%} (95% interval "
             f"{held.accuracy_interval}), macro-F1 {held.macro_f1:.1%}. Always answering the commonest label scores "
             f"{held.commonest:.1%}."
         )

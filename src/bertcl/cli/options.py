@@ -37,7 +37,7 @@ MinConfidence = Annotated[float, typer.Option(min=0.0, max=1.0, help="Answer 'un
 Preset = Annotated[str | None, typer.Option(help="fast (the default), base, accurate, multilingual or paper.")]
 ReadyPreset = Annotated[str | None, typer.Option(help="With no MODEL: fast (the default), or accurate for English.")]
 Encoder = Annotated[str | None, typer.Option(metavar="NAME_OR_DIR", help="An encoder in place of the preset's.")]
-Epochs = Annotated[int | None, typer.Option(min=1, help="Passes over the rows, in place of the preset's.")]
+Epochs = Annotated[int | None, typer.Option(min=1, help="Passes over the rows. Protecting a domain adds one.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same model on one machine.")]
 Changes = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a setting. May repeat.")]
 

@@ -116,7 +116,7 @@ class Learned(Shown):
     rows: int
     """The rows that it trained on."""
     held_out: Evaluation | None
-    """Its score on rows that it did not train on, if there were any."""
+    """Its score on `dev`, or on held-out rows before it learned them, if there were any."""
     like: dict[str, float]
     """The earlier domains that it shared knowledge with, each with its similarity from 0 to 1."""
     unlike: tuple[str, ...]

@@ -130,7 +130,7 @@ class Settings(BaseModel):
 
     # Training
     epochs: PositiveInt = 3
-    """Passes over a domain of `large_domain` rows or more."""
+    """Passes over a domain of `large_domain` rows or more. Learning in two stages adds one."""
     small_epochs: PositiveInt = 4
     large_domain: PositiveInt = 1000
     min_steps: NonNegativeInt = 40
@@ -170,7 +170,7 @@ class Settings(BaseModel):
         return RECIPES[self.recipe]
 
     def change(self, **changes: Any) -> Self:
-        """A checked copy. `epochs` alone means exactly that many, whatever the size of the domain."""
+        """A checked copy. `epochs` alone holds whatever the size of the domain."""
         if "epochs" in changes and "small_epochs" not in changes:
             changes = dict.fromkeys(("small_epochs", "update_epochs"), changes["epochs"]) | {"min_steps": 0} | changes
         try:

@@ -11,6 +11,8 @@ from bertcl.method.network import Network
 from bertcl.runtime.rows import Encoding, chunks
 
 _CACHE_BYTES = 256_000_000
+# The cache grows by blocks, since many small tensors among the steps' temporaries would fragment the heap.
+_BLOCK_TOKENS = 16_384
 
 
 class LowerLayers:
@@ -19,8 +21,7 @@ class LowerLayers:
     def __init__(self, encoder: Encoder, depth: int) -> None:
         self.encoder, self.depth = encoder, depth
         self.room = _CACHE_BYTES // (encoder.hidden * encoder.dtype.itemsize) if depth else 0
-        # One block, since many small ones among the steps' temporaries would fragment the heap.
-        self.block = torch.empty(self.room, encoder.hidden, dtype=encoder.dtype, device=encoder.device)
+        self.free = torch.empty(0)
         self.cached: dict[tuple[int, ...], Tensor] = {}
 
     def __call__(self, batch: Batch, rows: Sequence[Encoding]) -> Tensor | None:
@@ -33,8 +34,10 @@ class LowerLayers:
                 return None
             states, lengths = states[part.tokens], [len(row.ids) for row in missing.values()]
             if len(states) <= self.room:
+                if len(states) > len(self.free):
+                    self.free = states.new_empty(max(len(states), _BLOCK_TOKENS), self.encoder.hidden)
+                states, self.free = self.free[: len(states)].copy_(states), self.free[len(states) :]
                 self.room -= len(states)
-                states = self.block.narrow(0, self.room, len(states)).copy_(states)
                 self.cached |= zip(missing, states.split(lengths), strict=True)
             found |= zip(missing, states.split(lengths), strict=True)
         tokens = torch.cat([found[key] for key in keys])

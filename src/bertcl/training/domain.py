@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from bertcl.core.example import Example
+from bertcl.core.example import Example, labels_of
 from bertcl.core.results import Evaluation, Learned, OnProgress
 from bertcl.core.settings import Settings
 from bertcl.data import Table, locate
@@ -26,7 +26,7 @@ from bertcl.training.trainer import Trainer
 from bertcl.training.traits import correct_traits
 from bertcl.training.update import LARGE_UPDATE, update_task
 
-# After the ready model, a first file of fewer rows is a lesson: a tenth would be too few to score, and all must hold.
+# After the ready model, a first file of fewer rows, or of one label, is a lesson: a tenth of it would score nothing.
 _LARGE_FIRST = 100
 
 
@@ -46,7 +46,8 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
     """Nothing is saved here, and `engine` is left as it was."""
     started, snapshot, old = time.perf_counter(), engine.snapshot, engine.snapshot.domains.get(request.name)
     examples, held_out = request.table.labelled(), request.dev or []
-    is_lesson = len(examples) < LARGE_UPDATE if old else bool(snapshot.start) and len(examples) < _LARGE_FIRST
+    is_slight = len(examples) < _LARGE_FIRST or len(labels_of(examples)) == 1
+    is_lesson = len(examples) < LARGE_UPDATE if old else bool(snapshot.start) and is_slight
     if request.dev is None and not is_lesson:
         examples, held_out = hold_out(examples, request.seed)
     texts = list(dict.fromkeys(example.text for example in examples))
@@ -68,6 +69,7 @@ def learn_domain(engine: Engine, request: Request, revision: int) -> tuple[Snaps
         later = [item for item in POLARITY.items(table, ()) if item.text in unseen and request.dev is None]
         earlier = [snapshot.memory.tasks[number] for number in by_task]
         new = learn_polarity(trainer, snapshot.memory, items, earlier, held_out, later, is_lesson)
+        examples = [*examples, *held_out] if new.to_score else examples
         family, tasks = next((by_task[number].family for number in new.like), new.task.id), {POLARITY.name: new.task.id}
         domain = Domain(name=request.name, tasks=tasks, family=family, rows=len(examples), terms=terms)
     words = {new.task.key("words"): Part({"counts": counts})}

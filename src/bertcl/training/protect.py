@@ -46,9 +46,9 @@ def protect(
         return int((logits.argmax(1) == gold).sum()), logits.std(1).mean()
 
     right_before, spread_before = answers()
-    for share in (1, _RETRY):
+    for share, stage in ((1, "protection"), (_RETRY, "protection, again")):
         learner.protect(rate * share)
-        trainer.fit(learner, dataset.with_margin(_MARGIN), epochs, stage="protection")
+        trainer.fit(learner, dataset.with_margin(_MARGIN), epochs, stage=stage)
         right, spread = answers()
         if right >= right_before - _MOST_LOST:
             break
