@@ -37,7 +37,7 @@ def model_dir(tmp_path_factory, encoder_dir):
     model = tiny_model(folder, encoder_dir)
     with never_distinct():
         model.learn("cameras", toy_rows("cameras"), epochs=20)
-    model.learn("hotels", toy_rows("hotels", labels=tuple(OPINIONS)), epochs=12)
+    model.learn("hotels", toy_rows("hotels", labels=tuple(OPINIONS)), epochs=20)
     return folder
 
 

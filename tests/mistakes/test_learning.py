@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from tiny import OPINIONS, save_rows, scores, tiny_model, toy_rows
+from tiny import OPINIONS, never_distinct, save_rows, scores, tiny_model, toy_rows
 
 from bertcl import BertclWarning, DataError, Model, ModelError
 from bertcl.output.schema import DOUBT_COLUMNS
@@ -81,7 +81,8 @@ def test_sound_training_is_not_doubted(model_copy):
 
 def test_the_change_in_other_domains_that_is_reported_is_the_one_in_their_answers(tmp_path, encoder_dir, monkeypatch):
     model, rows = tiny_model(tmp_path, encoder_dir, units=0), toy_rows("phones", labels=tuple(OPINIONS))
-    model.learn("cameras", toy_rows("cameras"), extract=False, epochs=20)
+    with never_distinct():
+        model.learn("cameras", toy_rows("cameras"), extract=False, epochs=20)
     rows = [replace(row, label="negative") if row.label == "neutral" else row for row in rows]
     monkeypatch.setattr("bertcl.training.outcome._COMPARED_ROWS", len(rows))
     monkeypatch.setattr("bertcl.training.outcome._LARGE_CHANGE", 0.05)  # A tiny model's domains move little.
