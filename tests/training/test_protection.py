@@ -132,17 +132,18 @@ def test_a_weakly_coupled_capsule_moves_less(history, weak, strong):
     assert 0 < moved(weak) < moved(strong) / 2
 
 
-def test_consolidation_is_a_mean_weighted_by_rows(history):
+def test_consolidation_is_a_mean_weighted_by_rows_of_the_capsule_alone(history):
     *_, memory = history
     old, new = (replace(memory.tasks[n], evidence=rows) for n, rows in ((0, 300), (2, 200)))
     after = consolidate(memory.with_task(old), new, {0: 0.5}, preset("fast"))
     assert sorted(new.route) == [0, 1, 2]
     routed = [memory.tensors(f"capsule/{task}")["capsule_weight"] for task in new.route]
-    targets = {name: memory.tensors("capsule/2")[name] for name in ("project", "norm_weight")}
-    targets["capsule_weight"] = sum(share * weight for share, weight in zip(new.coupling, routed, strict=True))
-    for name, target in targets.items():
-        expected = 0.75 * memory.tensors("capsule/0")[name] + 0.25 * target
-        torch.testing.assert_close(after.tensors("capsule/0")[name], expected, atol=1e-5, rtol=1e-3)
+    target = sum(share * weight for share, weight in zip(new.coupling, routed, strict=True))
+    was, now = memory.tensors("capsule/0"), after.tensors("capsule/0")
+    torch.testing.assert_close(now["capsule_weight"], was["capsule_weight"].lerp(target, 0.25), atol=1e-5, rtol=1e-3)
+    for own in ("project", "norm_weight", "norm_bias", "up_bias"):
+        assert torch.equal(now[own], was[own])
+        assert not torch.equal(was[own], memory.tensors("capsule/2")[own])
     assert after.tasks[0].evidence == 400
     assert after.parts["capsule/1"] is memory.parts["capsule/1"]
 

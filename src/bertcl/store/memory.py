@@ -1,6 +1,6 @@
 """All that has been learned: the tasks, and the parts of the weights that each one reads.
 
-A task brings three parts. Its capsule goes on changing, and with it the projection, LayerNorms and bias that it was
+A task brings three parts. Its capsule goes on changing, beside the projection, LayerNorms and bias that it was
 trained with. Its units may be read by later tasks but not changed. The rest (masks, head) is its own. A memory is never
 changed in place: each change makes a new one, which shares the parts that stayed the same.
 """

@@ -24,7 +24,7 @@ _OUTPUT = 1.0
 _PROTECTING_WARMUP = 0.3
 
 SHARED = (*CAPSULE, "project", *VECTORS)
-"""What later tasks start from and move."""
+"""What later tasks start from. Of these, they move only the capsule."""
 PROTECTED = (*UNITS, "unit_embedding", "output_embedding")
 """What no later task starts from or moves."""
 

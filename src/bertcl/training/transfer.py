@@ -30,20 +30,20 @@ def match_rows(heads: Sequence[tuple[Sequence[str], torch.Tensor]], labels: Sequ
 def consolidate(memory: Memory, new: Task, like: Mapping[int, float], settings: Settings) -> Memory:
     """Move each like task's capsule towards what the new task computes with.
 
-    A capsule is thus the mean of itself and of the like tasks since, each weighted by its rows. All descend from
-    one start, so their mean is a better capsule than any of them.
+    A capsule is thus the mean of itself and of the like tasks since, weighted by rows. All descend from one start, so
+    their mean is better than any of them. Its projection stays, or the states would drift beyond what the units bear.
     """
     if not (settings.consolidation and new.route):
         return memory
     # The new capsule alone overshoots, since it was trained to make up for neighbours that move more slowly.
-    routed = memory.weights(new)
-    learned = routed | {name: routed[name].movedim(1, -1) @ torch.tensor(new.coupling) for name in CAPSULE}
+    routed, coupling = memory.weights(new), torch.tensor(new.coupling)
     for number, similarity in like.items():
         if not (old := memory.tasks[number]).route:
             continue
         rows = new.evidence * similarity * coverage(old.labels, new.labels) * settings.consolidation
         key, share = old.live().key("capsule"), rows / (old.evidence + rows)
-        moved = Part.of({name: value.lerp(learned[name], share) for name, value in memory.tensors(key).items()})
+        was = memory.tensors(key)
+        moved = Part.of(was | {name: was[name].lerp(routed[name].movedim(1, -1) @ coupling, share) for name in CAPSULE})
         memory = memory.with_parts({key: moved}).with_task(replace(old, evidence=old.evidence + rows))
     return memory
 
