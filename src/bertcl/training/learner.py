@@ -135,12 +135,12 @@ class CapsuleLearner(Learner):
             value.requires_grad_(name not in names)
 
     def protect(self, rate: float) -> None:
-        """From now on only the units learn, and on every other batch the shared weights are put back as they started.
+        """From now on only the units learn, and on every other batch the capsules are put back as they started.
 
         The units start afresh, with the features of the task's capsule, which has just learned what to look for.
         """
         self.freeze([name for name in self.parameters if name not in PROTECTED])
-        self.put_back, self.unit_rate = cycle([{name: self.start[name] for name in SHARED}, {}]), rate
+        self.put_back, self.unit_rate = cycle([{name: self.start[name] for name in CAPSULE}, {}]), rate
         self.settings = self.settings.change(warmup=_PROTECTING_WARMUP)
         for name in PROTECTED:
             self.parameters[name].detach().copy_(self.start[name])

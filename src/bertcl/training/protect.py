@@ -1,4 +1,4 @@
-"""The second stage of a polarity task: its protected units learn to carry all that the task has added."""
+"""The second stage of a polarity task: its protected units learn to carry what its capsule could lose."""
 
 import math
 from collections.abc import Sequence
