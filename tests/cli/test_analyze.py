@@ -19,7 +19,7 @@ from bertcl.pipelines.journal import open_journal
 REVIEWS = """id,Month,Review,label,input_label,end
 007,May,  the lens is great. the zoom is awful,a,b,c
 008,May,,a,b,c
-009,June,😀. the lens is poor,a,b,c
+009,June,😀. the lens is awful,a,b,c
 010,June,\u200e,a,b,c
 """
 
