@@ -36,14 +36,14 @@ def consolidate(memory: Memory, new: Task, like: Mapping[int, float], settings: 
     if not (settings.consolidation and new.route):
         return memory
     # The new capsule alone overshoots, since it was trained to make up for neighbours that move more slowly.
-    routed, coupling = memory.weights(new), torch.tensor(new.coupling)
+    routed = memory.weights(new)
+    learned = {name: routed[name].movedim(1, -1) @ torch.tensor(new.coupling) for name in CAPSULE}
     for number, similarity in like.items():
         if not (old := memory.tasks[number]).route:
             continue
         rows = new.evidence * similarity * coverage(old.labels, new.labels) * settings.consolidation
-        key, share = old.live().key("capsule"), rows / (old.evidence + rows)
-        was = memory.tensors(key)
-        moved = Part.of(was | {name: was[name].lerp(routed[name].movedim(1, -1) @ coupling, share) for name in CAPSULE})
+        was, share = memory.tensors(key := old.live().key("capsule")), rows / (old.evidence + rows)
+        moved = Part.of(was | {name: was[name].lerp(learned[name], share) for name in CAPSULE})
         memory = memory.with_parts({key: moved}).with_task(replace(old, evidence=old.evidence + rows))
     return memory
 
